@@ -24,7 +24,7 @@ const TEXT_ROW_BYTES: u64 = 60;
 pub struct Args {
     /// A bundle file, a pinned name, a key or the start of one, or a glTF file
     source: PathBuf,
-    /// Rows of ox,oy,oz,dx,dy,dz[,tmin,tmax], as .npy or .csv, in the scene's own coordinates
+    /// Rows of ox,oy,oz,dx,dy,dz[,tmin,tmax], as .npy or .csv, in the scene's own coordinates; - for standard input
     #[arg(long, value_name = "FILE")]
     rays: PathBuf,
     /// Where the hits go, as .npy or .csv
@@ -63,7 +63,8 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let mut writer = HitWriter::create(&args.output, columns)?;
     let opened = Opened::new(&args.source, args.backend.backend(), common, &args.gltf)?;
     let mut reader = reader.relative_to(opened.bundle.origin());
-    let expected_rays = reader.len_hint().unwrap_or(args.rays.metadata()?.len() / TEXT_ROW_BYTES);
+    let text_bytes = args.rays.metadata().map_or(0, |metadata| metadata.len());
+    let expected_rays = reader.len_hint().unwrap_or(text_bytes / TEXT_ROW_BYTES);
     let tracer = opened.tracer(args.backend.backend_for(expected_rays), common)?;
     let catalog = opened.bundle.catalog()?;
 

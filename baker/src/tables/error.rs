@@ -31,7 +31,7 @@ pub enum Fault {
     ElementType(String),
     #[error("the array's dtype is {}, with values that do not fit {element}", Excerpt(dtype))]
     Unfit { dtype: String, element: raykiln_loader::program::Element },
-    #[error("the array's shape is {shape:?}, but each row must be {schema}; reshape or transpose it")]
+    #[error("the array's shape is {shape:?}, but each row must be {}; reshape or transpose it", schema.unnamed())]
     Shape { shape: Vec<u64>, schema: &'static Schema },
     #[error(
         "the array's shape is {shape:?}, but its last axis must be one {element}; reshape or transpose it"
@@ -44,7 +44,9 @@ pub enum Fault {
     Line(u64, Box<Fault>),
     #[error("not UTF-8 text; save it as \"CSV UTF-8\"")]
     NotText,
-    #[error("a quoted cell runs past the end of the line; close the quote or remove the line break")]
+    #[error("the line has over {0} bytes, so this is no table")]
+    LongLine(usize),
+    #[error("a quoted cell runs past the end of the line, and over the rows below; close the quote")]
     OpenQuote,
     #[error(
         "the row that starts \"{}\" is neither numbers nor a header that names {schema}; \
@@ -56,11 +58,19 @@ pub enum Fault {
     MissingColumn { name: &'static str, schema: &'static Schema },
     #[error("the header has two columns named {0}; remove one")]
     RepeatedColumn(&'static str),
+    #[error(
+        "{} is in {} and {} in {}, and no unit is converted; give all columns in the scene's unit",
+        first.0, first.1, other.0, other.1
+    )]
+    MixedUnits { first: (&'static str, &'static str), other: (&'static str, &'static str) },
+    #[error("this is a row of totals; remove it")]
+    Totals,
     #[error("0,1,2,... may be values or pandas' column numbers; start the file with a header that names {0}")]
     NumberedColumns(&'static Schema),
     #[error(
-        "{found} values, but without a header each row must be {schema}; \
-         add a header if there are other columns, and write decimals with a point"
+        "{found} values, but without a header each row must be {}; \
+         add a header if there are other columns, and write decimals with a point",
+        schema.unnamed()
     )]
     UnnamedColumns { found: usize, schema: &'static Schema },
     #[error(
@@ -71,15 +81,32 @@ pub enum Fault {
     #[error("{0} is empty; fill it in with a number, inf for no limit, or nan to leave the row unanswered")]
     EmptyCell(&'static str),
     #[error(
-        "{column} is \"{}\", with a decimal comma or a thousands separator; write numbers like 1234.5",
+        "{column} is \"{}\", with a decimal comma or a thousands separator, and the table does not show which; \
+         write numbers like 1234.5",
         Excerpt(text)
     )]
     Comma { column: &'static str, text: String },
+    #[error(
+        "{column} is \"{}\", so the table has both decimal points and decimal commas; write numbers like 1234.5",
+        Excerpt(text)
+    )]
+    TwoMarks { column: &'static str, text: String },
     #[error("{column} is \"{}\", which is not a number; write numbers like -1234.5 or 1e-3", Excerpt(text))]
     NotANumber { column: &'static str, text: String },
 }
 
 impl Fault {
+    pub fn unknown_header(cells: &[String], schema: &'static Schema) -> Fault {
+        Fault::UnknownHeader {
+            start: cells.iter().find(|cell| !cell.is_empty()).cloned().unwrap_or_default(),
+            schema,
+        }
+    }
+
+    pub fn on_line(self, line: u64) -> Fault {
+        Fault::Line(line, Box::new(self))
+    }
+
     pub fn in_file(self, path: &Path) -> TableError {
         TableError { path: path.to_owned(), fault: self }
     }

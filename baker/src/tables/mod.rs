@@ -14,5 +14,5 @@ mod write;
 pub use error::TableError;
 pub use format::Format;
 pub use hits::{Columns, HitWriter};
-pub use observers::read_observers;
+pub use observers::{Observers, read_observers};
 pub use rays::RayReader;

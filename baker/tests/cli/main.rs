@@ -17,6 +17,8 @@ mod misuse;
 mod names;
 #[cfg(feature = "optix")]
 mod optix;
+#[cfg(unix)]
+mod pipes;
 mod refusals;
 mod render;
 mod shell;

@@ -46,7 +46,7 @@ fn trace_holds_neither_all_its_rays_nor_all_their_hits() {
     shell.write("many.npy", array);
     shell.write("many.csv", "0.00,0.00,5.00,0.0,0.0,-1.0\n".repeat(RAYS));
 
-    for files in ["many.npy -o hits.csv", "many.csv -o hits.npy"] {
+    for files in ["many.npy -o hits.csv", "many.csv -o hits.npy", "- -o hits.npy <many.npy"] {
         let output = capped(&shell, "-d", CAP_MIB, &format!("trace cube.glb --json --rays {files}"));
         assert!(output.status.success(), "{output:?}");
         assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["hits"], RAYS);

@@ -42,6 +42,27 @@ fn each_view_has_a_row_that_names_what_blocks_it() {
 }
 
 #[test]
+fn a_column_of_heights_takes_the_place_of_the_option() {
+    let shell = Shell::new();
+    shell.write("places.csv", "Height (m),x (m),y (m),z (m)\n0.5,0,2,0\n4,0,2,0\n");
+    for option in ["", " --height 10"] {
+        shell.run(
+            &format!(
+                "sight cube.glb --observers places.csv --directions 1 --elevation -90 -o views.npy{option}"
+            ),
+            0,
+        );
+        assert_eq!(shell.array::<f32>("views.npy").1, [1.5, 5.0]);
+    }
+    let refuses = |table: &str, cause| {
+        shell.write("places.csv", table);
+        shell.refuses("sight cube.glb --observers places.csv --directions 1 -o views.npy", 1, &[cause]);
+    };
+    refuses("x (m),y (m),z (m),height (ft)\n0,2,0,6\n", "x is in m and height in ft");
+    refuses("0,0,2,0\n", "4 values, but without a header each row must be x,y,z;");
+}
+
+#[test]
 fn a_range_of_elevations_is_covered_evenly() {
     let shell = Shell::new();
     shell.write("place.csv", "0,0,0");

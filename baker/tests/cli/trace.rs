@@ -107,11 +107,11 @@ fn a_bad_row_after_many_good_ones_leaves_the_earlier_hits() {
 #[test]
 fn an_unusable_table_is_refused_before_the_bake() {
     let shell = Shell::new();
-    shell.write("title.csv", "My rays\n0,0,5,0,0,-1\n");
+    shell.write("names.csv", "a,b,c,d,e,f\n0,0,5,0,0,-1\n");
     let before = shell.files("");
     for (files, words) in [
         ("absent.csv -o hits.csv", "absent.csv: "),
-        ("title.csv -o hits.csv", "title.csv: line 1"),
+        ("names.csv -o hits.csv", "names.csv: line 1"),
         ("rays.csv -o absent/hits.csv", "absent/hits.csv: "),
     ] {
         shell.refuses(&format!("trace cube.glb --rays {files}"), 1, &[words]);

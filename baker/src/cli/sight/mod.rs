@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use glam::DVec3;
-use raykiln_baker::tables::{Format, read_observers};
+use raykiln_baker::tables::{Format, Observers, read_observers};
 use raykiln_cache_format::PendingFile;
 use raykiln_loader::Sight;
 use serde_json::json;
@@ -28,7 +28,7 @@ const BATCH_RAYS: usize = 1 << 25;
 pub struct Args {
     /// A bundle file, a pinned name, a key or the start of one, or a glTF file
     source: PathBuf,
-    /// Rows of x,y,z, as .npy or .csv, in the scene's own coordinates; or the word `vertices` for the scene's
+    /// Rows of x,y,z[,height], as .npy or .csv, in the scene's own coordinates; or the word `vertices` for the scene's
     #[arg(long, value_name = "FILE|vertices")]
     observers: PathBuf,
     /// How many directions each observer looks in
@@ -43,7 +43,7 @@ pub struct Args {
     /// How far observers see [default: no limit]
     #[arg(long, value_name = "DISTANCE", value_parser = parse_positive)]
     range: Option<f64>,
-    /// How far above each observer its eye is
+    /// How far above each observer its eye is, unless the table has a column `height`
     #[arg(long, value_name = "DISTANCE", default_value_t = 0.0, allow_hyphen_values = true, value_parser = parse_finite)]
     height: f64,
     /// Which way is up
@@ -96,10 +96,16 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let plot = args.plot.as_deref().map(picture::create).transpose()?;
 
     let opened = Opened::new(&args.source, args.backend.backend(), common, &args.gltf)?;
-    let (bundle, sight, each) = (&opened.bundle, args.sight(), args.directions as usize);
-    let points = given.map_or_else(|| observers::vertices(bundle), Ok)?;
+    let (bundle, mut sight, each) = (&opened.bundle, args.sight(), args.directions as usize);
+    let vertices = || observers::vertices(bundle).map(|points| Observers { points, heights: None });
+    let Observers { points, heights } = given.map_or_else(vertices, Ok)?;
+    let mut raised = Vec::from_iter(points.iter().map(|&point| DVec3::from(point)));
+    if let Some(heights) = heights {
+        raised.iter_mut().zip(heights).for_each(|(point, height)| *point += height * args.up.normalize());
+        sight.height = 0.0;
+    }
     let observers = Vec::from_iter(
-        points.iter().map(|&point| (DVec3::from(point) - DVec3::from(bundle.origin())).as_vec3().to_array()),
+        raised.into_iter().map(|point| (point - DVec3::from(bundle.origin())).as_vec3().to_array()),
     );
     let rays = observers.len() as u64 * each as u64;
     let tracer = opened.tracer(args.backend.backend_for(rays), common)?;

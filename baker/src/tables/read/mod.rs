@@ -3,18 +3,21 @@
 mod csv;
 mod doubts;
 mod header;
+mod input;
 mod npy;
+mod number;
+mod preamble;
 mod schema;
 mod text;
+mod units;
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use self::csv::CsvReader;
+use self::input::Input;
 use self::npy::NpyReader;
 pub use self::schema::Schema;
 use super::error::{Fault, TableError};
-use super::format::Format;
 
 pub struct TableReader {
     path: PathBuf,
@@ -23,7 +26,7 @@ pub struct TableReader {
 
 enum Source {
     Npy(NpyReader),
-    Csv(CsvReader),
+    Csv(Box<CsvReader>),
 }
 
 impl TableReader {
@@ -37,6 +40,12 @@ impl TableReader {
             Source::Npy(npy) => Some(npy.rows()),
             Source::Csv(_) => None,
         }
+    }
+
+    /// Whether a header names this column.
+    pub fn names(&self, column: &str) -> bool {
+        let Source::Csv(csv) = &self.source else { return false };
+        csv.layout.columns.iter().flatten().any(|&(_, name)| name == column)
     }
 
     /// Where the rows so far may not mean what they were taken for.
@@ -57,12 +66,10 @@ impl TableReader {
 
 impl Source {
     fn open(path: &Path, schema: &'static Schema) -> Result<Self, Fault> {
-        if path.is_dir() {
-            return Err(Fault::Folder);
-        }
-        Ok(match Format::of(path)? {
-            Format::Npy => Self::Npy(NpyReader::new(File::open(path)?, schema)?),
-            Format::Csv => Self::Csv(CsvReader::new(File::open(path)?, schema)?),
+        Ok(match Input::open(path)? {
+            Input::ArrayFile(file) => Self::Npy(NpyReader::of_file(file, schema)?),
+            Input::ArrayStream(stream) => Self::Npy(NpyReader::of_stream(stream, schema)?),
+            Input::Text(text) => Self::Csv(Box::new(CsvReader::new(text, schema)?)),
         })
     }
 }

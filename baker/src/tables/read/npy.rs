@@ -6,25 +6,52 @@ use std::io::{self, Read, Seek, SeekFrom};
 use npyz::{DType, Deserialize, NpyHeader, Order, TypeRead};
 
 use super::Schema;
+use super::input::Stream;
 use crate::tables::error::Fault;
 
 /// Rows decoded at a time: few enough to stay in the processor's cache.
 const BLOCK_ROWS: u64 = 4096;
 
 pub struct NpyReader {
-    file: File,
+    data: Data,
     schema: &'static Schema,
     element: Element,
     order: Order,
-    data_start: u64,
     rows: u64,
     columns: usize,
     next_row: u64,
 }
 
+enum Data {
+    /// With the offset of its first element.
+    File(File, u64),
+    /// In C order, with how many bytes it has given.
+    Stream(Stream, u64),
+}
+
+fn read_header(input: impl Read) -> Result<NpyHeader, Fault> {
+    NpyHeader::from_reader(input).map_err(|error| Fault::NotNpy(error.to_string()))
+}
+
 impl NpyReader {
-    pub fn new(mut file: File, schema: &'static Schema) -> Result<Self, Fault> {
-        let header = NpyHeader::from_reader(&mut file).map_err(|error| Fault::NotNpy(error.to_string()))?;
+    pub fn of_file(mut file: File, schema: &'static Schema) -> Result<Self, Fault> {
+        let header = read_header(&mut file)?;
+        let start = file.stream_position()?;
+        Self::new(&header, Data::File(file, start), schema)
+    }
+
+    pub fn of_stream(mut stream: Stream, schema: &'static Schema) -> Result<Self, Fault> {
+        let header = read_header(&mut stream)?;
+        if header.order() == Order::C {
+            return Self::new(&header, Data::Stream(stream, 0), schema);
+        }
+        // No row is whole until the last column comes.
+        let mut file = tempfile::tempfile()?;
+        io::copy(&mut stream, &mut file)?;
+        Self::new(&header, Data::File(file, 0), schema)
+    }
+
+    fn new(header: &NpyHeader, data: Data, schema: &'static Schema) -> Result<Self, Fault> {
         let dtype = header.dtype();
         let element = Element::of(&dtype).ok_or_else(|| Fault::ElementType(dtype.descr()))?;
         let fits = |columns: u64| usize::try_from(columns).is_ok_and(|columns| schema.fits_unnamed(columns));
@@ -36,13 +63,16 @@ impl NpyReader {
             _ => return Err(Fault::Shape { shape: header.shape().to_vec(), schema }),
         };
 
-        let data_start = file.stream_position()?;
-        let found = file.seek(SeekFrom::End(0))? - data_start;
-        let promised = u128::from(rows) * (columns * element.size) as u128;
-        if u128::from(found) != promised {
-            return Err(Fault::Length { found, promised });
+        let reader = Self { data, schema, element, order: header.order(), rows, columns, next_row: 0 };
+        if let Data::File(file, start) = &reader.data {
+            reader.check_length(file.metadata()?.len().saturating_sub(*start))?;
         }
-        Ok(Self { file, schema, element, order: header.order(), data_start, rows, columns, next_row: 0 })
+        Ok(reader)
+    }
+
+    fn check_length(&self, found: u64) -> Result<(), Fault> {
+        let promised = u128::from(self.rows) * (self.columns * self.element.size) as u128;
+        if u128::from(found) == promised { Ok(()) } else { Err(Fault::Length { found, promised }) }
     }
 
     pub fn rows(&self) -> u64 {
@@ -64,11 +94,17 @@ impl NpyReader {
             }
             self.next_row += count as u64;
         }
+        if let Data::Stream(stream, given) = &mut self.data
+            && end == self.rows
+        {
+            let found = *given + io::copy(stream, &mut io::sink())?;
+            self.check_length(found)?;
+        }
         Ok(())
     }
 
     /// Fills `block` with the next `count` rows in the file's order, and returns its row and column strides.
-    fn read_block(&mut self, count: usize, block: &mut Vec<f64>) -> io::Result<(usize, usize)> {
+    fn read_block(&mut self, count: usize, block: &mut Vec<f64>) -> Result<(usize, usize), Fault> {
         block.clear();
         match self.order {
             Order::C => {
@@ -84,11 +120,24 @@ impl NpyReader {
         }
     }
 
-    fn append_elements(&mut self, first: u64, count: usize, values: &mut Vec<f64>) -> io::Result<()> {
-        let mut bytes = vec![0; count * self.element.size];
-        self.file.seek(SeekFrom::Start(self.data_start + first * self.element.size as u64))?;
-        self.file.read_exact(&mut bytes)?;
-        (self.element.decode)(&bytes, values)
+    fn append_elements(&mut self, first: u64, count: usize, values: &mut Vec<f64>) -> Result<(), Fault> {
+        let length = count * self.element.size;
+        let mut bytes = Vec::with_capacity(length);
+        match &mut self.data {
+            Data::File(file, start) => {
+                bytes.resize(length, 0);
+                file.seek(SeekFrom::Start(*start + first * self.element.size as u64))?;
+                file.read_exact(&mut bytes)?;
+            }
+            Data::Stream(stream, given) => {
+                *given += stream.take(length as u64).read_to_end(&mut bytes)? as u64;
+                if bytes.len() < length {
+                    let found = *given;
+                    return self.check_length(found);
+                }
+            }
+        }
+        Ok((self.element.decode)(&bytes, values)?)
     }
 }
 

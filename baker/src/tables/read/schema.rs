@@ -21,9 +21,14 @@ impl Schema {
         required.chain(self.optional.iter().map(|&(_, default)| default)).collect()
     }
 
-    /// Unnamed columns include all the optional ones or none, so that a stray index column is noticed.
+    /// Unnamed columns include all the optional ones or none, so that a stray index column is noticed. For that,
+    /// a lone optional one needs its name.
+    pub fn unnamed(&self) -> Schema {
+        Schema { optional: if self.optional.len() > 1 { self.optional } else { &[] }, ..*self }
+    }
+
     pub fn fits_unnamed(&self, columns: usize) -> bool {
-        columns == self.required.len() || columns == self.required.len() + self.optional.len()
+        columns == self.required.len() || columns == self.unnamed().names().count()
     }
 }
 

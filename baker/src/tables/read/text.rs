@@ -1,112 +1,171 @@
-//! Splits a text file into rows of cells, and knows which line each came from.
+//! Splits text into rows of cells, and knows which line each came from. It never goes back, so a pipe will do.
 
-use std::fs::File;
-use std::io::{self, BufReader, Read, Seek};
+use std::io::{BufRead, BufReader};
 
-use csv::{ByteRecord, Reader, ReaderBuilder};
+use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::input::Stream;
+use super::number::is_numeric;
 use crate::tables::error::Fault;
 
-/// A separator that leaves each line whole, since text does not contain it.
-pub const WHOLE_LINES: u8 = 0xff;
+/// A quote that is left open would otherwise take in all of the file.
+const MAX_ROW_BYTES: usize = 4 << 20;
 
 pub struct TextRows {
-    reader: Reader<File>,
-    record: ByteRecord,
+    input: BufReader<Stream>,
+    follows_return: bool,
+    /// Whole lines that have been read, each ending in `\n`. The current row is `start..end`.
+    text: Vec<u8>,
+    start: usize,
+    end: usize,
+    /// The current row's first line, as an editor counts it, and how many it has.
+    pub line: u64,
+    row_lines: u64,
+    /// A row of data has at least so many.
+    row_numbers: usize,
     separator: u8,
-    /// How many rows of empty cells came just before the current one.
-    pub hollow_rows: u64,
+    splitter: Reader,
+    /// The cells of the last split, one after another, and where the first `cell_count` end.
+    content: Vec<u8>,
+    cell_ends: Vec<usize>,
+    cell_count: usize,
 }
 
 impl TextRows {
-    /// Starts before the first row of `file`.
-    pub fn new(mut file: File, separator: u8) -> io::Result<Self> {
-        file.rewind()?;
-        let reader = ReaderBuilder::new()
-            .delimiter(separator)
-            .quoting(separator != WHOLE_LINES)
-            .has_headers(false)
-            .flexible(true)
-            .from_reader(file);
-        Ok(Self { reader, record: ByteRecord::new(), separator, hollow_rows: 0 })
+    /// Starts before the first row.
+    pub fn new(bytes: Stream, row_numbers: usize) -> Self {
+        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+        Self {
+            input: BufReader::with_capacity(1 << 16, Box::new(text)),
+            follows_return: false,
+            text: Vec::new(),
+            start: 0,
+            end: 0,
+            line: 1,
+            row_lines: 0,
+            row_numbers,
+            separator: b',',
+            splitter: Reader::new(),
+            content: Vec::new(),
+            cell_ends: Vec::new(),
+            cell_count: 0,
+        }
     }
 
-    pub fn into_file(self) -> File {
-        self.reader.into_inner()
-    }
-
-    /// Moves to the next row that has anything in it. False at the end.
+    /// Moves to the next line that is not empty. False at the end.
     pub fn advance(&mut self) -> Result<bool, Fault> {
-        self.hollow_rows = 0;
-        while self.reader.read_byte_record(&mut self.record).map_err(io::Error::from)? {
-            // A quote left open would swallow the rows after it.
-            if [b'\n', b'\r'].iter().any(|line_end| self.record.as_slice().contains(line_end)) {
-                return Err(self.locate(Fault::OpenQuote));
+        loop {
+            (self.line, self.start) = (self.line + self.row_lines, self.end);
+            if let Some(length) = self.text[self.start..].iter().position(|&byte| byte == b'\n') {
+                self.end += length + 1;
+            } else {
+                self.text.clear();
+                self.read_line()?;
+                (self.start, self.end) = (0, self.text.len());
             }
-            if self.cells().any(|cell| !cell.is_empty()) {
+            self.row_lines = 1;
+            if self.row() != b"\n" {
+                return Ok(!self.row().is_empty());
+            }
+        }
+    }
+
+    /// Adds a line to `text`, however it ends. False if there is none.
+    fn read_line(&mut self) -> Result<bool, Fault> {
+        let start = self.text.len();
+        loop {
+            let bytes = self.input.fill_buf()?;
+            if std::mem::take(&mut self.follows_return) && bytes.starts_with(b"\n") {
+                self.input.consume(1);
+                continue;
+            }
+            if bytes.is_empty() && self.text.len() == start {
+                return Ok(false);
+            }
+            let line_end = bytes.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
+            self.text.extend_from_slice(&bytes[..line_end.unwrap_or(bytes.len())]);
+            self.follows_return = line_end.is_some_and(|end| bytes[end] == b'\r');
+            let (used, is_whole) = line_end.map_or((bytes.len(), bytes.is_empty()), |end| (end + 1, true));
+            self.input.consume(used);
+            if self.text.len() - start > MAX_ROW_BYTES {
+                return Err(Fault::LongLine(MAX_ROW_BYTES).on_line(self.line));
+            }
+            if is_whole {
+                self.text.push(b'\n');
                 return Ok(true);
             }
-            self.hollow_rows += u64::from(self.cells().count() > 1);
         }
-        Ok(false)
     }
 
-    /// The current row's cells, trimmed. A run of spaces is one separator.
+    /// The current line or, once it is split, all the lines of its row.
+    pub fn row(&self) -> &[u8] {
+        &self.text[self.start..self.end]
+    }
+
+    /// Finds the cells of the row that starts on the current line. It may be split again, by another separator.
+    pub fn split(&mut self, separator: u8) -> Result<(), Fault> {
+        if std::mem::replace(&mut self.separator, separator) != separator {
+            self.splitter = ReaderBuilder::new().delimiter(separator).build();
+        }
+        self.splitter.reset();
+        self.cell_count = 0;
+        let (mut end, mut written) = (self.start, 0);
+        loop {
+            let room = self.content.len().max(self.text.len() - self.start + 1);
+            self.content.resize(room, 0);
+            self.cell_ends.resize(room, 0);
+            let (content, cell_ends) = (&mut self.content[written..], &mut self.cell_ends[self.cell_count..]);
+            let (result, read, wrote, cells) =
+                self.splitter.read_record(&self.text[end..], content, cell_ends);
+            (end, written, self.cell_count) = (end + read, written + wrote, self.cell_count + cells);
+            if result == ReadRecordResult::Record {
+                break;
+            }
+            if end - self.start > MAX_ROW_BYTES || !self.read_line()? {
+                return Err(Fault::OpenQuote.on_line(self.line));
+            }
+        }
+        (self.end, self.row_lines) = (end, self.splitter.line() - 1);
+        match self.row_lines > 1 && self.untrimmed_cells().any(|cell| self.holds_a_row(cell)) {
+            true => Err(Fault::OpenQuote.on_line(self.line)),
+            false => Ok(()),
+        }
+    }
+
+    /// Two stray quotes make one cell of all the rows between them.
+    fn holds_a_row(&self, cell: &[u8]) -> bool {
+        let pieces = cell.split(|&byte| byte == self.separator || byte == b'\n');
+        let numbers = pieces.filter(|piece| is_numeric(&String::from_utf8_lossy(piece)));
+        cell.contains(&b'\n') && numbers.count() >= self.row_numbers
+    }
+
+    fn untrimmed_cells(&self) -> impl Iterator<Item = &[u8]> {
+        let (mut start, ends) = (0, &self.cell_ends[..self.cell_count]);
+        ends.iter().map(move |&end| &self.content[std::mem::replace(&mut start, end)..end])
+    }
+
+    /// The cells of the last split, trimmed. A run of spaces is one separator.
     pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
-        self.record.iter().map(<[u8]>::trim_ascii).filter(|cell| self.separator != b' ' || !cell.is_empty())
+        self.untrimmed_cells()
+            .map(<[u8]>::trim_ascii)
+            .filter(|cell| self.separator != b' ' || !cell.is_empty())
     }
 
     pub fn texts(&self) -> Vec<String> {
         self.cells().map(|cell| String::from_utf8_lossy(cell).into_owned()).collect()
     }
-
-    /// A comment has a space after its `#`, unlike a spreadsheet's `#N/A`, which must not pass unnoticed.
-    pub fn is_comment(&self) -> bool {
-        matches!(self.cells().next(), Some([b'#'] | [b'#', b' ' | b'\t', ..]))
-    }
-
-    /// Where the current row begins in the file.
-    pub fn row_start(&self) -> u64 {
-        self.record.position().map_or(0, csv::Position::byte)
-    }
-
-    /// Adds the current row's line to `fault`. No more rows can be read after this.
-    pub fn locate(&mut self, fault: Fault) -> Fault {
-        self.locate_at(self.row_start(), fault)
-    }
-
-    /// The same for an earlier row.
-    pub fn locate_at(&mut self, row_start: u64, fault: Fault) -> Fault {
-        match line_of_row(self.reader.get_mut(), row_start) {
-            Ok(line) => Fault::Line(line, Box::new(fault)),
-            Err(error) => error.into(),
-        }
-    }
 }
 
-/// The line as an editor counts it. The `csv` crate's own count stops short of the empty lines before a row,
-/// and of the second half of a CRLF.
-fn line_of_row(file: &mut File, row_start: u64) -> io::Result<u64> {
-    file.rewind()?;
-    let (mut line, mut previous) = (1, 0);
-    for (offset, byte) in (0..).zip(BufReader::new(file).bytes()) {
-        let byte = byte?;
-        match byte {
-            b'\n' if previous == b'\r' => {}
-            b'\n' | b'\r' => line += 1,
-            _ if offset >= row_start => break,
-            _ => {}
-        }
-        previous = byte;
+/// A comment has a space after its `#`, unlike a spreadsheet's `#N/A`, which must not pass unnoticed.
+pub fn is_comment(text: &[u8]) -> bool {
+    matches!(text.trim_ascii(), [b'#'] | [b'#', b' ' | b'\t', ..])
+}
+
+/// East Asian keyboards type ASCII's characters in a wide form.
+pub fn narrow(character: char) -> char {
+    match character {
+        '！'..='～' => char::from((u32::from(character) - u32::from('！')) as u8 + b'!'),
+        _ => character,
     }
-    Ok(line)
-}
-
-pub fn parse_number(cell: &[u8]) -> Option<f64> {
-    str::from_utf8(cell).ok()?.parse().ok()
-}
-
-/// Whether `cell` is meant as a number, even if it is written with commas.
-pub fn is_numeric(cell: &str) -> bool {
-    cell.replace(',', "").parse::<f64>().is_ok()
 }
