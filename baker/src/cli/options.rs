@@ -121,7 +121,7 @@ pub struct GltfArgs {
     /// Read the file although it requires this extension (repeatable)
     #[arg(long, value_name = "NAME")]
     ignore_extension: Vec<String>,
-    /// Refuse to read any file outside this folder
+    /// The folder that the scene and its buffers must lie in [default: RAYKILN_ROOT, else the scene's own]
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
 }

@@ -5,7 +5,6 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
 
@@ -17,29 +16,27 @@ use super::json::Whole;
 use super::limits::{self, MAX_INSTANCES};
 use super::mesh::MeshPlan;
 use super::parallel::in_parallel;
-use super::pose::{self, Pose, Skinning};
+use super::pose::{self, Joints, Pose, Skinning};
 use super::reader::Reader;
 use super::warnings::{Emptiness, Warnings};
-use super::{Origin, camera, transform};
+use super::{Origin, camera, extensions, transform};
 use crate::scene::MAX_COORDINATE;
 use crate::scene::{Instance, Scene};
 
 pub fn assemble(
     reader: &Reader,
-    scene: Option<usize>,
+    hierarchy: &Hierarchy,
     origin: Origin,
     mut warnings: Warnings,
 ) -> Result<Scene> {
     let document = reader.document;
-    let Hierarchy { visits, world } = Hierarchy::new(document, scene)?;
-
     let mut plan = Plan::default();
     let mut scene = Scene::default();
-    for Visit { node: index, visible } in visits {
+    for &Visit { node: index, visible } in &hierarchy.visits {
         let node = &document.nodes[index];
-        warnings.non_unit_rotations += usize::from(transform::has_non_unit_rotation(node));
+        warnings.non_unit_rotations += usize::from(transform::has_non_unit_rotation(node, index));
         if let Some(mesh) = node.mesh.filter(|_| visible) {
-            plan.place(reader, index, mesh, &world, &mut warnings)?;
+            plan.place(reader, index, mesh, hierarchy, &mut warnings)?;
             scene.node_names.extend(node.name.as_deref().map(|name| (index as u32, name.to_owned())));
         }
         // Hiding a node does not hide its camera.
@@ -47,7 +44,7 @@ pub fn assemble(
             let place = format_args!("nodes[{index}]");
             let camera = document.cameras.item("cameras", camera).at(place)?;
             reader.budget.spend_on_name(camera.name.as_deref()).at(place)?;
-            match camera::place(camera, node, &world[index]) {
+            match hierarchy.world(index).ok().and_then(|world| camera::place(camera, node, &world)) {
                 Some(camera) => scene.cameras.push(camera),
                 None => warnings.unusable_cameras += 1,
             }
@@ -56,7 +53,8 @@ pub fn assemble(
     let (meshes, skin_placements): (_, Vec<_>) =
         in_parallel(&plan.meshes, |mesh| mesh.decode(reader))?.into_iter().unzip();
     scene.meshes = meshes;
-    scene.instances = plan.instances(reader, &world, &skin_placements, &mut warnings)?;
+    scene.instances = plan.instances(reader, hierarchy, &skin_placements, &mut warnings)?;
+    translate(&mut scene, extensions::offset(document)?);
 
     let Extent { bounds, non_finite_triangles } = Extent::of_scene(&scene);
     match origin {
@@ -77,7 +75,7 @@ struct Plan<'a> {
     meshes: Vec<MeshPlan<'a>>,
     /// Indices into `meshes`, by glTF mesh and the bits of the node's weights. Skinned meshes are not shared.
     shared: HashMap<(Whole, Vec<u64>), usize>,
-    joints_by_skin: HashMap<Whole, Arc<[DAffine3]>>,
+    joints_by_skin: HashMap<Whole, Joints>,
     placements: Vec<Placement>,
     instance_count: usize,
 }
@@ -93,7 +91,7 @@ impl<'a> Plan<'a> {
         reader: &'a Reader,
         index: usize,
         gltf_mesh: Whole,
-        world: &[DAffine3],
+        hierarchy: &Hierarchy,
         warnings: &mut Warnings,
     ) -> Result<()> {
         let (node, place) = (&reader.document.nodes[index], format_args!("nodes[{index}]"));
@@ -106,8 +104,9 @@ impl<'a> Plan<'a> {
 
         let defaults = &reader.document.meshes.item("meshes", gltf_mesh).at(place)?.weights;
         let weights = if node.weights.is_empty() { defaults } else { &node.weights };
-        let joints = node.skin.map(|skin| self.joints(reader, skin, world)).transpose().at(place)?;
-        let pose = Pose { weights, skin: joints.map(|joints| Skinning { joints, node: world[index] }) };
+        let joints = node.skin.map(|skin| self.joints(reader, skin, hierarchy)).transpose().at(place)?;
+        let world = hierarchy.world(index)?;
+        let pose = Pose { weights, skin: joints.map(|joints| Skinning { joints, node: world }) };
 
         let mut mesh = self.meshes.len();
         if pose.skin.is_none() {
@@ -121,17 +120,17 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    fn joints(&mut self, reader: &Reader, skin: Whole, world: &[DAffine3]) -> Result<Arc<[DAffine3]>> {
+    fn joints(&mut self, reader: &Reader, skin: Whole, hierarchy: &Hierarchy) -> Result<Joints> {
         Ok(match self.joints_by_skin.entry(skin) {
             Entry::Occupied(entry) => entry.get().clone(),
-            Entry::Vacant(entry) => entry.insert(pose::joints(reader, skin, world)?).clone(),
+            Entry::Vacant(entry) => entry.insert(pose::joints(reader, skin, hierarchy)?).clone(),
         })
     }
 
     fn instances(
         &self,
         reader: &Reader,
-        world: &[DAffine3],
+        hierarchy: &Hierarchy,
         skin_placements: &[Option<DAffine3>],
         warnings: &mut Warnings,
     ) -> Result<Vec<Instance>> {
@@ -144,14 +143,14 @@ impl<'a> Plan<'a> {
                 instances.push(Instance { mesh: mesh as u32, transform, gltf_node: Some(node as u32) });
                 Ok(())
             };
-            let skinned = skin_placements[mesh];
+            let (world, skinned) = (hierarchy.world(node)?, skin_placements[mesh]);
             let Some(attributes) = reader.document.nodes[node].instancing() else {
-                add(skinned.unwrap_or(world[node])).at(format_args!("nodes[{node}]"))?;
+                add(skinned.unwrap_or(world)).at(format_args!("nodes[{node}]"))?;
                 continue;
             };
             let place = format_args!("nodes[{node}].extensions.EXT_mesh_gpu_instancing");
             for (number, local) in transform::instances(reader, attributes, warnings).at(place)?.enumerate() {
-                let transform = skinned.map_or_else(|| world[node] * local, |skinned| local * skinned);
+                let transform = skinned.map_or_else(|| world * local, |skinned| local * skinned);
                 add(transform).at(format_args!("{place}: instance {number}"))?;
             }
         }
@@ -161,11 +160,15 @@ impl<'a> Plan<'a> {
 
 fn move_origin(scene: &mut Scene, origin: DVec3) {
     scene.origin = origin;
+    translate(scene, -origin);
+}
+
+fn translate(scene: &mut Scene, offset: DVec3) {
     for instance in &mut scene.instances {
-        instance.transform.translation -= origin;
+        instance.transform.translation += offset;
     }
     for camera in &mut scene.cameras {
-        camera.eye = (DVec3::from(camera.eye) - origin).into();
+        camera.eye = (DVec3::from(camera.eye) + offset).into();
     }
 }
 

@@ -1,18 +1,20 @@
-//! Finds the buffers that hold geometry, and reads those alone.
+//! Finds the buffers that hold a scene's geometry, and reads those alone.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
 use data_url::{DataUrl, DataUrlError};
 use raykiln_cache_format::Key;
 
 use super::ErrorKind;
+use super::confinement::Confinement;
 use super::container::{Container, LFS_POINTER, is_lfs_pointer};
 use super::document::{Buffer, Document};
 use super::error::{At, Result, quoted, refuse};
-use super::files::{self, Confinement, Contents};
+use super::files::{self, Contents, Located};
 use super::fingerprint::FilePrint;
+use super::hierarchy::Hierarchy;
 use super::json::Whole;
 use super::topology::Topology;
 
@@ -40,6 +42,7 @@ struct Wanted {
     real_path: PathBuf,
     length: usize,
     first_buffer: usize,
+    is_second_choice: bool,
 }
 
 impl Buffers {
@@ -47,6 +50,7 @@ impl Buffers {
     pub fn read(
         container: Container,
         document: &Document,
+        hierarchy: &Hierarchy,
         path: &Path,
         confinement: &Confinement,
     ) -> Result<Buffers> {
@@ -59,22 +63,28 @@ impl Buffers {
                 Ok(Home::DataUri)
             }
             Some(uri) => {
-                let name = files::relative_path(uri)?;
-                let real_path = confinement.admit(&path.with_file_name("").join(&name))?;
+                let Located { name, real_path, is_second_choice } =
+                    files::locate(uri, &path.with_file_name(""))?;
                 let number = *file_numbers.entry(real_path.clone()).or_insert_with(|| {
-                    wanted.push(Wanted { real_path, length: 0, first_buffer: index });
+                    wanted.push(Wanted { real_path, length: 0, first_buffer: index, is_second_choice });
                     wanted.len() - 1
                 });
                 names.insert(name.components().filter(|part| *part != Component::CurDir).collect(), number);
                 wanted[number].length = wanted[number].length.max(buffer.byte_length.0);
+                wanted[number].is_second_choice |= is_second_choice;
                 Ok(Home::File(number))
             }
         };
         let mut homes = BTreeMap::new();
-        for index in geometry_buffers(document) {
+        for index in geometry_buffers(document, hierarchy) {
             let home =
                 locate(index, &document.buffers[index]).map_err(|fault| fault.at(place(document, index)))?;
             homes.insert(index, home);
+        }
+        let real_paths = Vec::from_iter(wanted.iter().map(|file| file.real_path.as_path()));
+        for file in &wanted {
+            let admitted = confinement.admit(&file.real_path, &real_paths);
+            admitted.map_err(|fault| fault.at(place(document, file.first_buffer)))?;
         }
         let read =
             |file: &Wanted| read_file(file).map_err(|fault| fault.at(place(document, file.first_buffer)));
@@ -111,20 +121,19 @@ impl Buffers {
 
     /// Every buffer's bytes, at its declared length. One that holds no geometry is empty.
     pub fn contents(&self, document: &Document) -> Result<Vec<Cow<'_, [u8]>>> {
-        let content = |(index, buffer): (usize, &Buffer)| {
-            let bytes = match self.homes.get(&index) {
-                None => return Ok(Cow::default()),
-                Some(Home::BinaryChunk) => Ok(self.container.binary().unwrap_or_default().into()),
-                Some(Home::DataUri) => {
-                    decode_data_uri(buffer.uri.as_deref().unwrap_or_default()).map(Cow::from)
-                }
-                Some(Home::File(number)) => Ok(Cow::from(&self.files[*number].bytes)),
+        let content = |index: usize| {
+            let Some(home) = self.homes.get(&index) else { return Ok(Cow::default()) };
+            let buffer = &document.buffers[index];
+            let bytes = match home {
+                Home::BinaryChunk => Ok(self.container.binary().unwrap_or_default().into()),
+                Home::DataUri => decode_data_uri(buffer.uri.as_deref().unwrap_or_default()).map(Cow::from),
+                Home::File(number) => Ok(Cow::from(&self.files[*number].bytes)),
             };
             bytes
                 .and_then(|bytes| cut(bytes, buffer.byte_length.0))
                 .map_err(|fault| fault.at(place(document, index)))
         };
-        document.buffers.iter().enumerate().map(content).collect()
+        (0..document.buffers.len()).map(content).collect()
     }
 }
 
@@ -140,7 +149,8 @@ fn read_file(file: &Wanted) -> Result<Contents> {
     if is_lfs_pointer(&contents.bytes) {
         refuse!(NotGltf, "{LFS_POINTER}");
     }
-    Ok(contents)
+    // With no stamp it is looked for at each bake, so a first choice that appears is noticed.
+    Ok(Contents { stamp: contents.stamp.filter(|_| !file.is_second_choice), ..contents })
 }
 
 fn decode_data_uri(uri: &str) -> Result<Vec<u8>> {
@@ -166,12 +176,18 @@ fn cut(bytes: Cow<'_, [u8]>, length: usize) -> Result<Cow<'_, [u8]>> {
     })
 }
 
-/// Leaves out buffers of images, animations, shading attributes and uncompressed fallbacks. A reference that
-/// leads nowhere is left for the decoder, which knows the place to name.
-fn geometry_buffers(document: &Document) -> BTreeSet<usize> {
+/// Leaves out buffers of images, animations, shading attributes, uncompressed fallbacks and whatever is not
+/// placed. A reference that leads nowhere is left for the decoder, which knows the place to name.
+fn geometry_buffers(document: &Document, hierarchy: &Hierarchy) -> BTreeSet<usize> {
+    let visible =
+        hierarchy.visits.iter().filter(|visit| visit.visible).map(|visit| &document.nodes[visit.node]);
+    let placing = visible.filter(|node| node.mesh.is_some());
+    let meshes: HashSet<Whole> = placing.clone().filter_map(|node| node.mesh).collect();
+    let meshes = meshes.into_iter().filter_map(|mesh| document.meshes.get(mesh));
+
     let mut accessors: Vec<Whole> = Vec::new();
     let mut views = Vec::new();
-    for primitive in document.meshes.iter().flat_map(|mesh| mesh.primitives.iter()) {
+    for primitive in meshes.flat_map(|mesh| mesh.primitives.iter()) {
         if Topology::of(primitive).is_none() {
             continue;
         }
@@ -185,17 +201,18 @@ fn geometry_buffers(document: &Document) -> BTreeSet<usize> {
         accessors.extend(plain.map(|(_, accessor)| accessor));
         accessors.extend(primitive.targets.iter().filter_map(|target| target.position));
     }
-    accessors.extend(document.skins.iter().filter_map(|skin| skin.inverse_bind_matrices));
-    accessors.extend(document.nodes.iter().filter_map(|node| node.instancing()).flat_map(|all| all.values()));
+    accessors
+        .extend(placing.clone().filter_map(|node| document.skins.get(node.skin?)?.inverse_bind_matrices));
+    accessors.extend(placing.filter_map(|node| node.instancing()).flat_map(|all| all.values()));
 
-    for accessor in accessors.iter().filter_map(|index| document.accessors.get(index.0)) {
+    for accessor in accessors.iter().filter_map(|&index| document.accessors.get(index)) {
         views.extend(accessor.buffer_view);
         views.extend(accessor.sparse.iter().flat_map(|it| [it.indices.buffer_view, it.values.buffer_view]));
     }
     views
         .iter()
-        .filter_map(|index| document.buffer_views.get(index.0))
-        .map(|view| view.meshopt().map_or(view.buffer, |meshopt| meshopt.buffer).0)
-        .filter(|&index| index < document.buffers.len())
+        .filter_map(|&index| document.buffer_views.get(index))
+        .map(|view| view.meshopt().map_or(view.buffer, |meshopt| meshopt.buffer))
+        .filter_map(|index| document.buffers.get(index).map(|_| index.0))
         .collect()
 }

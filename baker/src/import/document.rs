@@ -12,27 +12,41 @@ use gltf::json::validation::Checked;
 use serde::Deserialize;
 
 use super::attributes::Attributes;
-use super::json::{List, Whole, code};
+use super::json::{List, Name, Whole, code};
+use super::objects::{Deferred, Objects};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Document {
     pub scene: Option<Whole>,
-    pub scenes: List<Scene>,
-    pub nodes: List<Node>,
-    pub cameras: List<Camera>,
-    pub skins: List<Skin>,
-    pub meshes: List<Mesh>,
-    pub materials: List<Material>,
-    pub accessors: List<Accessor>,
-    pub buffer_views: List<View>,
-    pub buffers: List<Buffer>,
+    pub scenes: Objects<Scene>,
+    pub nodes: Objects<Node>,
+    pub cameras: Objects<Camera>,
+    pub skins: Objects<Skin>,
+    pub meshes: Objects<Mesh>,
+    pub materials: Objects<Material>,
+    pub accessors: Objects<Accessor>,
+    pub buffer_views: Objects<View>,
+    pub buffers: Objects<Buffer>,
+    pub extensions: Option<RootExtensions>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct RootExtensions {
+    #[serde(rename = "CESIUM_RTC")]
+    pub cesium_rtc: Option<Deferred<CesiumRtc>>,
+}
+
+#[derive(Deserialize)]
+pub struct CesiumRtc {
+    pub center: Option<[f64; 3]>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Scene {
-    pub name: Option<String>,
+    pub name: Option<Name>,
     pub nodes: List<Whole>,
 }
 
@@ -40,12 +54,12 @@ pub struct Scene {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Node {
-    pub name: Option<Box<str>>,
+    pub name: Option<Name>,
     pub children: List<Whole>,
-    pub matrix: Option<Box<[f64; 16]>>,
-    pub translation: Option<Box<[f64; 3]>>,
-    pub rotation: Option<Box<[f64; 4]>>,
-    pub scale: Option<Box<[f64; 3]>>,
+    pub matrix: Option<Box<Deferred<[f64; 16]>>>,
+    pub translation: Option<Box<Deferred<[f64; 3]>>>,
+    pub rotation: Option<Box<Deferred<[f64; 4]>>>,
+    pub scale: Option<Box<Deferred<[f64; 3]>>>,
     pub mesh: Option<Whole>,
     pub skin: Option<Whole>,
     pub camera: Option<Whole>,
@@ -90,7 +104,7 @@ pub struct Visibility {
 
 #[derive(Deserialize)]
 pub struct Camera {
-    pub name: Option<String>,
+    pub name: Option<Name>,
     pub perspective: Option<Perspective>,
     pub orthographic: Option<Orthographic>,
 }
@@ -115,7 +129,7 @@ pub struct Skin {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Mesh {
-    pub name: Option<String>,
+    pub name: Option<Name>,
     pub primitives: List<Primitive>,
     pub weights: List<f64>,
 }

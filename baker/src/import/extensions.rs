@@ -1,13 +1,17 @@
 //! Which extensions a file may require, and what ignoring one does.
 
+use glam::DVec3;
+
 use super::document::Document;
 use super::error::{Result, quoted, refuse};
+use crate::scene::MAX_COORDINATE;
 
-pub const CESIUM_RTC: &str = "CESIUM_RTC";
+const CESIUM_RTC: &str = "CESIUM_RTC";
 const INSTANCING: &str = "EXT_mesh_gpu_instancing";
 const VISIBILITY: &str = "KHR_node_visibility";
 
 const IMPLEMENTED: &[&str] = &[
+    CESIUM_RTC,
     INSTANCING,
     VISIBILITY,
     "EXT_meshopt_compression",
@@ -47,16 +51,8 @@ const WITHOUT_GEOMETRY: &[&str] = &[
     "KHR_techniques_webgl",
     "NV_materials_mdl",
     "VRMC_materials_mtoon",
-    // Textures
-    "EXT_texture_astc",
-    "EXT_texture_avif",
-    "EXT_texture_webp",
-    "KHR_texture_basisu",
-    "KHR_texture_transform",
-    "MPEG_texture_video",
     "MSFT_packing_normalRoughnessMetallic",
     "MSFT_packing_occlusionRoughnessMetallic",
-    "MSFT_texture_dds",
     // Lights
     "EXT_lights_ies",
     "EXT_lights_image_based",
@@ -76,7 +72,27 @@ const WITHOUT_GEOMETRY: &[&str] = &[
 ];
 
 pub fn is_known(name: &str) -> bool {
-    IMPLEMENTED.contains(&name) || WITHOUT_GEOMETRY.contains(&name)
+    IMPLEMENTED.contains(&name) || WITHOUT_GEOMETRY.contains(&name) || is_about_images(name)
+}
+
+/// Each new format of image brings an extension, which is named by its vendor in capitals and then its subject.
+fn is_about_images(name: &str) -> bool {
+    let subject = name.split('_').find(|word| word.contains(char::is_lowercase));
+    matches!(subject, Some("texture" | "textures" | "image" | "sampler")) && !name.contains("displace")
+}
+
+/// How far `CESIUM_RTC` moves the scene. Its centre is in the Earth's frame, where Z is up, and is added after
+/// the scene has been turned from Y up to that.
+pub fn offset(document: &Document) -> Result<DVec3> {
+    let Some(extension) = document.extensions.as_ref().and_then(|all| all.cesium_rtc.as_ref()) else {
+        return Ok(DVec3::ZERO);
+    };
+    let [x, y, z] = extension.get(format_args!("extensions.{CESIUM_RTC}"))?.center.unwrap_or_default();
+    let offset = DVec3::new(x, z, -y);
+    if offset.abs().max_element() > MAX_COORDINATE.into() {
+        refuse!(Invalid, "extensions.{CESIUM_RTC}: the center is beyond {MAX_COORDINATE:e}");
+    }
+    Ok(offset)
 }
 
 /// Refuses the `unsupported` extensions that are not `ignored`.
@@ -85,11 +101,6 @@ pub fn check(unsupported: &[&str], ignored: &[String]) -> Result<()> {
         unsupported.iter().filter(|&name| !ignored.iter().any(|other| other == name)).collect();
     match left[..] {
         [] => Ok(()),
-        [&CESIUM_RTC] => refuse!(
-            Unsupported,
-            "extensions.{CESIUM_RTC}: raykiln does not apply this offset, and the scene would be misplaced; \
-             pass `--ignore-extension {CESIUM_RTC}` to bake it relative to its centre"
-        ),
         _ => refuse!(
             Unsupported,
             "extensionsRequired: raykiln does not support {}; pass `--ignore-extension NAME` to bake without an \
@@ -99,20 +110,22 @@ pub fn check(unsupported: &[&str], ignored: &[String]) -> Result<()> {
     }
 }
 
-/// Takes the `ignored` extensions off the nodes, and returns those that were there. Compression stays: it
+/// Takes the `ignored` extensions off the document, and returns those that were there. Compression stays: it
 /// hides nothing, and most files have no data without it.
 pub fn strip(document: &mut Document, ignored: &[String]) -> Vec<&'static str> {
-    let mut stripped = Vec::new();
-    for name in [INSTANCING, VISIBILITY].into_iter().filter(|name| ignored.iter().any(|other| other == name))
-    {
+    let mut strip = |name| {
+        if name == CESIUM_RTC {
+            return document.extensions.as_mut().and_then(|all| all.cesium_rtc.take()).is_some();
+        }
         let mut found = false;
-        for extensions in document.nodes.iter_mut().filter_map(|node| node.extensions.as_mut()) {
+        for extensions in document.nodes.sound_mut().filter_map(|node| node.extensions.as_mut()) {
             found |= match name {
                 INSTANCING => extensions.instancing.take().is_some(),
                 _ => extensions.visibility.take().is_some(),
             };
         }
-        stripped.extend(found.then_some(name));
-    }
-    stripped
+        found
+    };
+    let names = [CESIUM_RTC, INSTANCING, VISIBILITY].into_iter();
+    names.filter(|&name| ignored.iter().any(|other| other == name) && strip(name)).collect()
 }

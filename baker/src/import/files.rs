@@ -1,4 +1,4 @@
-//! Which files a scene may name, and reading them.
+//! Which files a scene names, and reading them.
 
 use std::fs::{self, File};
 use std::io::{self, Read};
@@ -10,43 +10,25 @@ use raykiln_cache_format::{Key, stamp};
 use super::ErrorKind;
 use super::error::{Fault, Result, refuse};
 
-/// The part of the file system that may be read.
-pub struct Confinement {
-    root: Option<PathBuf>,
+/// A file that a URI leads to.
+pub struct Located {
+    /// From the scene's folder.
+    pub name: PathBuf,
+    pub real_path: PathBuf,
+    /// The URI would lead to another file, if that were to appear.
+    pub is_second_choice: bool,
 }
 
-impl Confinement {
-    pub fn new(root: Option<&Path>) -> Result<Confinement> {
-        let real = |root: &Path| {
-            root.canonicalize()
-                .map_err(|error| unreadable(error).at(format_args!("--root {}", root.display())))
-        };
-        Ok(Confinement { root: root.map(real).transpose()? })
-    }
-
-    /// The real path of `path`, if that is a regular file within the root.
-    pub fn admit(&self, path: &Path) -> Result<PathBuf> {
-        let real = path.canonicalize().map_err(unreadable)?;
-        if let Some(root) = self.root.as_ref().filter(|root| !real.starts_with(root)) {
-            refuse!(
-                Forbidden,
-                "the path leaves the root folder {}; move the file, or widen --root",
-                root.display()
-            );
-        }
-        // Asked before opening, since opening a pipe waits for a writer.
-        if !fs::metadata(&real).map_err(unreadable)?.is_file() {
-            refuse!(Forbidden, "this is not a regular file");
-        }
-        Ok(real)
-    }
+/// glTF says to percent-encode a URI, and many exporters write the file's name as it is.
+pub fn locate(uri: &str, folder: &Path) -> Result<Located> {
+    let decoded = percent_decode_str(uri).decode_utf8().unwrap_or(uri.into());
+    let (decoded, literal) = (relative_path(uri, &decoded)?, PathBuf::from(uri.replace('\\', "/")));
+    let is_second_choice = !folder.join(&decoded).exists() && folder.join(&literal).exists();
+    let name = if is_second_choice { literal } else { decoded };
+    Ok(Located { real_path: real_path(&folder.join(&name))?, name, is_second_choice })
 }
 
-/// The relative path that a buffer's URI stands for.
-pub fn relative_path(uri: &str) -> Result<PathBuf> {
-    let Ok(decoded) = percent_decode_str(uri).decode_utf8() else {
-        refuse!(Invalid, "the URI's percent-encoding is not UTF-8");
-    };
+fn relative_path(uri: &str, decoded: &str) -> Result<PathBuf> {
     let path = decoded.replace('\\', "/");
     let scheme = uri.split_once(':').map(|(scheme, _)| scheme).filter(|scheme| {
         scheme.starts_with(|c: char| c.is_ascii_alphabetic())
@@ -63,6 +45,18 @@ pub fn relative_path(uri: &str) -> Result<PathBuf> {
         refuse!(Forbidden, "raykiln does not follow absolute paths; {ADVICE}");
     }
     Ok(path.into())
+}
+
+pub fn real_path(path: &Path) -> Result<PathBuf> {
+    path.canonicalize().map_err(unreadable)
+}
+
+/// Asked before opening, since opening a pipe waits for a writer.
+pub fn check_regular(path: &Path) -> Result<()> {
+    if !fs::metadata(path).map_err(unreadable)?.is_file() {
+        refuse!(Forbidden, "this is not a regular file");
+    }
+    Ok(())
 }
 
 /// What was read from a file.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use raykiln_cache_format::{Key, stamp};
 use serde::{Deserialize, Serialize};
 
-use super::files::Confinement;
+use super::confinement::Confinement;
 use super::{ImportOptions, Origin, source};
 use crate::memo::hex;
 
@@ -27,7 +27,7 @@ pub struct FilePrint {
     /// Of the bytes that are used.
     #[serde(with = "hex")]
     pub hash: Key,
-    /// `None` where the file had just changed.
+    /// `None` where the file had just changed, or its name may come to mean another.
     pub stamp: Option<String>,
 }
 
@@ -35,9 +35,9 @@ impl Fingerprint {
     /// The importer's part in a key.
     pub const REVISION: u32 = source::REVISION;
 
-    /// Hashes all that a fingerprint depends on besides its files.
+    /// Hashes all that a fingerprint depends on besides its files. Where they may lie is checked each time.
     pub fn conditions(options: &ImportOptions) -> Key {
-        let ImportOptions { scene, origin, ignored_extensions, root: _checked_each_time } = options;
+        let ImportOptions { scene, origin, ignored_extensions, root: _, found_in: _ } = options;
         Key::builder("raykiln import conditions")
             .input(Self::REVISION.to_le_bytes())
             .input(serde_json::json!([scene, origin_words(*origin), ignored_extensions]).to_string())
@@ -46,9 +46,10 @@ impl Fingerprint {
 
     /// Whether reading the glTF file at `path` would give this fingerprint again. Nothing is read.
     pub fn holds(&self, path: &Path, options: &ImportOptions) -> bool {
-        let Ok(confinement) = Confinement::new(options.root.as_deref()) else { return false };
+        let Ok(confinement) = Confinement::new(path, options) else { return false };
         let stamp_now = |file: &FilePrint| {
-            let real_path = confinement.admit(&file.path(path)).ok()?;
+            let real_path = file.path(path).canonicalize().ok()?;
+            confinement.admit(&real_path, &[]).ok()?;
             Some(stamp::settled(&real_path.metadata().ok()?)?.to_string())
         };
         self.files.iter().all(|file| file.stamp.is_some() && file.stamp == stamp_now(file))

@@ -1,7 +1,6 @@
 //! What a file says that it needs. It is read first, as the rest may follow another schema.
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::error::{At, Result, quoted, refuse};
@@ -15,9 +14,7 @@ pub const GLTF_1: &str =
 #[serde(default, rename_all = "camelCase")]
 pub struct Header {
     asset: Asset,
-    extensions_used: List<String>,
     extensions_required: List<String>,
-    extensions: Option<RootExtensions>,
 }
 
 /// Versions are strings, but glTF 1 files often have numbers.
@@ -26,13 +23,6 @@ pub struct Header {
 struct Asset {
     version: Option<Value>,
     min_version: Option<Value>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct RootExtensions {
-    #[serde(rename = "CESIUM_RTC")]
-    cesium_rtc: Option<IgnoredAny>,
 }
 
 impl Header {
@@ -63,11 +53,6 @@ impl Header {
     pub fn unsupported_extensions(&self) -> Vec<&str> {
         let required = self.extensions_required.iter().map(String::as_str);
         let mut names: Vec<_> = required.filter(|name| !extensions::is_known(name)).collect();
-        if self.extensions_used.iter().any(|name| name == extensions::CESIUM_RTC)
-            || self.extensions.as_ref().is_some_and(|root| root.cesium_rtc.is_some())
-        {
-            names.push(extensions::CESIUM_RTC);
-        }
         names.sort_unstable();
         names.dedup();
         names

@@ -2,8 +2,9 @@
 
 use glam::DAffine3;
 
-use super::document::Document;
-use super::error::{At, Result, quoted, refuse};
+use super::ErrorKind;
+use super::document::{Document, Scene};
+use super::error::{At, Fault, Result, quoted, refuse};
 use super::json::Whole;
 use super::transform;
 
@@ -11,20 +12,19 @@ use super::transform;
 pub fn choose_scene(document: &Document, wanted: Option<&str>) -> Result<Option<usize>> {
     let scenes = &document.scenes;
     let Some(wanted) = wanted else {
-        if scenes.is_empty() {
+        if scenes.len() == 0 {
             return Ok(None);
         }
         let default = document.scene.unwrap_or_default();
         return scenes.item("scenes", default).at("scene").map(|_| Some(default.0));
     };
+    let is_named = |(_, scene): &(_, &Scene)| scene.name.as_deref() == Some(wanted);
     let by_index = wanted.parse().ok().filter(|&index: &usize| index < scenes.len());
-    if let Some(index) =
-        by_index.or_else(|| scenes.iter().position(|scene| scene.name.as_deref() == Some(wanted)))
-    {
+    if let Some(index) = by_index.or_else(|| scenes.sound().find(is_named).map(|(index, _)| index)) {
         return Ok(Some(index));
     }
     const MAX_LISTED: usize = 20;
-    let choices = scenes.iter().take(MAX_LISTED).enumerate().map(|(index, scene)| match &scene.name {
+    let choices = scenes.sound().take(MAX_LISTED).map(|(index, scene)| match &scene.name {
         Some(name) => format!("{index} ({})", quoted(name)),
         None => index.to_string(),
     });
@@ -34,7 +34,7 @@ pub fn choose_scene(document: &Document, wanted: Option<&str>) -> Result<Option<
         NoSuchScene,
         "there is no scene {}; the choices are {}",
         quoted(wanted),
-        if scenes.is_empty() { "none" } else { &choices }
+        if scenes.len() == 0 { "none" } else { &choices }
     )
 }
 
@@ -45,101 +45,118 @@ pub struct Visit {
     pub visible: bool,
 }
 
-/// A scene's nodes, known to form trees.
+/// A scene's nodes, known to form trees. The file's other nodes may be in any state.
 pub struct Hierarchy {
     /// Depth-first, in the file's order.
     pub visits: Vec<Visit>,
-    /// From each node's space to the scene's. All nodes have one, as a joint may lie outside the scene.
-    pub world: Vec<DAffine3>,
+    /// From each node's space to the scene's, or why that is unknown. `None` on or below a cycle.
+    world: Vec<Option<Result<DAffine3>>>,
+}
+
+#[derive(Clone, Copy)]
+enum Parent {
+    Scene,
+    Node(usize),
 }
 
 impl Hierarchy {
     pub fn new(document: &Document, scene: Option<usize>) -> Result<Hierarchy> {
-        let mut parents = parents(document)?;
-        let order = parents_first(document, &parents)?;
-        let mut visits = Vec::new();
+        let mut hierarchy = Hierarchy { visits: Vec::new(), world: vec![None; document.nodes.len()] };
         if let Some(scene) = scene {
-            visits = walk(document, scene, &parents)?;
-            // Unity's exporters leave a parent outside the scene above its root. Viewers never see that parent.
-            document.scenes[scene].nodes.iter().for_each(|root| parents[root.0] = None);
+            hierarchy.walk(document, scene)?;
         }
-        let mut world = vec![DAffine3::IDENTITY; parents.len()];
-        for node in order {
-            let local = transform::local(&document.nodes[node]);
-            world[node] = parents[node].map_or(local, |parent| world[parent] * local);
+        if hierarchy.visits.iter().any(|visit| document.nodes[visit.node].skin.is_some()) {
+            hierarchy.place_outsiders(document);
         }
-        Ok(Hierarchy { visits, world })
+        Ok(hierarchy)
     }
-}
 
-/// Every node, each after its parent.
-fn parents_first(document: &Document, parents: &[Option<usize>]) -> Result<Vec<usize>> {
-    let roots = (0..parents.len()).filter(|&node| parents[node].is_none());
-    let order: Vec<_> = depth_first(document, roots).map(|visit| visit.node).collect();
-    let mut reached = vec![false; parents.len()];
-    order.iter().for_each(|&node| reached[node] = true);
-    // What no root reaches hangs from a cycle, and climbing far enough from it ends within the cycle.
-    if let Some(stray) = reached.iter().position(|reached| !reached) {
-        let node = (0..parents.len()).fold(stray, |node, _| parents[node].unwrap_or(node));
-        refuse!(Invalid, "nodes[{node}]: the node is its own ancestor, so the nodes form a cycle");
+    /// From the space of a visited node, or of a joint, to the scene's.
+    pub fn world(&self, node: usize) -> Result<DAffine3> {
+        self.world[node].clone().unwrap_or_else(|| {
+            refuse!(Invalid, "nodes[{node}]: the node's ancestors form a cycle");
+        })
     }
-    Ok(order)
-}
 
-fn walk(document: &Document, scene: usize, parents: &[Option<usize>]) -> Result<Vec<Visit>> {
-    let roots = &document.scenes[scene].nodes;
-    let mut seen = vec![false; parents.len()];
-    for &root in roots.iter() {
-        document.nodes.item("nodes", root).at(format_args!("scenes[{scene}]"))?;
-        if std::mem::replace(&mut seen[root.0], true) {
-            refuse!(Invalid, "scenes[{scene}]: nodes[{root}] is listed twice");
-        }
-    }
-    seen.fill(false);
-    let once = |visit: Visit| match (std::mem::replace(&mut seen[visit.node], true), parents[visit.node]) {
-        (true, Some(parent)) => {
-            refuse!(
-                Invalid,
-                "nodes[{}]: the node has two parents, scenes[{scene}] and nodes[{parent}]",
-                visit.node
-            )
-        }
-        _ => Ok(visit),
-    };
-    depth_first(document, roots.iter().map(|root| root.0)).map(once).collect()
-}
-
-fn parents(document: &Document) -> Result<Vec<Option<usize>>> {
-    let mut parents = vec![None; document.nodes.len()];
-    for (parent, node) in document.nodes.iter().enumerate() {
-        for &child in node.children.iter() {
-            document.nodes.item("nodes", child).at(format_args!("nodes[{parent}].children"))?;
-            if let Some(other) = parents[child.0].replace(parent) {
-                refuse!(
-                    Invalid,
-                    "nodes[{child}]: the node has two parents, nodes[{other}] and nodes[{parent}]; nodes must form \
-                     trees, with no shared child and no cycle"
-                );
+    /// Unity's exporters leave a parent outside the scene above its root. Viewers never see that parent.
+    fn walk(&mut self, document: &Document, scene: usize) -> Result<()> {
+        let mut parents = vec![None; document.nodes.len()];
+        let roots = &document.scenes.item("scenes", Whole(scene))?.nodes;
+        for &root in roots.iter() {
+            document.nodes.item("nodes", root).at(format_args!("scenes[{scene}]"))?;
+            if parents[root.0].replace(Parent::Scene).is_some() {
+                refuse!(Invalid, "scenes[{scene}]: nodes[{root}] is listed twice");
             }
         }
+        let mut stack = Vec::from_iter(roots.iter().rev().map(|root| (root.0, true)));
+        while let Some((index, is_parent_visible)) = stack.pop() {
+            let node = &document.nodes[index];
+            let visible = is_parent_visible && !node.is_hidden();
+            self.visits.push(Visit { node: index, visible });
+            let above = match parents[index] {
+                Some(Parent::Node(parent)) => self.world(parent),
+                _ => Ok(DAffine3::IDENTITY),
+            };
+            self.place(document, index, above);
+            for &child in node.children.iter().rev() {
+                document.nodes.item("nodes", child).at(format_args!("nodes[{index}].children"))?;
+                if parents[child.0].is_some() {
+                    return Err(reached_again(child.0, index, scene, &parents));
+                }
+                parents[child.0] = Some(Parent::Node(index));
+                stack.push((child.0, visible));
+            }
+        }
+        Ok(())
     }
-    Ok(parents)
+
+    /// A joint may lie outside the scene.
+    fn place_outsiders(&mut self, document: &Document) {
+        let nodes = &document.nodes;
+        let children = |index| {
+            let children = nodes.get(Whole(index)).into_iter().flat_map(|node| node.children.iter());
+            children.map(|child| child.0).filter(|&child| child < nodes.len())
+        };
+        let mut parent_counts = vec![0usize; nodes.len()];
+        (0..nodes.len()).flat_map(children).for_each(|child| parent_counts[child] += 1);
+        // A node that cannot be read may be any other's parent.
+        let unreadable = (0..nodes.len()).find_map(|index| nodes.item("nodes", Whole(index)).err());
+        let above_roots = unreadable.map_or(Ok(DAffine3::IDENTITY), Err);
+
+        let roots = (0..nodes.len()).filter(|&index| parent_counts[index] == 0);
+        let mut stack = Vec::from_iter(roots.map(|root| (root, None)));
+        while let Some((index, parent)) = stack.pop() {
+            if self.world[index].is_some() {
+                continue;
+            }
+            let above = match parent {
+                None => above_roots.clone(),
+                Some(parent) if parent_counts[index] == 1 => self.world(parent),
+                Some(_) => {
+                    Err(ErrorKind::Invalid.because(format_args!("nodes[{index}]: the node has two parents")))
+                }
+            };
+            self.place(document, index, above);
+            stack.extend(children(index).map(|child| (child, Some(index))));
+        }
+    }
+
+    fn place(&mut self, document: &Document, index: usize, above: Result<DAffine3>) {
+        let local = || transform::local(document.nodes.item("nodes", Whole(index))?, index);
+        self.world[index] = Some(above.and_then(|above| Ok(above * local()?)));
+    }
 }
 
-fn depth_first(
-    document: &Document,
-    roots: impl DoubleEndedIterator<Item = usize>,
-) -> impl Iterator<Item = Visit> {
-    let visit = |node: usize, parent_visible| Visit {
-        node,
-        visible: parent_visible && !document.nodes[node].is_hidden(),
+/// Why `parent` cannot have a `child` that the walk has met already.
+fn reached_again(child: usize, parent: usize, scene: usize, parents: &[Option<Parent>]) -> Fault {
+    let above =
+        |&node: &usize| if let Some(Parent::Node(above)) = parents[node] { Some(above) } else { None };
+    let cause = if std::iter::successors(Some(parent), above).any(|ancestor| ancestor == child) {
+        "the node is its own ancestor, so the nodes form a cycle".into()
+    } else {
+        let first =
+            above(&child).map_or_else(|| format!("scenes[{scene}]"), |first| format!("nodes[{first}]"));
+        format!("the node has two parents, {first} and nodes[{parent}]; a scene's nodes must form trees")
     };
-    let mut stack: Vec<_> = roots.rev().map(|root| visit(root, true)).collect();
-    std::iter::from_fn(move || {
-        let next = stack.pop()?;
-        stack.extend(
-            document.nodes[next.node].children.iter().rev().map(|&Whole(child)| visit(child, next.visible)),
-        );
-        Some(next)
-    })
+    ErrorKind::Invalid.because(cause).at(format_args!("nodes[{child}]"))
 }

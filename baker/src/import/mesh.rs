@@ -68,7 +68,7 @@ impl<'a> MeshPlan<'a> {
             .and(limits::check(triangle_count, MAX_ELEMENTS, "triangles"))
             .at(format_args!("meshes[{index}]"))?;
 
-        let name = reader.document.meshes[index].name.clone().unwrap_or_default();
+        let name = reader.document.meshes[index].name.as_deref().unwrap_or_default().to_owned();
         let mut mesh = Mesh { name, gltf_mesh: Some(index as u32), ..Mesh::default() };
         for ((number, plan), Geometry { vertices, triangles }) in self.primitives.iter().zip(parts) {
             if triangles.is_empty() {

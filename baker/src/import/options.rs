@@ -13,8 +13,11 @@ pub struct ImportOptions {
     pub origin: Origin,
     /// Extensions to pass over, even where the file requires them.
     pub ignored_extensions: Vec<String>,
-    /// A folder that no file read may lie outside of, once links are followed.
+    /// The folder that the file and all that it reads must lie in, once links are followed. The default is
+    /// `RAYKILN_ROOT`. With neither, a file reads only its own folder, as it is named or where its link leads.
     pub root: Option<PathBuf>,
+    /// A folder of scenes that the file is one of. Where there is no root, it may read that folder too.
+    pub found_in: Option<PathBuf>,
 }
 
 /// The point of the source that becomes zero. It parses from `center` or `X,Y,Z`.

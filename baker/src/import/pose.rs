@@ -7,6 +7,7 @@ use gltf::json::accessor::Type;
 
 use super::accessor::Elements;
 use super::error::{At, Result, refuse};
+use super::hierarchy::Hierarchy;
 use super::json::Whole;
 use super::reader::Reader;
 use super::transform;
@@ -18,11 +19,14 @@ pub struct Pose<'a> {
     pub skin: Option<Skinning>,
 }
 
-/// For each joint of a skin, the transform from the mesh's space to the scene's.
-pub fn joints(reader: &Reader, index: Whole, world: &[DAffine3]) -> Result<Arc<[DAffine3]>> {
+/// For each joint of a skin, the transform from the mesh's space to the scene's. A faulty one matters only if a
+/// vertex follows it.
+pub type Joints = Arc<[Result<DAffine3>]>;
+
+pub fn joints(reader: &Reader, index: Whole, hierarchy: &Hierarchy) -> Result<Joints> {
     let skin = reader.document.skins.item("skins", index)?;
     let read = || {
-        let locate = |&joint| reader.document.nodes.item("nodes", joint).map(|_| world[joint.0]);
+        let locate = |&joint| reader.document.nodes.item("nodes", joint).map(|_| hierarchy.world(joint.0));
         let mut joints = skin.joints.iter().map(locate).collect::<Result<Vec<_>>>().at("joints")?;
         if let Some(accessor) = skin.inverse_bind_matrices {
             let matrices = reader.accessor(accessor, Type::Mat4).at("inverseBindMatrices")?;
@@ -30,7 +34,9 @@ pub fn joints(reader: &Reader, index: Whole, world: &[DAffine3]) -> Result<Arc<[
                 refuse!(Invalid, "{} joints have only {} inverseBindMatrices", joints.len(), matrices.len());
             }
             for (index, joint) in joints.iter_mut().enumerate() {
-                *joint *= transform::from_columns(&matrices.get(index));
+                if let Ok(joint) = joint {
+                    *joint *= transform::from_columns(&matrices.get(index));
+                }
             }
         }
         Ok(joints.into())
@@ -46,7 +52,7 @@ pub struct Influences<'a> {
 
 /// A skin, applied to one node's mesh.
 pub struct Skinning {
-    pub joints: Arc<[DAffine3]>,
+    pub joints: Joints,
     /// The node's own transform, which moves only the primitives that have no joints.
     pub node: DAffine3,
 }
@@ -60,7 +66,8 @@ impl Skinning {
         };
         let count = self.joints.len();
         let follow = |joint: f64| match self.joints.get(joint as usize) {
-            Some(transform) if joint >= 0.0 => Ok(transform.transform_point3(position)),
+            Some(Ok(transform)) if joint >= 0.0 => Ok(transform.transform_point3(position)),
+            Some(Err(fault)) => Err(fault.clone().at(format_args!("joint {joint} of vertex {vertex}"))),
             _ => refuse!(Invalid, "joint {joint} of vertex {vertex} is out of range: the skin has {count}"),
         };
         let (mut sum, mut total_weight) = (DVec3::ZERO, 0.0);

@@ -10,12 +10,14 @@ use raykiln_cache_format::Key;
 
 use super::assemble::assemble;
 use super::buffers::Buffers;
+use super::confinement::Confinement;
 use super::container::Container;
 use super::document::Document;
 use super::error::Result;
-use super::files::{self, Confinement, Contents};
+use super::files::{self, Contents};
 use super::fingerprint::{Fingerprint, origin_words};
 use super::header::Header;
+use super::hierarchy::Hierarchy;
 use super::limits::Budget;
 use super::reader::Reader;
 use super::warnings::Warnings;
@@ -36,6 +38,7 @@ pub struct Source {
     buffers: Buffers,
     /// `None` where the file has no scenes.
     scene: Option<usize>,
+    hierarchy: Hierarchy,
     origin: Origin,
     /// Those of the ignored extensions that make a difference to this file.
     ignored_extensions: Vec<String>,
@@ -49,8 +52,8 @@ impl Source {
     }
 
     fn read_files(path: &Path, options: &ImportOptions) -> Result<Source> {
-        let confinement = Confinement::new(options.root.as_deref())?;
-        let Contents { bytes, stamp } = files::read(&confinement.admit(path)?, u64::MAX)?;
+        let confinement = Confinement::new(path, options)?;
+        let Contents { bytes, stamp } = files::read(&confinement.scene, u64::MAX)?;
         let container = Container::new(bytes)?;
         let text = container.json()?;
 
@@ -62,12 +65,22 @@ impl Source {
         let mut document = json::parse(&text)?;
         ignored.extend(extensions::strip(&mut document, &options.ignored_extensions));
         let scene = hierarchy::choose_scene(&document, options.scene.as_deref())?;
+        let hierarchy = Hierarchy::new(&document, scene)?;
 
-        let buffers = Buffers::read(container, &document, path, &confinement)?;
+        let buffers = Buffers::read(container, &document, &hierarchy, path, &confinement)?;
         let beside = buffers.names().map(|name| path.with_file_name("").join(name));
         let files = [path.to_owned()].into_iter().chain(beside).collect();
         let ignored_extensions = ignored.into_iter().map(str::to_owned).collect();
-        Ok(Source { files, stamp, document, buffers, scene, origin: options.origin, ignored_extensions })
+        Ok(Source {
+            files,
+            stamp,
+            document,
+            buffers,
+            scene,
+            hierarchy,
+            origin: options.origin,
+            ignored_extensions,
+        })
     }
 
     /// Hashes everything that [`import`](Self::import) depends on, which includes no path or time.
@@ -103,7 +116,7 @@ impl Source {
             let reader = Reader::new(&self.document, self.buffers.contents(&self.document)?, budget);
             let warnings =
                 Warnings { ignored_extensions: self.ignored_extensions.clone(), ..Warnings::default() };
-            assemble(&reader, self.scene, self.origin, warnings)
+            assemble(&reader, &self.hierarchy, self.origin, warnings)
         };
         import().map_err(|fault| fault.in_file(&self.files[0]))
     }

@@ -5,6 +5,7 @@ use gltf::json::accessor::Type;
 
 use super::document::{InstanceAttributes, Node};
 use super::error::{At, Result, refuse};
+use super::objects::Deferred;
 use super::reader::Reader;
 use super::warnings::Warnings;
 
@@ -19,12 +20,12 @@ pub struct Trs {
 }
 
 impl Trs {
-    fn of(node: &Node) -> Trs {
-        Trs {
-            translation: node.translation.as_deref().copied(),
-            rotation: node.rotation.as_deref().copied(),
-            scale: node.scale.as_deref().copied(),
-        }
+    fn of(node: &Node, index: usize) -> Result<Trs> {
+        Ok(Trs {
+            translation: property(&node.translation, index, "translation")?,
+            rotation: property(&node.rotation, index, "rotation")?,
+            scale: property(&node.scale, index, "scale")?,
+        })
     }
 
     fn has_non_unit_rotation(&self) -> bool {
@@ -47,13 +48,20 @@ impl Trs {
     }
 }
 
-/// From a node's space to its parent's. As in viewers, a matrix wins over the other properties.
-pub fn local(node: &Node) -> DAffine3 {
-    node.matrix.as_deref().map_or_else(|| Trs::of(node).to_affine(), from_columns)
+fn property<T: Copy>(value: &Option<Box<Deferred<T>>>, node: usize, name: &str) -> Result<Option<T>> {
+    value.as_ref().map(|value| value.get(format_args!("nodes[{node}].{name}")).copied()).transpose()
 }
 
-pub fn has_non_unit_rotation(node: &Node) -> bool {
-    node.matrix.is_none() && Trs::of(node).has_non_unit_rotation()
+/// From the space of the node at `index` to its parent's. As in viewers, a matrix wins over the other properties.
+pub fn local(node: &Node, index: usize) -> Result<DAffine3> {
+    match property(&node.matrix, index, "matrix")? {
+        Some(matrix) => Ok(from_columns(&matrix)),
+        None => Ok(Trs::of(node, index)?.to_affine()),
+    }
+}
+
+pub fn has_non_unit_rotation(node: &Node, index: usize) -> bool {
+    node.matrix.is_none() && Trs::of(node, index).is_ok_and(|trs| trs.has_non_unit_rotation())
 }
 
 /// Drops the last row, which glTF fixes at 0, 0, 0, 1.

@@ -77,6 +77,25 @@ fn a_settled_file_is_not_read_again_and_yet_one_changed_vertex_misses() {
 }
 
 #[test]
+fn a_remembered_key_neither_leaves_the_scenes_folder_nor_outlives_a_guess_at_a_name() {
+    let shell = with_triangle();
+    let naming = |uri| shell.text("scene.gltf").replace("data.bin", uri);
+    fs::create_dir(shell.path("inner")).unwrap();
+    shell.write("inner/scene.gltf", naming("../data.bin"));
+    shell.write("town.gltf", naming("old%20town.bin"));
+    shell.write("old%20town.bin", triangle_vertices(2.0));
+    let_files_settle();
+
+    shell.bake("inner/scene.gltf --root .");
+    assert!(shell.bake("inner/scene.gltf --root .")["timings_ms"].get("read").is_none());
+    shell.refuses("bake inner/scene.gltf", 1, &["leaves the scene's folder"]);
+
+    assert_eq!(shell.bake("town.gltf")["bounds"][1][1], 2.0);
+    shell.write("old town.bin", triangle_vertices(3.0));
+    assert_eq!(shell.bake("town.gltf")["bounds"][1][1], 3.0);
+}
+
+#[test]
 fn a_file_that_changed_in_the_last_two_seconds_is_always_read() {
     let shell = with_triangle();
     // However slowly this test runs, the file is never two seconds old.

@@ -68,3 +68,37 @@ fn a_root_confines_the_scene_and_its_buffers_although_they_are_cached() {
     }
     shell.refuses("bake cube.glb --root assets", 1, &["cube.glb", "leaves the root"]);
 }
+
+#[test]
+fn every_command_reads_only_the_scenes_folder_although_it_is_cached() {
+    let mut shell = Shell::new();
+    Gltf::triangle().write(&shell.path("assets/inner"), "../data.bin", "../data.bin");
+    assert_eq!(shell.json("bake assets")["triangles"], 1);
+    let commands = [
+        "bake",
+        "trace --rays rays.csv -o hits.csv",
+        "render -o picture.png",
+        "sight --observers vertices --directions 1 -o views.csv",
+        "launch --entry probe --dims 1",
+        "inspect",
+        "verify",
+        "evict",
+        "pin name",
+        "bench",
+    ];
+    let advice = format!("--root {}`", shell.path("assets").canonicalize().unwrap().display());
+    for command in commands {
+        shell.refuses(
+            &format!("{command} assets/inner/scene.gltf"),
+            1,
+            &["leaves the scene's folder", &advice],
+        );
+    }
+    shell.refuses("bake assets/inner", 1, &[&advice]);
+
+    shell.set_variables(&[("RAYKILN_ROOT", "assets")]);
+    assert_eq!(shell.json("bake assets/inner/scene.gltf -o scene.rkb")["cache"], "hit");
+    assert_eq!(shell.json("inspect scene.rkb")["triangles"], 1);
+    shell.refuses("bake cube.glb", 1, &["leaves the root folder"]);
+    assert_eq!(shell.json("bake cube.glb --root .")["triangles"], 12);
+}

@@ -44,7 +44,7 @@ fn a_bad_scene_is_refused_with_its_file_place_and_cause() {
         (with("asset/version", json!("1.0")), &["glTF 1"]),
         (with("asset/minVersion", json!("2.1")), &["asset.minVersion", "2.1"]),
         (with("extensionsRequired", json!(["ACME_warp"])), &["extensionsRequired", "ACME_warp"]),
-        (with("extensionsUsed", json!(["CESIUM_RTC"])), &["CESIUM_RTC", "misplaced"]),
+        (with("extensions/CESIUM_RTC/center", json!([1, 2])), &["CESIUM_RTC.center", "length 2"]),
         (with("buffers/0/uri", json!("absent.bin")), &["buffers[0]", "absent.bin", "cannot be read"]),
         (with("buffers/0/uri", json!("short.bin")), &["buffers[0]", "has 35 bytes"]),
         (with("buffers/0/uri", json!("https://scenes.invalid/a.bin")), &["buffers[0]", "network"]),

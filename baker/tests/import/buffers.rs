@@ -24,7 +24,9 @@ fn a_uri_may_be_encoded_or_not() {
         ("100%.bin", "100%.bin"),
         (r".\parts\data.bin", "parts/data.bin"),
         ("parts%5Cdata.bin", "parts/data.bin"),
-        ("../beside.bin", "../beside.bin"),
+        ("parts/../data.bin", "parts/../data.bin"),
+        ("old%20town.bin", "old%20town.bin"),
+        ("wall_50%decimated.bin", "wall_50%decimated.bin"),
     ];
     for (uri, file) in names {
         let folder = tempdir().unwrap();
@@ -84,7 +86,7 @@ fn missing_and_short_buffers_are_refused() {
     let gltf = Gltf::triangle();
     assert_refused(import_bytes(gltf.json.to_string().as_bytes()), Invalid, &["buffers[0]", "missing"]);
     assert_refused(gltf.clone().with("buffers/0/byteLength", json!(40)).import(), Invalid, &["too short"]);
-    assert_refused(gltf.with("buffers/0/uri", json!("%FF.bin")).import(), Invalid, &["%FF.bin", "not UTF-8"]);
+    assert_refused(gltf.with("buffers/0/uri", json!("%FF.bin")).import(), Unreadable, &["%FF.bin"]);
 }
 
 #[test]
@@ -147,6 +149,43 @@ fn no_link_leaves_the_root() {
     let root = folder.path().join("assets");
     let path = Gltf::triangle().write(&root, "link.bin", "../data.bin");
     std::os::unix::fs::symlink("../data.bin", root.join("link.bin")).unwrap();
-    assert_eq!(placed(&import_path(&path).unwrap()), [TRIANGLE]);
+    assert_refused(import_path(&path), Forbidden, &["link.bin", "leaves the scene's folder"]);
     assert_refused(import_within(&root, &path), Forbidden, &["link.bin", "leaves the root"]);
+    assert_eq!(placed(&import_within(folder.path(), &path).unwrap()), [TRIANGLE]);
+}
+
+#[test]
+fn a_scene_reads_only_its_own_folder_and_names_the_root_for_all_its_buffers() {
+    let folder = tempdir().unwrap();
+    let root = folder.path().canonicalize().unwrap().join("it's $here");
+    let mut gltf = Gltf::triangle();
+    gltf.push("buffers", json!({"uri": "../../far.bin", "byteLength": 36}));
+    gltf.push("bufferViews", json!({"buffer": 1, "byteLength": 36}));
+    gltf.push("accessors", json!({"bufferView": 1, "componentType": 5126, "type": "VEC3", "count": 3}));
+    gltf.add_primitive(json!({"attributes": {"POSITION": 1}}));
+    let path = gltf.write(&root.join("city/north"), "../near.bin", "../near.bin");
+    fs::write(root.join("far.bin"), &gltf.data).unwrap();
+
+    let advice = format!(r"`--root '{}/it'\''s $here'`", root.parent().unwrap().display());
+    assert_refused(import_path(&path), Forbidden, &["buffers[0]", "leaves the scene's folder", &advice]);
+    assert_eq!(placed(&import_within(&root, &path).unwrap()), [TRIANGLE; 2]);
+}
+
+#[test]
+#[cfg(unix)]
+fn a_linked_scene_reads_the_folder_of_its_name_and_of_its_target() {
+    use std::os::unix::fs::symlink;
+
+    let folder = tempdir().unwrap();
+    let at = |name| folder.path().join(name);
+    Gltf::triangle().write(&at("store"), "data.bin", "data.bin");
+    fs::create_dir(at("farm")).unwrap();
+    symlink("store", at("alias")).unwrap();
+    symlink("../store/scene.gltf", at("farm/scene.gltf")).unwrap();
+    symlink("../store/data.bin", at("farm/data.bin")).unwrap();
+    for scene in ["alias/scene.gltf", "farm/scene.gltf"] {
+        assert_eq!(placed(&import_path(&at(scene)).unwrap()), [TRIANGLE]);
+    }
+    fs::rename(at("store/data.bin"), at("farm/data.bin")).unwrap();
+    assert_eq!(placed(&import_path(&at("farm/scene.gltf")).unwrap()), [TRIANGLE]);
 }

@@ -130,7 +130,14 @@ fn versions_are_checked_before_the_schema() {
 
 #[test]
 fn extensions_that_leave_geometry_alone_may_be_required() {
-    let names = json!(["KHR_texture_basisu", "KHR_materials_pbrSpecularGlossiness", "KHR_lights_punctual"]);
+    let names = json!([
+        "KHR_texture_basisu",
+        "KHR_texture_ktx",
+        "MOZ_HUBS_texture_basis",
+        "KHR_image_ktx2",
+        "KHR_materials_pbrSpecularGlossiness",
+        "KHR_lights_punctual"
+    ]);
     let gltf =
         Gltf::triangle().with("extensionsRequired", names).with("extensionsUsed", json!(["ACME_optional"]));
     let scene = gltf.import().unwrap();
@@ -147,6 +154,9 @@ fn an_unknown_required_extension_is_refused_until_it_is_ignored() {
         &["ACME_a", "KHR_materials_displacement", "--ignore-extension"],
     );
     assert_refused(gltf.import_with(&ignoring("ACME_a")), Unsupported, &["KHR_materials_displacement"]);
+    for name in ["ACME_texture_displacement", "ACME_mesh_from_texture"] {
+        assert_refused(gltf.clone().with("extensionsRequired", json!([name])).import(), Unsupported, &[name]);
+    }
 
     let scene = gltf.with("extensionsRequired", json!(["ACME_a"])).import_with(&ignoring("ACME_a")).unwrap();
     assert_eq!(placed(&scene), [TRIANGLE]);
@@ -154,16 +164,50 @@ fn an_unknown_required_extension_is_refused_until_it_is_ignored() {
 }
 
 #[test]
-fn cesium_rtc_is_refused_however_it_is_declared() {
-    let declarations = [
-        ("extensionsRequired", json!(["CESIUM_RTC"])),
-        ("extensionsUsed", json!(["CESIUM_RTC"])),
-        ("extensions/CESIUM_RTC/center", json!([6e6, 0, 0])),
-    ];
-    for (path, value) in declarations {
-        let gltf = Gltf::triangle().with(path, value);
-        assert_refused(gltf.import(), Unsupported, &["CESIUM_RTC", "misplaced"]);
-        assert_eq!(placed(&gltf.import_with(&ignoring("CESIUM_RTC")).unwrap()), [TRIANGLE]);
+fn cesium_rtc_moves_the_scene_by_a_centre_whose_z_is_up() {
+    let gltf = Gltf::triangle()
+        .with("nodes/0", json!({"mesh": 0, "camera": 0, "scale": [2, 2, 2]}))
+        .with("cameras", json!([{"perspective": {"yfov": 1}}]))
+        .with("extensions/CESIUM_RTC/center", json!([4_100_000.125, 700_000.5, 4_700_000.001]));
+    for gltf in [gltf.clone(), gltf.with("extensionsRequired", json!(["CESIUM_RTC"]))] {
+        let (scene, offset) = (gltf.import().unwrap(), [4_100_000.125, 4_700_000.001, -700_000.5]);
+        assert_eq!([scene.instances[0].transform.translation.to_array(), scene.cameras[0].eye], [offset; 2]);
+        let relative = gltf.import_with(&ignoring("CESIUM_RTC")).unwrap();
+        assert_eq!(relative.instances[0].transform.translation.to_array(), [0.0; 3]);
+    }
+    assert_eq!(Gltf::triangle().with("extensionsUsed", json!(["CESIUM_RTC"])).placed(), [TRIANGLE]);
+    for center in [json!([1, null, 3]), json!([1e300, 0, 0])] {
+        let gltf = Gltf::triangle().with("extensions/CESIUM_RTC/center", center);
+        assert_refused(gltf.import(), Invalid, &["extensions.CESIUM_RTC", "center"]);
+    }
+}
+
+#[test]
+fn half_a_character_in_a_name_costs_only_itself() {
+    let names = r#""name":"wall \ud83c \ud83c\udf33 \udf33","#;
+    let named = |key: &str| format!("{names}{key}");
+    let scene = respelled(|json| {
+        [r#""mesh":"#, r#""primitives":"#]
+            .iter()
+            .fold(json, |json, key| json.replace(key, &named(key)))
+            .into()
+    });
+    let scene = scene.unwrap();
+    assert_eq!(placed(&scene), [TRIANGLE]);
+    for name in [&scene.node_names[&0], &scene.meshes[0].name] {
+        assert_eq!(name.replace('\u{fffd}', ""), "wall  🌳 ");
+    }
+}
+
+#[test]
+fn a_number_that_json_lacks_is_named() {
+    for (token, word) in
+        [("NaN", "NaN"), ("-nan", "nan"), ("nan", "nan"), ("-Infinity", "Infinity"), ("inf", "inf")]
+    {
+        let edited = respelled(|json| {
+            json.replace(r#""count":3"#, &format!("\"count\":3,\n\"min\":[{token}]")).into()
+        });
+        assert_refused(edited, Invalid, &[&format!("{word} at line 2"), "NaN or infinite"]);
     }
 }
 

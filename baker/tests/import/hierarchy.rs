@@ -162,7 +162,7 @@ fn nodes_that_do_not_form_trees_are_refused() {
         (json!([{"children": [0]}]), json!([0]), "nodes[0]: the node is its own ancestor"),
         (json!([{"children": [1]}, {"children": [0]}]), json!([0]), "cycle"),
         (json!([{"children": [1]}, {"children": [2]}, {"children": [1]}]), json!([0]), "cycle"),
-        (json!([{}, {}, {"children": [2, 1]}]), json!([0]), "nodes[2]: the node is its own ancestor"),
+        (json!([{}, {}, {"children": [2, 1]}]), json!([2]), "nodes[2]: the node is its own ancestor"),
         (
             json!([{"children": [2]}, {"children": [2]}, {}]),
             json!([0, 1]),

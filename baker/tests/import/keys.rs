@@ -19,7 +19,8 @@ fn scene(name: &str) -> ImportOptions {
 
 fn two_scenes() -> Gltf {
     Gltf::triangle()
-        .with("scenes", json!([{"name": "day", "nodes": [0]}, {"name": "night"}]))
+        .with("scenes", json!([{"name": "day", "nodes": [0, 1]}, {"name": "night"}]))
+        .with("nodes", json!([{"mesh": 0}, {"mesh": 0}]))
         .with("nodes/0/extensions/KHR_node_visibility/visible", json!(false))
 }
 

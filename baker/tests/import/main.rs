@@ -12,3 +12,4 @@ mod origin;
 mod poses;
 mod streams;
 mod support;
+mod unplaced;

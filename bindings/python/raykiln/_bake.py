@@ -22,13 +22,15 @@ def bake(
     programs: Sequence[StrPath] = (),
     scene: int | str | None = None,
     origin: Literal["center"] | Sequence[float] | None = None,
+    root: StrPath | None = None,
     cache: StrPath | None = None,
 ) -> Bundle:
     """Bakes a glTF file, or a list of (vertices, triangles), unless the cache has the result.
 
     `instances` are pairs of a mesh's index and a 4x4 or 3x4 matrix; without them each mesh is placed once, as it is.
     `programs` are CUDA C++ files, compiled by the NVRTC in RAYKILN_NVRTC or on the library path. Of a glTF file,
-    `scene` picks the scene, and `origin` the point that is moved to zero. `cache` is a `Cache` or its folder.
+    `scene` picks the scene, and `origin` the point that is moved to zero. It reads only its own folder, unless
+    `root` or RAYKILN_ROOT names the one that it and its buffers lie in. `cache` is a `Cache` or its folder.
     """
     options = (backend, programs, os.environ.get("RAYKILN_NVRTC") or None, Cache(cache).folder)
     if isinstance(source, str | os.PathLike):
@@ -37,10 +39,11 @@ def bake(
         point = (
             origin if origin is None or isinstance(origin, str) else ",".join(str(float(x)) for x in origin)
         )
-        native, path, notes = _native.bake((source, None if scene is None else str(scene), point), *options)
+        gltf = (source, None if scene is None else str(scene), point, root)
+        native, path, notes = _native.bake(gltf, *options)
     else:
-        if scene is not None or origin is not None:
-            raise ValueError("scene and origin are for a glTF file")
+        if scene is not None or origin is not None or root is not None:
+            raise ValueError("scene, origin and root are for a glTF file")
         meshes = [mesh_arrays(mesh) for mesh in source]
         placed = (
             [(index, np.eye(4)) for index in range(len(meshes))] if instances is None else list(instances)

@@ -11,7 +11,7 @@ __all__ = ["Bundle", "Error", "Tracer", "bake", "default_cache", "evict", "find"
 _Path: TypeAlias = str | PathLike[str]
 _Buffer: TypeAlias = NDArray[Any]
 _Sight: TypeAlias = tuple[int, Sequence[float], float, float, Sequence[float], float | None]
-_Gltf: TypeAlias = tuple[_Path, str | None, str | None]
+_Gltf: TypeAlias = tuple[_Path, str | None, str | None, _Path | None]
 _Arrays: TypeAlias = tuple[list[tuple[_Buffer, _Buffer]], _Buffer, _Buffer]
 
 class Error(Exception): ...

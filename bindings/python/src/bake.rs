@@ -18,8 +18,8 @@ use crate::tracer::usable_backend;
 
 #[derive(FromPyObject)]
 pub enum Source {
-    /// The file, its scene and the origin.
-    Gltf(PathBuf, Option<String>, Option<String>),
+    /// The file, its scene, the origin and the root.
+    Gltf(PathBuf, Option<String>, Option<String>, Option<PathBuf>),
     /// Vertices and triangles, then each instance's mesh and each one's transform.
     Arrays(Vec<(Buffer, Buffer)>, Buffer, Buffer),
 }
@@ -33,11 +33,11 @@ enum Subject {
 impl Source {
     fn into_subject(self) -> PyResult<Subject> {
         match self {
-            Source::Gltf(path, scene, origin) => {
+            Source::Gltf(path, scene, origin, root) => {
                 let origin = origin.map_or(Ok(Origin::Source), |text| text.parse());
                 let origin = origin.map_err(|error| PyValueError::new_err(format!("origin: {error}")))?;
                 let mut options = ImportOptions::default();
-                (options.scene, options.origin) = (scene, origin);
+                (options.scene, options.origin, options.root) = (scene, origin, root);
                 Ok(Subject::Gltf(path, options))
             }
             Source::Arrays(meshes, placed, transforms) => {

@@ -1,5 +1,6 @@
 """Baking, bundles and the cache."""
 
+import json
 from datetime import timedelta
 
 import numpy as np
@@ -46,6 +47,31 @@ def test_the_origin_moves_to_zero(root):
     bundle = raykiln.bake(root / "fixtures/cube.glb", scene=0, origin=(0, 0, 10))
     assert bundle.origin.tolist() == [0, 0, 10]
     assert raykiln.Tracer(bundle, "cpu").closest_hits([0, 0, 0], [0, 0, -1]).t == 9
+
+
+def test_a_file_reads_only_its_own_folder_or_the_root(tmp_path, monkeypatch):
+    gltf = {
+        "asset": {"version": "2.0"},
+        "scenes": [{"nodes": [0]}],
+        "nodes": [{"mesh": 0}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 3}],
+        "bufferViews": [{"buffer": 0, "byteLength": 36}],
+        "buffers": [{"uri": "../data.bin", "byteLength": 36}],
+    }
+    scene = tmp_path / "inner/scene.gltf"
+    scene.parent.mkdir()
+    scene.write_text(json.dumps(gltf))
+    VERTICES.astype("<f4").tofile(tmp_path / "data.bin")
+
+    monkeypatch.delenv("RAYKILN_ROOT", raising=False)
+    assert raykiln.bake(scene, root=tmp_path).triangles == 1
+    with pytest.raises(raykiln.Error, match="leaves the scene's folder.*--root"):
+        raykiln.bake(scene)
+    monkeypatch.setenv("RAYKILN_ROOT", str(tmp_path))
+    assert raykiln.bake(scene).triangles == 1
+    with pytest.raises(ValueError, match="for a glTF file"):
+        raykiln.bake([MESH], root=tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ mod tally;
 use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
+use raykiln_baker::import::ImportOptions;
 use raykiln_baker::{Baked, Outcome, Subject, depfile};
 use raykiln_loader::Bundle;
 use serde_json::{Value, json};
@@ -55,6 +56,7 @@ struct Scene {
     bundle: Option<Bundle>,
     /// The file that changes when `name` comes to mean another bundle.
     bundle_file: Option<PathBuf>,
+    options: ImportOptions,
 }
 
 impl Scene {
@@ -66,7 +68,7 @@ impl Scene {
             Source::Gltf => None,
         };
         let bundle = source.bundle_path().map(Bundle::open).transpose()?;
-        Ok(Scene { name: name.to_owned(), bundle, bundle_file })
+        Ok(Scene { name: name.to_owned(), bundle, bundle_file, options: args.gltf.options() })
     }
 
     /// The scenes that one argument names, each with the name to blame for its failure.
@@ -74,7 +76,9 @@ impl Scene {
         if !name.is_dir() {
             return vec![(name.to_owned(), Scene::open(name, args, common))];
         }
-        let gltf = |name| Scene { name, bundle: None, bundle_file: None };
+        let mut options = args.gltf.options();
+        options.found_in = Some(name.to_owned());
+        let gltf = |name| Scene { name, bundle: None, bundle_file: None, options: options.clone() };
         let found = raykiln_baker::scenes_in(name).map(|path| path.map(gltf).map_err(From::from));
         let mut found = Vec::from_iter(found);
         if found.is_empty() {
@@ -107,9 +111,9 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
             Err(error) => spinner.suspend(|| tally.fail(&name, error)),
         }
     }
-    let options = args.gltf.options();
-    let subjects =
-        scenes.iter().map(|it| it.bundle.as_ref().map_or(Subject::Gltf(&it.name, &options), Subject::Bundle));
+    let subjects = scenes
+        .iter()
+        .map(|it| it.bundle.as_ref().map_or(Subject::Gltf(&it.name, &it.options), Subject::Bundle));
     let show = |index: usize| {
         scenes.get(index).map(|scene| spinner.set_prefix(output::inert(&scene.name.to_string_lossy())))
     };
