@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use raykiln_cache_format::Destination;
 use raykiln_loader::{Backend, Bundle, Phases};
 
 use crate::{Error, Reason};
@@ -30,8 +31,9 @@ pub struct Baked {
 }
 
 impl Baked {
-    /// Writes the bundle as one self-contained file, and returns its length.
+    /// Writes the bundle as one self-contained file, and returns its length. It replaces nothing but a bundle.
     pub fn export(&self, path: impl AsRef<Path>) -> Result<u64, Error> {
+        Destination::check_for_bundle(path.as_ref(), &self.files)?;
         Ok(self.bundle.entry().export(path.as_ref())?)
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::manifest::{self, Header, MAGIC, SectionRecord, VERSION};
-use crate::section::MappedFile;
+use crate::mapped_file::MappedFile;
 use crate::{Error, Fault, Key, Part, PendingFile, Section};
 
 const PAGE_BYTES: usize = 4096;
@@ -27,15 +27,10 @@ pub fn open(path: &Path) -> Result<Vec<Part>, Error> {
 }
 
 pub(crate) fn map(file: &File, path: &Path) -> Result<Vec<Part>, Error> {
-    let metadata = file.metadata().map_err(Error::io("open", path))?;
-    // SAFETY: raykiln never changes a published file: it renames a new one over it, which leaves mappings as
-    // they were. That others must do likewise is documented.
-    let mapping = unsafe { memmap2::Mmap::map(file) }.map_err(Error::io("map", path))?;
-    list_parts(&Arc::new(MappedFile { mapping, path: path.to_owned(), metadata }))
-        .map_err(|fault| fault.at(path))
+    list_parts(&MappedFile::new(file, path)?).map_err(|fault| fault.at(path))
 }
 
-fn list_parts(file: &Arc<MappedFile>) -> Result<Vec<Part>, Fault> {
+pub(crate) fn list_parts(file: &Arc<MappedFile>) -> Result<Vec<Part>, Fault> {
     let mut parts: Vec<Part> = Vec::new();
     for bytes in checked_manifest(&file.mapping)?.chunks(size_of::<SectionRecord>()) {
         let misplaced = || Fault::Malformed("a section lies outside the file or off a page".into());
@@ -131,10 +126,10 @@ pub fn pieces(parts: &[Part]) -> Result<Vec<Cow<'_, [u8]>>, Error> {
 
 /// Writes `parts` to a file, and returns its length.
 pub fn write(file: &mut PendingFile, parts: &[Part]) -> Result<u64, Error> {
-    pieces(parts)?
-        .iter()
-        .try_for_each(|piece| file.write_all(piece))
-        .map_err(Error::io("write", file.path()))?;
+    parts.iter().try_for_each(Part::check_unchanged)?;
+    let written = pieces(parts)?.iter().try_for_each(|piece| file.write_all(piece));
+    parts.iter().try_for_each(Part::check_unchanged)?;
+    written.map_err(Error::io("write", file.path()))?;
     Ok(length(parts))
 }
 

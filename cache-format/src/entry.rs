@@ -92,11 +92,11 @@ impl Entry {
             .sum()
     }
 
-    /// Writes one self-contained file, and returns its length.
+    /// Writes one self-contained file, and returns its length. It replaces nothing but a bundle.
     pub fn export(&self, path: &Path) -> Result<u64, Error> {
         let parts: Vec<Part> =
             [self.part_keys().to_part()].into_iter().chain(self.parts().cloned()).collect();
-        let mut file = PendingFile::create(path)?;
+        let mut file = PendingFile::create_bundle(path)?;
         let length = container::write(&mut file, &parts)?;
         file.publish().map(|()| length)
     }

@@ -61,6 +61,18 @@ pub enum Error {
     /// One of a cache's own folders is a file or a link.
     #[error("{} is a link or a file, where the cache needs a folder; move it, or use another cache", .0.display())]
     NotAFolder(PathBuf),
+    /// An output would take the place of something that must stay.
+    #[error("{} {reason}; name another file for the output", path.display())]
+    #[non_exhaustive]
+    Irreplaceable {
+        /// The output, as it was named.
+        path: PathBuf,
+        /// Such as "is an input".
+        reason: &'static str,
+    },
+    /// The default cache's folder belongs to someone else.
+    #[error("the default cache {} is another user's; set RAYKILN_CACHE_DIR to share it, or to use another", .0.display())]
+    ForeignCache(PathBuf),
     /// The platform names no cache folder for this user.
     #[error("this user has no cache folder; set RAYKILN_CACHE_DIR")]
     NoCacheFolder,
@@ -93,6 +105,12 @@ pub enum Fault {
     /// It is a pin, and holds no key.
     #[error("the pin is damaged; pin the name again, or unpin it")]
     DamagedPin,
+    /// It is a pin, and no entry has the key that it holds.
+    #[error("the pin is damaged, or its entry was deleted; pin the name again, or unpin it")]
+    DanglingPin,
+    /// Another program has written over it since it was mapped.
+    #[error("it changed while in use; open it again, and replace a bundle with `mv` rather than `cp`")]
+    ChangedInUse,
     /// It needs something that this version does not know.
     #[error("written by a newer raykiln ({0}); upgrade, or bake it again with this version")]
     Newer(String),

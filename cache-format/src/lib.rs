@@ -7,11 +7,14 @@
 compile_error!("bundles are used in place, and are little-endian");
 
 pub mod container;
+mod crash;
+mod destination;
 mod entry;
 mod error;
 mod key;
 mod lock;
 mod manifest;
+mod mapped_file;
 mod part;
 mod pending_file;
 mod platform;
@@ -20,6 +23,8 @@ mod section;
 pub mod stamp;
 mod store;
 
+pub use crash::explain_crashes;
+pub use destination::Destination;
 pub use entry::{Entry, PartKeys};
 pub use error::{Error, Fault};
 pub use key::{Key, KeyBuilder};

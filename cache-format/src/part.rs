@@ -74,6 +74,13 @@ impl Part {
         self.sections.iter().try_for_each(|section| section.verified().map(drop))
     }
 
+    /// Fails if its file has been written over since it was mapped. That costs a `stat`, unless the file has been
+    /// touched.
+    pub fn check_unchanged(&self) -> Result<(), Error> {
+        let section = &self.sections[0];
+        if section.storage.clone().has_changed() { Err(section.error(Fault::ChangedInUse)) } else { Ok(()) }
+    }
+
     /// An error that blames this part's file for saying something impossible.
     pub fn malformed(&self, what: impl Into<String>) -> Error {
         self.sections[0].error(Fault::Malformed(what.into()))

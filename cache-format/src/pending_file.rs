@@ -1,61 +1,87 @@
 //! Files that appear whole or not at all.
 
-use std::fs::{DirEntry, File};
+use std::fs::{DirEntry, File, Metadata};
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use crate::{Error, Lock, lock};
+use crate::{Destination, Error, Lock, crash, lock, platform};
 
 /// How the name of a file that is not yet published begins and ends.
 const PREFIX: &str = ".raykiln-";
 pub const EXTENSION: &str = "tmp";
 
+const NO_INPUTS: &[&Path] = &[];
+
 /// A file being written beside its destination. Until it is published the destination stays as it was, and
 /// dropping it leaves nothing behind.
 pub struct PendingFile {
     file: File,
-    destination: PathBuf,
-    /// `None` for a device or a pipe, which can only be written directly.
-    temporary: Option<TempPath>,
+    name: PathBuf,
+    route: Route,
+    is_durable: bool,
+}
+
+/// How what was written reaches its destination.
+enum Route {
+    Rename {
+        draft: TempPath,
+        to: PathBuf,
+        replaced: Option<Box<Metadata>>,
+    },
+    /// Into a descriptor, which may be unable to seek, and may hold what others wrote.
+    Copy(File),
+    /// A device or a pipe is written directly.
+    Direct,
 }
 
 impl PendingFile {
-    /// Starts a file that a user named: links are followed, and `/dev/null` stays a device.
-    pub fn create(path: &Path) -> Result<PendingFile, Error> {
-        let beside = |path: &Path| {
-            let folder = Path::new(".").join(path.parent().unwrap_or(path));
-            sweep(&folder);
-            Self::replacing(path, &folder)
+    /// Starts a file that a user named, unless a scene or a bundle is there. Links are followed, a replaced file's
+    /// mode is kept, and `/dev/null` stays a device.
+    pub fn create(name: &Path) -> Result<PendingFile, Error> {
+        Destination::check(name, NO_INPUTS)?;
+        Self::start_output(name).map_err(Error::io("write", name))
+    }
+
+    /// The same for a bundle.
+    pub(crate) fn create_bundle(name: &Path) -> Result<PendingFile, Error> {
+        Destination::check_for_bundle(name, NO_INPUTS)?;
+        Self::start_output(name).map_err(Error::io("write", name))
+    }
+
+    fn start_output(name: &Path) -> io::Result<PendingFile> {
+        let (file, route) = match Destination::of(name)? {
+            Destination::File(to) => {
+                let (folder, replaced) = (to.with_file_name(""), to.metadata().ok().map(Box::new));
+                sweep(&folder);
+                let (file, draft) = draft_in(&folder, replaced.is_some())?;
+                (file, Route::Rename { draft, to, replaced })
+            }
+            Destination::Descriptor(number) => {
+                let stream = platform::duplicate(number)?;
+                (tempfile::tempfile()?, Route::Copy(stream))
+            }
+            Destination::Device(_) => (File::create(name)?, Route::Direct),
         };
-        match path.metadata() {
-            Ok(metadata) if metadata.is_file() => {
-                beside(&path.canonicalize().map_err(Error::io("write", path))?)
-            }
-            Ok(_) => {
-                let file = File::create(path).map_err(Error::io("write", path))?;
-                Ok(PendingFile { file, destination: path.to_owned(), temporary: None })
-            }
-            Err(_) => beside(path),
-        }
+        Ok(PendingFile { file, name: name.to_owned(), route, is_durable: true })
     }
 
     /// Starts a file in `folder` that will take the place of whatever is at `path`, a link included.
     pub(crate) fn replacing(path: &Path, folder: &Path) -> Result<PendingFile, Error> {
-        // Opened here, as `tempfile` would make the file private to its owner.
-        let (file, temporary) = tempfile::Builder::new()
-            .prefix(PREFIX)
-            .suffix(&format!(".{EXTENSION}"))
-            .make_in(folder, create_locked)
-            .map_err(Error::io("write", path))?
-            .into_parts();
-        Ok(PendingFile { file, destination: path.to_owned(), temporary: Some(temporary) })
+        let (file, draft) = draft_in(folder, false).map_err(Error::io("write", path))?;
+        let route = Route::Rename { draft, to: path.to_owned(), replaced: None };
+        Ok(PendingFile { file, name: path.to_owned(), route, is_durable: false })
+    }
+
+    /// Makes it outlast a power cut, as an output does.
+    pub(crate) fn durable(self) -> PendingFile {
+        PendingFile { is_durable: true, ..self }
     }
 
     /// Where the file will appear.
     pub fn path(&self) -> &Path {
-        &self.destination
+        &self.name
     }
 
     /// What is being written.
@@ -65,16 +91,72 @@ impl PendingFile {
 
     /// Puts the file in place, in one step.
     pub fn publish(self) -> Result<(), Error> {
-        let destination = self.destination.clone();
-        self.rename().map_err(Error::io("write", &destination))
+        PendingFile::publish_all([self])
     }
 
-    pub(crate) fn rename(self) -> io::Result<()> {
-        let Some(temporary) = self.temporary else { return Ok(()) };
-        temporary.persist(&self.destination)?;
-        let _ = self.file.unlock();
-        Ok(())
+    /// Writes all of a small file, and puts it in place.
+    pub fn publish_bytes(mut self, bytes: &[u8]) -> Result<(), Error> {
+        self.write_all(bytes).map_err(Error::io("write", &self.name))?;
+        self.publish()
     }
+
+    /// Puts files in place, once the disk has taken them all.
+    pub fn publish_all(files: impl IntoIterator<Item = PendingFile>) -> Result<(), Error> {
+        let files = Vec::from_iter(files);
+        files.iter().try_for_each(|file| file.complete().map_err(Error::io("write", &file.name)))?;
+        files.into_iter().try_for_each(|file| {
+            let name = file.name.clone();
+            file.deliver().map_err(Error::io("write", &name))
+        })
+    }
+
+    pub(crate) fn complete(&self) -> io::Result<()> {
+        let Route::Rename { replaced, .. } = &self.route else { return Ok(()) };
+        replaced.iter().for_each(|replaced| platform::copy_access(replaced, &self.file));
+        if self.is_durable {
+            flush_to_disk(&self.file)?;
+        }
+        // NFS reports a full disk at any close, and closing a copy keeps the lock.
+        platform::close(self.file.try_clone()?)
+    }
+
+    pub(crate) fn deliver(mut self) -> io::Result<()> {
+        match self.route {
+            Route::Rename { draft, to, .. } => {
+                draft.persist(&to)?;
+                let _ = self.file.unlock();
+                if self.is_durable {
+                    // A folder that may be written need not be one that may be opened.
+                    let _ = File::open(to.with_file_name(".")).and_then(|folder| folder.sync_all());
+                }
+                Ok(())
+            }
+            Route::Copy(mut stream) => {
+                self.file.rewind()?;
+                io::copy(&mut self.file, &mut stream)?;
+                platform::close(stream)
+            }
+            Route::Direct => platform::close(self.file),
+        }
+    }
+}
+
+/// Waits until a file is on its disk. A file system that has no such thing is no error.
+pub(crate) fn flush_to_disk(file: &File) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, Unsupported};
+    file.sync_all()
+        .or_else(|error| matches!(error.kind(), InvalidInput | Unsupported).then_some(()).ok_or(error))
+}
+
+fn draft_in(folder: &Path, is_private: bool) -> io::Result<(File, TempPath)> {
+    // Opened here, as `tempfile` would always make the file private to its owner.
+    let (file, draft) = tempfile::Builder::new()
+        .prefix(PREFIX)
+        .suffix(&format!(".{EXTENSION}"))
+        .make_in(folder, |path| create_locked(path, is_private))?
+        .into_parts();
+    crash::watch_draft(&draft);
+    Ok((file, draft))
 }
 
 /// Deletes the half-written files that killed processes have left in a folder, where it may.
@@ -88,8 +170,8 @@ pub(crate) fn sweep(folder: &Path) {
 }
 
 /// The lock tells a sweep that the writer lives. A file system that has no locks has no sweeps either.
-fn create_locked(path: &Path) -> io::Result<File> {
-    let file = File::create_new(path)?;
+fn create_locked(path: &Path, is_private: bool) -> io::Result<File> {
+    let file = platform::create_new(path, is_private)?;
     let is_swept = file.lock().is_ok() && !lock::is_at(&file, path);
     // This error makes `tempfile` try another name.
     if is_swept { Err(io::ErrorKind::AlreadyExists.into()) } else { Ok(file) }

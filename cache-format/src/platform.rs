@@ -13,11 +13,13 @@ pub struct Inode {
 #[cfg(unix)]
 mod implementation {
     use std::ffi::OsStr;
-    use std::fs::{File, Metadata};
+    use std::fs::{self, DirBuilder, File, Metadata, Permissions};
     use std::io;
+    use std::os::fd::{FromRawFd, IntoRawFd};
     use std::os::unix::ffi::OsStrExt;
-    use std::os::unix::fs::MetadataExt;
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
     use std::path::Path;
+    use std::sync::OnceLock;
     use std::time::{Duration, UNIX_EPOCH};
 
     use rustix::fs::{AtFlags, CWD, Mode, OFlags, Timespec, Timestamps, UTIME_NOW};
@@ -44,6 +46,79 @@ mod implementation {
         let flags = OFlags::RDWR | OFlags::CREATE | OFlags::NOFOLLOW | OFlags::CLOEXEC;
         Ok(rustix::fs::open(path, flags, Mode::from_raw_mode(0o666))?.into())
     }
+
+    pub fn create_new(path: &Path, is_private: bool) -> io::Result<File> {
+        let mode = if is_private { 0o600 } else { 0o666 };
+        File::options().read(true).write(true).create_new(true).mode(mode).open(path)
+    }
+
+    /// Gives `file` the mode of `model`, and its owner and group where we may.
+    pub fn copy_access(model: &Metadata, file: &File) {
+        let has_group = fchown(file, None, Some(model.gid())).is_ok();
+        // What one group may do is not for another.
+        let mode = model.mode() & if has_group { 0o777 } else { 0o707 | (model.mode() & 0o007) << 3 };
+        // A file system that has no modes may refuse.
+        let _ = file.set_permissions(Permissions::from_mode(mode));
+        let _ = fchown(file, Some(model.uid()), None);
+    }
+
+    /// Creates a folder that only its owner can enter, or makes it so. Returns false if it is another user's.
+    pub fn make_private_folder(path: &Path) -> io::Result<bool> {
+        DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+        let metadata = path.metadata()?;
+        let close = || fs::set_permissions(path, Permissions::from_mode(metadata.mode() & !0o077)).is_ok();
+        // SAFETY: it takes nothing, and cannot fail.
+        let user = unsafe { libc::geteuid() };
+        // An owner is refused only by a file system that has no modes.
+        Ok(metadata.mode() & 0o077 == 0 || close() || metadata.uid() == user)
+    }
+
+    /// Another handle on an open descriptor, with the same position.
+    pub fn duplicate(descriptor: i32) -> io::Result<File> {
+        // SAFETY: a number that is no descriptor is an error.
+        match unsafe { libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, 0) } {
+            -1 => Err(io::Error::last_os_error()),
+            // SAFETY: it is open, and nothing else has it.
+            copy => Ok(unsafe { File::from_raw_fd(copy) }),
+        }
+    }
+
+    /// Unlike dropping a file, this reports a failure.
+    pub fn close(file: File) -> io::Result<()> {
+        // SAFETY: the descriptor is ours, and is not used again.
+        if unsafe { libc::close(file.into_raw_fd()) } == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    }
+
+    /// Whether a file's pages are never written back: it is in tmpfs, ramfs or hugetlbfs.
+    pub fn lives_in_memory(file: &File) -> bool {
+        const KINDS: [u32; 3] = [0x0102_1994, 0x8584_58f6, 0x9584_58f6];
+        cfg!(target_os = "linux")
+            && rustix::fs::fstatfs(file).is_ok_and(|it| KINDS.contains(&(it.f_type as u32)))
+    }
+
+    /// Calls `handler` with the address of a bus error. That comes from reading a mapping, never from within the
+    /// allocator, so the handler may allocate.
+    pub fn on_bus_error(handler: fn(*const u8)) {
+        static HANDLER: OnceLock<fn(*const u8)> = OnceLock::new();
+        extern "C" fn forward(_: libc::c_int, info: *mut libc::siginfo_t, _: *mut libc::c_void) {
+            // SAFETY: with `SA_SIGINFO`, the kernel passes the signal's details.
+            let address = unsafe { (*info).si_addr() };
+            HANDLER.get().inspect(|handler| handler(address.cast_const().cast()));
+        }
+        HANDLER.get_or_init(|| handler);
+        // SAFETY: zeros are an action with an empty mask, and `forward` has the type that `SA_SIGINFO` asks for.
+        unsafe {
+            let mut action: libc::sigaction = std::mem::zeroed();
+            (action.sa_sigaction, action.sa_flags) = (forward as *const () as usize, libc::SA_SIGINFO);
+            libc::sigaction(libc::SIGBUS, &action, std::ptr::null_mut());
+        }
+    }
+
+    /// Runs no library's clean-up, which could wait for the thread that has crashed.
+    pub fn exit_at_once(status: i32) -> ! {
+        // SAFETY: it may be called at any time.
+        unsafe { libc::_exit(status) }
+    }
 }
 
 #[cfg(not(unix))]
@@ -68,5 +143,35 @@ mod implementation {
 
     pub fn open_or_create(path: &Path) -> io::Result<File> {
         File::options().read(true).write(true).create(true).truncate(false).open(path)
+    }
+
+    pub fn create_new(path: &Path, _is_private: bool) -> io::Result<File> {
+        File::create_new(path)
+    }
+
+    pub fn copy_access(_: &Metadata, _: &File) {}
+
+    /// A user's own folders are private already.
+    pub fn make_private_folder(path: &Path) -> io::Result<bool> {
+        std::fs::create_dir_all(path).map(|()| true)
+    }
+
+    pub fn duplicate(_: i32) -> io::Result<File> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn close(_: File) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn lives_in_memory(_: &File) -> bool {
+        false
+    }
+
+    /// A mapped file cannot be cut short here.
+    pub fn on_bus_error(_: fn(*const u8)) {}
+
+    pub fn exit_at_once(status: i32) -> ! {
+        std::process::exit(status)
     }
 }

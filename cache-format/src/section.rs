@@ -3,13 +3,13 @@
 use std::fs::Metadata;
 use std::marker::PhantomData;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use bytemuck::Pod;
 use rayon::prelude::*;
 
-use crate::{Error, Fault, platform, store};
+use crate::{Error, Fault};
 
 /// Sections are hashed in chunks of this size, so that every core can page in and check its own.
 const CHUNK_BYTES: usize = 1 << 20;
@@ -55,31 +55,19 @@ pub(crate) trait Storage: Send + Sync {
     fn metadata(&self) -> Option<&Metadata> {
         None
     }
+
+    /// Notes that the bytes have failed their hash.
+    fn break_seal(&self) {}
+
+    /// Whether the bytes are no longer those that were opened.
+    fn has_changed(self: Arc<Self>) -> bool {
+        false
+    }
 }
 
 impl<T: Pod + Send + Sync> Storage for Vec<T> {
     fn bytes(&self) -> &[u8] {
         bytemuck::cast_slice(self)
-    }
-}
-
-pub(crate) struct MappedFile {
-    pub mapping: memmap2::Mmap,
-    pub path: PathBuf,
-    pub metadata: Metadata,
-}
-
-impl Storage for MappedFile {
-    fn bytes(&self) -> &[u8] {
-        &self.mapping
-    }
-
-    fn path(&self) -> &Path {
-        &self.path
-    }
-
-    fn metadata(&self) -> Option<&Metadata> {
-        Some(&self.metadata)
     }
 }
 
@@ -142,16 +130,8 @@ impl Section {
         if *self.intact.get_or_init(|| intact) {
             Ok(bytes)
         } else {
-            self.break_seal();
+            self.storage.break_seal();
             Err(self.error(Fault::Damaged(format!("{} section", self.name))))
-        }
-    }
-
-    /// A disk can lose bits and leave a file's times alone. Touching a store's part makes the next bake check it.
-    fn break_seal(&self) {
-        let path = self.storage.path();
-        if path.extension().is_some_and(|extension| extension == store::PARTS.extension) {
-            let _ = platform::touch(path);
         }
     }
 

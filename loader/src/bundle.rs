@@ -1,6 +1,7 @@
 //! A baked scene, mapped.
 
 use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,8 +12,8 @@ use crate::{Catalog, Error, FileError, Key, Triangles, geometry};
 
 /// A baked scene. Clones share one mapping.
 ///
-/// Its files must not be changed in place while it is open. Deleting them, or renaming others over them as
-/// raykiln does, is safe.
+/// Deleting its files, or renaming others over them as raykiln does, leaves it as it is. Once one is written over
+/// in place, every call that can fail does so, with [`Fault::ChangedInUse`].
 #[derive(Clone)]
 pub struct Bundle(Arc<Contents>);
 
@@ -88,12 +89,27 @@ impl Bundle {
 
     /// Verifies and opens what it remembers of its source: ids, names, transforms and cameras.
     pub fn catalog(&self) -> Result<Catalog, Error> {
-        Catalog::open(self.scene())
+        self.while_unchanged(|| Catalog::open(self.scene()))
     }
 
     /// The exact triangles of each mesh, in the source's order.
     pub fn mesh_triangles(&self) -> Result<Vec<Arc<Triangles>>, Error> {
-        geometry::mesh_triangles(self.scene())
+        self.while_unchanged(|| geometry::mesh_triangles(self.scene()))
+    }
+
+    /// Fails if its file has been written over since it was opened. Batch queries ask this themselves; single
+    /// rays and a [`Catalog`] do not, as it costs a `stat`.
+    pub fn check_unchanged(&self) -> Result<(), Error> {
+        Ok(self.scene().check_unchanged()?)
+    }
+
+    /// The result of `work`, which reads the scene, unless that has changed before or during it.
+    pub(crate) fn while_unchanged<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        self.check_unchanged()?;
+        // Another scene's bytes may lead a walk out of its arrays.
+        let result = catch_unwind(AssertUnwindSafe(work));
+        self.check_unchanged()?;
+        result.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     #[doc(hidden)]

@@ -37,6 +37,10 @@ impl Tracer {
     /// Traces a run of a picture's pixels. On a GPU their rays are made there.
     #[doc(hidden)]
     pub fn look(&self, lens: &Lens, pixels: Range<u32>, measure: Measure) -> Result<Pixels, Error> {
+        self.bundle.while_unchanged(|| self.trace_pixels(lens, pixels, measure))
+    }
+
+    fn trace_pixels(&self, lens: &Lens, pixels: Range<u32>, measure: Measure) -> Result<Pixels, Error> {
         #[cfg(feature = "cuda")]
         if let Some(gpu) = &self.gpu {
             return gpu.look(lens, pixels, measure);

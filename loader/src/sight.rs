@@ -127,9 +127,18 @@ impl Tracer {
             return Err(Error::BadQuery(format!("{count} rays have room for {length} results")));
         }
         let fans = sight.fans(&self.bundle, observers).map_err(|fault| Error::BadQuery(fault.into()))?;
+        self.bundle.while_unchanged(|| self.trace_fans(&fans, distances, blockers))
+    }
+
+    fn trace_fans(
+        &self,
+        fans: &Fans,
+        distances: &mut [f32],
+        blockers: Option<&mut [u32]>,
+    ) -> Result<(), Error> {
         #[cfg(feature = "cuda")]
         if let Some(gpu) = &self.gpu {
-            return gpu.sight(&fans, distances, blockers);
+            return gpu.sight(fans, distances, blockers);
         }
         let (bvh, [tmin, tmax], each) = (self.mapped.bvh(), fans.range, fans.directions.len());
         let hits = (0..distances.len()).into_par_iter().with_min_len(256).map(|index| {

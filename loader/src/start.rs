@@ -60,6 +60,10 @@ impl TracerBuilder {
 
     /// Starts the tracer. When this returns, nothing is left to compile or build.
     pub fn build(&self, bundle: &Bundle) -> Result<Tracer, Error> {
+        bundle.while_unchanged(|| self.start(bundle))
+    }
+
+    fn start(&self, bundle: &Bundle) -> Result<Tracer, Error> {
         let start = std::time::Instant::now();
         let instructions = if self.is_portable { InstructionSet::PORTABLE } else { InstructionSet::detect() };
         let report = Report {

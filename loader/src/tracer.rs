@@ -80,6 +80,10 @@ impl Tracer {
     /// Answers a query into the caller's own memory.
     pub fn trace(&self, query: Query) -> Result<Outcome, Error> {
         query.check()?;
+        self.bundle.while_unchanged(|| self.answer(query))
+    }
+
+    fn answer(&self, query: Query) -> Result<Outcome, Error> {
         let rays = Some(query.rays.len() as u64);
         #[cfg(feature = "cuda")]
         if let Some(gpu) = &self.gpu {

@@ -50,7 +50,7 @@ impl Fingerprint {
         let stamp_now = |file: &FilePrint| {
             let real_path = file.path(path).canonicalize().ok()?;
             confinement.admit(&real_path, &[]).ok()?;
-            Some(stamp::settled(&real_path.metadata().ok()?)?.to_string())
+            Some(stamp::current(&real_path)?.to_string())
         };
         self.files.iter().all(|file| file.stamp.is_some() && file.stamp == stamp_now(file))
     }

@@ -35,7 +35,7 @@ fn a_key_changes_when_and_only_when_what_is_written_does() {
 }
 
 fn with_triangle() -> Shell {
-    let shell = Shell::new();
+    let shell = Shell::on_disk();
     shell.write("scene.gltf", triangle_gltf("data.bin"));
     shell.write("data.bin", triangle_vertices(1.0));
     shell
@@ -107,6 +107,23 @@ fn a_file_that_changed_in_the_last_two_seconds_is_always_read() {
         tamper(&shell.path("data.bin"), |bytes| *bytes = triangle_vertices(height as f32));
         set_modified(&shell.path("data.bin"), SystemTime::UNIX_EPOCH);
         assert_eq!(shell.bake("scene.gltf")["bounds"][1][1], f64::from(height));
+    }
+}
+
+#[test]
+fn a_buffer_that_is_edited_through_a_mapping_misses() {
+    let in_memory = tempfile::tempdir_in("/dev/shm").ok().map(Shell::in_folder);
+    for shell in in_memory.into_iter().chain([Shell::on_disk()]) {
+        shell.write("scene.gltf", triangle_gltf("data.bin"));
+        shell.write("data.bin", [0; 36]);
+        let file = fs::File::options().read(true).write(true).open(shell.path("data.bin")).unwrap();
+        // SAFETY: nothing else writes the file.
+        let mut vertices = unsafe { memmap2::MmapMut::map_mut(&file) }.unwrap();
+        for height in [1.0, 7.0] {
+            vertices.copy_from_slice(&triangle_vertices(height));
+            let_files_settle();
+            assert_eq!(shell.bake("scene.gltf")["bounds"][1][1], f64::from(height));
+        }
     }
 }
 

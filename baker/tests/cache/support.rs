@@ -71,6 +71,11 @@ pub fn keys_in(printed: &Value) -> Vec<Key> {
 }
 
 impl Shell {
+    /// The temporary folder may be in memory, where no file is known by its stamp.
+    pub fn on_disk() -> Shell {
+        Shell::in_folder(tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap())
+    }
+
     pub fn cache(&self) -> Cache {
         Cache::open(self.path("cache"))
     }

@@ -21,7 +21,11 @@ pub fn binary() -> PathBuf {
 impl Shell {
     /// Its folder has `cube.glb`, `kiln.glb`, and `rays.csv` with 3,600 rays down at the kiln. The cache is `cache`.
     pub fn new() -> Shell {
-        let shell = Shell { folder: tempfile::tempdir().unwrap(), variables: Vec::new() };
+        Shell::in_folder(tempfile::tempdir().unwrap())
+    }
+
+    pub fn in_folder(folder: TempDir) -> Shell {
+        let shell = Shell { folder, variables: Vec::new() };
         shell.write("cube.glb", include_bytes!("../../../fixtures/cube.glb"));
         shell.write("kiln.glb", include_bytes!("../../../fixtures/kiln.glb"));
         let ray = |n: i32| format!("0,20,0,{},-100,{}\n", n % 60 - 30, n / 60 - 30);

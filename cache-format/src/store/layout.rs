@@ -2,11 +2,11 @@
 
 use std::fmt::Display;
 use std::fs::{self, DirEntry};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Store;
-use crate::{Error, Key, PendingFile, pending_file};
+use crate::{Error, Key, PendingFile, pending_file, platform};
 
 /// One sort of file, and the folder that it lies in.
 #[derive(Clone, Copy)]
@@ -53,6 +53,11 @@ impl Store {
 
     /// Makes sure that a shelf's folder exists.
     pub(super) fn create(&self, shelf: Shelf) -> Result<PathBuf, Error> {
+        if self.is_private
+            && !platform::make_private_folder(&self.root).map_err(Error::io("create", &self.root))?
+        {
+            return Err(Error::ForeignCache(self.root.clone()));
+        }
         let folder = self.folder(shelf);
         if !self.has(shelf)? {
             fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
@@ -78,22 +83,13 @@ impl Store {
         if path.symlink_metadata().is_ok() {
             return Ok(());
         }
-        let mut file = PendingFile::replacing(&path, &self.create(DRAFTS)?)?;
-        file.write_all(TAG.as_bytes()).map_err(Error::io("write", &path))?;
-        file.publish()
+        PendingFile::replacing(&path, &self.create(DRAFTS)?)?.publish_bytes(TAG.as_bytes())
     }
 
     /// Starts a file of a shelf.
     pub(super) fn draft(&self, shelf: Shelf, name: impl Display) -> Result<PendingFile, Error> {
         self.create(shelf)?;
         PendingFile::replacing(&self.path(shelf, name), &self.create(DRAFTS)?)
-    }
-
-    /// Publishes a small file of a shelf.
-    pub(super) fn write(&self, shelf: Shelf, name: impl Display, bytes: &[u8]) -> Result<(), Error> {
-        let mut file = self.draft(shelf, name)?;
-        file.write_all(bytes).map_err(Error::io("write", file.path()))?;
-        file.publish()
     }
 
     /// Deletes a file of a shelf, and says whether it was there.

@@ -15,7 +15,8 @@ impl Store {
 
     /// Writes a memo. One with the key of an entry goes when that does; any other, once it is long unused.
     pub fn put_memo(&self, key: Key, memo: &[u8]) {
-        let _ = self.write(MEMOS, key, &[blake3::hash(memo).as_bytes(), memo].concat());
+        let bytes = [blake3::hash(memo).as_bytes(), memo].concat();
+        let _ = self.draft(MEMOS, key).and_then(|file| file.publish_bytes(&bytes));
     }
 
     /// Notes that a memo is still in use.

@@ -29,19 +29,25 @@ const LEAST_DIGITS: usize = 4;
 #[derive(Clone, Debug)]
 pub struct Store {
     root: PathBuf,
+    /// Whether it is in the platform's cache folder, where nobody has chosen who may read it.
+    is_private: bool,
+}
+
+fn platform_folder() -> Option<PathBuf> {
+    Some(directories::ProjectDirs::from("", "", "raykiln")?.cache_dir().to_owned())
 }
 
 impl Store {
     /// The store in `root`.
     pub fn at(root: impl Into<PathBuf>) -> Store {
-        Store { root: root.into() }
+        let root = root.into();
+        Store { is_private: Some(&root) == platform_folder().as_ref(), root }
     }
 
     /// The store in `RAYKILN_CACHE_DIR`, else in the platform's cache folder.
     pub fn at_default() -> Result<Store, Error> {
-        let platform = || Some(directories::ProjectDirs::from("", "", "raykiln")?.cache_dir().to_owned());
         let named = std::env::var_os("RAYKILN_CACHE_DIR").filter(|name| !name.is_empty());
-        named.map(PathBuf::from).or_else(platform).map(Store::at).ok_or(Error::NoCacheFolder)
+        named.map(PathBuf::from).or_else(platform_folder).map(Store::at).ok_or(Error::NoCacheFolder)
     }
 
     pub(crate) fn around_entry(entry: &Path) -> Store {

@@ -84,11 +84,12 @@ impl PartDraft<'_> {
     /// Puts the file in place, and vouches for it.
     pub fn publish(self) -> Result<(), Error> {
         let publish = || -> io::Result<Metadata> {
+            self.file.complete()?;
             let file = self.file.file().try_clone()?;
             // Any later write then moves the time, so the seal holds at once.
             file.set_modified(SystemTime::now() - stamp::SETTLING_TIME)?;
             self.store.count_written(file.metadata()?.len());
-            self.file.rename()?;
+            self.file.deliver()?;
             file.metadata()
         };
         let metadata = publish().map_err(Error::io("write", &self.store.part_path(self.key)))?;

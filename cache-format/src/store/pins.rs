@@ -1,9 +1,11 @@
 //! Pins: names for entries. Each is a file that holds a key.
 
+use std::fs::File;
 use std::path::PathBuf;
 
 use super::Store;
 use super::layout::PINS;
+use crate::pending_file::flush_to_disk;
 use crate::{Error, Fault, Key};
 
 const MAX_NAME_BYTES: usize = 200;
@@ -52,7 +54,20 @@ impl Store {
         if self.pinned(name).is_ok_and(|pinned| pinned == Some(key)) {
             return Ok(());
         }
-        self.write(PINS, name, format!("{key}\n").as_bytes())
+        self.flush_entry(key)?;
+        self.draft(PINS, name)?.durable().publish_bytes(format!("{key}\n").as_bytes())
+    }
+
+    /// A pinned entry may have no source to be baked from again, so it must outlast a power cut as its pin does.
+    fn flush_entry(&self, key: Key) -> Result<(), Error> {
+        let parts = self.part_keys(key).into_iter().flat_map(|keys| keys.portable);
+        for path in parts.map(|part| self.part_path(part)).chain([self.entry_path(key)]) {
+            // Outside Unix, only a file that is open for writing can be flushed.
+            if let Ok(file) = File::options().read(true).write(!cfg!(unix)).open(&path) {
+                flush_to_disk(&file).map_err(Error::io("write", &path))?;
+            }
+        }
+        Ok(())
     }
 
     /// Takes a name away. Its entry stays.

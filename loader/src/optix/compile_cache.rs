@@ -33,7 +33,13 @@ fn failed(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> FileEr
 
 /// A folder that only this user can read, and that goes when it is dropped.
 pub(super) fn private_folder() -> Result<TempDir, Error> {
-    Ok(TempDir::with_prefix("raykiln-optix-").map_err(failed("make a folder in", &std::env::temp_dir()))?)
+    let mut builder = tempfile::Builder::new();
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+    Ok(builder
+        .prefix("raykiln-optix-")
+        .tempdir()
+        .map_err(failed("make a folder in", &std::env::temp_dir()))?)
 }
 
 /// The sections that hold a folder's files.
@@ -132,6 +138,13 @@ mod tests {
         assert_eq!(modules_part(copy.path()).unwrap().key(), part.key());
         fs::write(copy.path().join("cache.db"), "others").unwrap();
         assert_ne!(modules_part(copy.path()).unwrap().key(), part.key());
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn a_private_folder_is_closed_to_others() {
+        use std::os::unix::fs::MetadataExt;
+        assert_eq!(private_folder().unwrap().path().metadata().unwrap().mode() & 0o777, 0o700);
     }
 
     #[test]

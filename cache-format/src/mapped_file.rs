@@ -1,0 +1,96 @@
+//! A file that is used in place, and noticing that another program has written over it.
+
+use std::fs::{File, Metadata};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::manifest::Header;
+use crate::section::Storage;
+use crate::{Error, Key, container, crash, platform, stamp, store};
+
+pub(crate) struct MappedFile {
+    pub mapping: memmap2::Mmap,
+    pub path: PathBuf,
+    metadata: Metadata,
+    /// It is watched by name, since a process may have far more bundles mapped than files open.
+    absolute_path: PathBuf,
+    /// As it was mapped. Its hash covers all sections' hashes.
+    header: Vec<u8>,
+    /// The last under which the file was known to be as it was mapped.
+    stamp: AtomicU64,
+}
+
+fn short_stamp(metadata: &Metadata) -> u64 {
+    stamp::of(metadata).map_or(0, |Key(bytes)| bytemuck::pod_read_unaligned(&bytes[..8]))
+}
+
+impl MappedFile {
+    pub fn new(file: &File, path: &Path) -> Result<Arc<MappedFile>, Error> {
+        let metadata = file.metadata().map_err(Error::io("open", path))?;
+        // SAFETY: raykiln never changes a published file: it renames a new one over it, which leaves mappings as
+        // they were. What is read while another program does otherwise is dropped, once `has_changed` tells.
+        let mapping = unsafe { memmap2::Mmap::map(file) }.map_err(Error::io("map", path))?;
+        let file = Arc::new(MappedFile {
+            header: mapping[..mapping.len().min(size_of::<Header>())].to_vec(),
+            stamp: short_stamp(&metadata).into(),
+            absolute_path: std::path::absolute(path).map_err(Error::io("open", path))?,
+            path: path.to_owned(),
+            mapping,
+            metadata,
+        });
+        crash::watch_mapping(&file);
+        Ok(file)
+    }
+
+    /// The file's metadata, if it has a new stamp. The mapping is not read.
+    pub fn touched(&self) -> Option<Metadata> {
+        let id = |metadata| platform::inode(metadata).map(|inode| inode.id);
+        let now = self.absolute_path.metadata().ok()?;
+        let is_new =
+            id(&now) == id(&self.metadata) && short_stamp(&now) != self.stamp.load(Ordering::Relaxed);
+        is_new.then_some(now)
+    }
+}
+
+impl Storage for MappedFile {
+    fn bytes(&self) -> &[u8] {
+        &self.mapping
+    }
+
+    fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn metadata(&self) -> Option<&Metadata> {
+        Some(&self.metadata)
+    }
+
+    /// A disk can lose bits and leave a file's times alone. Touching a store's part makes the next bake check it.
+    fn break_seal(&self) {
+        let is_part = self.path.extension().is_some_and(|extension| extension == store::PARTS.extension);
+        if is_part && self.touched().is_none() && platform::touch(&self.absolute_path).is_ok() {
+            // Our own touch is no change.
+            self.touched().inspect(|now| self.stamp.store(short_stamp(now), Ordering::Relaxed));
+        }
+    }
+
+    fn has_changed(self: Arc<Self>) -> bool {
+        let touched = self.touched();
+        // The length comes first: reading beyond a file's end is a bus error.
+        let is_resized = touched.as_ref().is_some_and(|now| now.len() != self.metadata.len());
+        if is_resized || !self.mapping.starts_with(&self.header) {
+            return true;
+        }
+        let Some(now) = touched else { return false };
+        // `touch`, `chmod` and `ln` change a stamp too, so the hashes decide. A write that has only just begun has
+        // moved the stamp and no byte yet.
+        let is_settled = platform::inode(&now).is_some_and(|inode| stamp::is_long_ago(inode.changed));
+        let is_whole =
+            container::list_parts(&self).is_ok_and(|parts| parts.iter().all(|it| it.verify().is_ok()));
+        if is_whole && is_settled {
+            self.stamp.store(short_stamp(&now), Ordering::Relaxed);
+        }
+        !is_whole
+    }
+}
