@@ -50,6 +50,9 @@ pub enum Error {
         /// One of its names.
         name: String,
     },
+    /// A pin cannot be trusted, so any entry may be the one that it protects.
+    #[error("nothing is evicted while a pin might name it: {0}")]
+    DoubtfulPin(FileError),
     /// The scene has more of something than a bundle can hold.
     #[error("the scene has more than {limit} {what}; split it")]
     #[non_exhaustive]

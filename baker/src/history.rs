@@ -112,6 +112,11 @@ pub fn note_damage(store: &Store, key: Key) {
     store.put_memo(tombstone(key), &[]);
 }
 
+/// Whether [`take_damage_note`] would find one.
+pub fn has_damage_note(store: &Store, key: Key) -> bool {
+    store.memo(tombstone(key)).is_some()
+}
+
 /// Whether [`note_damage`] was called since this last was.
 pub fn take_damage_note(store: &Store, key: Key) -> bool {
     store.remove_memo(tombstone(key)).unwrap_or(false)

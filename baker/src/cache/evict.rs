@@ -7,6 +7,7 @@ use raykiln_cache_format::{Entry, Inventory, Key, Store};
 use raykiln_loader::Cache;
 
 use super::list::source_of;
+use super::pins;
 use super::plan::Plan;
 use super::target::{self, Target};
 use crate::history::Record;
@@ -59,7 +60,8 @@ pub struct EvictedEntry {
     pub bytes: u64,
 }
 
-/// Deletes from a cache. A process that has an evicted bundle open is not disturbed.
+/// Deletes from a cache. A process that has an evicted bundle open is not disturbed. While a pin is damaged, to
+/// select any entry is an error.
 pub fn evict(cache: &Cache, eviction: &Eviction) -> Result<Evicted, Error> {
     evict_sparing(cache, eviction, None)
 }
@@ -129,13 +131,30 @@ fn plan<'a>(
             if inventory.entries.contains_key(&key) { plan.drop_entry(key) } else { plan.drop_part(key) }
         }
     }
+    if !plan.entries.is_empty() {
+        store
+            .pin_names()?
+            .iter()
+            .try_for_each(|name| pins::check(store, name))
+            .map_err(Error::DoubtfulPin)?;
+    }
     Ok(plan)
 }
 
 /// The entries that were baked from a glTF file as it is now. Nothing is baked.
 #[doc(hidden)]
 pub fn entries_of(cache: &Cache, gltf: &Path, options: &ImportOptions) -> Result<Vec<Key>, Error> {
-    entries_with_scene(cache, job::scene::key_of_gltf(cache.store(), gltf, options)?)
+    entries_with_scene(cache, job::scene::key(job::scene::fingerprint(cache.store(), gltf, options)?.key))
+}
+
+/// The files that a bake of a glTF file is made from. Nothing is baked.
+#[doc(hidden)]
+pub fn files_of(cache: &Cache, gltf: &Path, options: &ImportOptions) -> Result<Vec<PathBuf>, Error> {
+    Ok(job::scene::fingerprint(cache.store(), gltf, options)?
+        .files
+        .iter()
+        .map(|file| file.path(gltf))
+        .collect())
 }
 
 /// The entries whose scene part has this key.

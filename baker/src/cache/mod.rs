@@ -14,12 +14,15 @@
 
 mod evict;
 mod list;
+mod pins;
 mod plan;
 mod target;
 mod verify;
 
 pub(crate) use evict::evict_sparing;
-pub use evict::{Evicted, EvictedEntry, Eviction, entries_of, entries_with_scene, evict, last_entry_of};
+pub use evict::{
+    Evicted, EvictedEntry, Eviction, entries_of, entries_with_scene, evict, files_of, last_entry_of,
+};
 pub use list::{EntryInfo, Listing, list};
 #[doc(hidden)]
 pub use target::Target;

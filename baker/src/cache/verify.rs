@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use raykiln_cache_format::{Entry, Key, Part, Store, container};
-use raykiln_loader::{Bundle, Cache, FileError, MappedBvh, format};
+use raykiln_loader::{Bundle, Cache, MappedBvh, format};
 use rayon::prelude::*;
 
+use super::pins;
 use super::plan::{Plan, is_damage};
 use crate::{Error, history};
 
@@ -126,7 +127,10 @@ fn check_entry(store: &Store, key: Key) -> Option<Damage> {
 }
 
 fn check_pin(store: &Store, name: String) -> Option<Damage> {
-    let error: FileError = store.pinned(&name).err()?;
+    pins::check(store, &name).err()?;
+    // It may have been moving, or its entry being repaired.
+    let _lock = store.lock();
+    let error = pins::check(store, &name).err()?;
     Some(Damage::new(store.pin_path(&name)?, &error.into(), Vec::new(), Culprit::Pin(name)))
 }
 
@@ -146,7 +150,8 @@ pub fn repair(cache: &Cache, found: &Verification) -> Result<(), Error> {
         match &damage.culprit {
             Culprit::Entry => {}
             Culprit::Part(key) => drop(damaged_parts.insert(*key)),
-            Culprit::Pin(name) => store.unpin(name)?,
+            Culprit::Pin(name) if pins::check(store, name).is_err() => store.unpin(name)?,
+            Culprit::Pin(_) => {}
         }
     }
     // Entries that were not checked may share a damaged part.

@@ -20,13 +20,13 @@ pub fn key(source: Key) -> Key {
     Key::builder("raykiln scene").input(source.as_bytes()).input(build::REVISION.to_le_bytes()).finish()
 }
 
-/// The key of the scene part for a glTF file as it is now. One that is unchanged since its last bake is not read.
-pub fn key_of_gltf(store: &Store, path: &Path, options: &ImportOptions) -> Result<Key, Error> {
+/// The fingerprint of a glTF file as it is now. One that is unchanged since its last bake is not read.
+pub fn fingerprint(store: &Store, path: &Path, options: &ImportOptions) -> Result<Fingerprint, Error> {
     let remembered: Option<Fingerprint> = memo::read(store, memo_key(path, options));
-    Ok(key(match remembered.filter(|it| it.holds(path, options)) {
-        Some(fingerprint) => fingerprint.key,
-        None => Source::read(path, options)?.key(),
-    }))
+    match remembered.filter(|it| it.holds(path, options)) {
+        Some(fingerprint) => Ok(fingerprint),
+        None => Ok(Source::read(path, options)?.fingerprint()),
+    }
 }
 
 fn memo_key(path: &Path, options: &ImportOptions) -> Key {

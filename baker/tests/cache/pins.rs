@@ -62,3 +62,43 @@ fn a_name_that_is_a_path_or_a_key_is_refused_before_any_work() {
     }
     assert!(!shell.path("cache").exists());
 }
+
+#[test]
+fn a_damaged_pin_is_reported_and_stops_eviction_until_it_is_mended() {
+    let harms: [fn(&mut Vec<u8>); 4] = [
+        Vec::clear,
+        |text| text.truncate(40),
+        |text| text.fill(0),
+        |text| text[0] = if text[0] == b'0' { b'1' } else { b'0' },
+    ];
+    for harm in harms {
+        let shell = Shell::new();
+        let [pinned, other] = shell.aged_entries();
+        shell.json(&format!("pin keep {pinned}"));
+        tamper(&shell.path("cache/pins/keep.rkpin"), harm);
+        assert!(shell.run("verify", 1)[0].contains("keep.rkpin: the pin is damaged"));
+        for selector in ["--all", "--max-size 0", "--older-than 1s", "0.glb"] {
+            shell.refuses(&format!("evict {selector}"), 1, &["nothing is evicted", "keep.rkpin"]);
+        }
+        let baked = shell.bake("cube.glb --cache-limit 1");
+        assert!(baked["warnings"][0].as_str().unwrap().contains("keep.rkpin"), "{baked}");
+        assert_eq!(shell.entries(), [pinned, other, key_of(&baked)]);
+
+        shell.json(&format!("pin keep {pinned}"));
+        shell.json("evict --all");
+        assert_eq!((shell.entries(), &shell.json("verify")["damage"]), (vec![pinned], &json!([])));
+    }
+}
+
+#[test]
+fn a_pin_whose_entry_a_repair_has_dropped_is_not_damaged() {
+    let shell = Shell::new();
+    let [pinned, other] = shell.aged_entries();
+    shell.json(&format!("pin keep {pinned}"));
+    tamper(&shell.scene_file(pinned), flip_last_bit);
+    shell.json("verify --repair");
+    assert_eq!(
+        (keys_in(&shell.json("evict --all")), &shell.json("verify")["damage"]),
+        (vec![other], &json!([]))
+    );
+}
