@@ -15,6 +15,7 @@ use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
 use super::failure::Failure;
+use super::transport::{Channel, Connector, EXPOSED};
 
 /// A remote's place. It prints without the user, password and query of its URL.
 pub enum Address {
@@ -30,7 +31,7 @@ pub enum Cloud {
     Azure,
 }
 
-/// An endpoint of the user's own may be plain HTTP. Requests are timed by the connection, which knows their size.
+/// The [`Connector`] decides what may go over plain HTTP. Requests are timed by the connection, which knows their size.
 const CLIENT: [(ClientConfigKey, &str); 2] =
     [(ClientConfigKey::AllowHttp, "true"), (ClientConfigKey::Timeout, "1day")];
 
@@ -45,7 +46,10 @@ impl Address {
             return std::path::absolute(location).map(Address::Folder).map_err(|error| error.to_string());
         }
         let url = Url::parse(location).map_err(|error| format!("it is not a URL: {error}"))?;
+        // A query is how a URL carries a token.
+        let has_secret = !url.username().is_empty() || url.password().is_some() || url.query().is_some();
         let cloud = match url.scheme() {
+            "http" if has_secret && Channel::of(&url) == Channel::Exposed => return Err(EXPOSED.into()),
             "http" | "https" => return Ok(Address::Http(url)),
             "file" => {
                 let path = url.to_file_path().map_err(|()| "a file URL is file:///ABSOLUTE/PATH")?;
@@ -108,7 +112,8 @@ fn open_http(url: &Url, retry: RetryConfig) -> Result<Box<dyn ObjectStore>, Fail
     // A last `/` would be doubled.
     let place = url[Position::BeforeHost..Position::AfterPath].trim_end_matches('/');
     let url = format!("{}://{place}{}", url.scheme(), &url[Position::AfterPath..Position::AfterQuery]);
-    Ok(Box::new(HttpBuilder::new().with_url(url).with_client_options(options).with_retry(retry).build()?))
+    let builder = HttpBuilder::new().with_url(url).with_http_connector(Connector);
+    Ok(Box::new(builder.with_client_options(options).with_retry(retry).build()?))
 }
 
 impl Cloud {
@@ -126,6 +131,7 @@ impl Cloud {
         macro_rules! build {
             ($builder:ident, $key:ident) => {{
                 let builder = $builder::from_env().with_url(url.as_str()).with_retry(retry);
+                let builder = builder.with_http_connector(Connector);
                 let set = |builder: $builder, (key, value)| builder.with_config($key::Client(key), value);
                 CLIENT.into_iter().fold(builder, set).build().map(|store| Box::new(store) as _)
             }};

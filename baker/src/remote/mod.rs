@@ -5,6 +5,7 @@
 mod address;
 mod connection;
 mod failure;
+mod transport;
 
 use std::fmt;
 use std::io::Write;
@@ -74,7 +75,8 @@ impl Remote {
                 draft.verified().map_err(From::from).and_then(|part| cache::check_part(&part).map(|()| part));
             let part = part.map_err(|error| Failure::of_download(key, error))?;
             draft.publish()?;
-            Ok(Some(part))
+            // Publishing gave the file a new stamp, which the first mapping would take for a change.
+            Ok(Some(store.part(key).unwrap_or(part)))
         };
         Ok(self.attempt(Direction::Read, download)?.flatten())
     }
