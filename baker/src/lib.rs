@@ -48,9 +48,9 @@ pub use baker::{Baker, Subject};
 #[doc(hidden)]
 pub use batch::scenes_in;
 pub use error::Error;
-#[doc(hidden)]
-pub use memo::identity as file_identity;
 pub use program::ProgramOptions;
+#[doc(hidden)]
+pub use raykiln_cache_format::Destination;
 pub use reason::Reason;
 #[cfg(feature = "object_store")]
 pub use remote::Remote;

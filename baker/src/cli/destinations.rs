@@ -2,31 +2,58 @@
 
 use std::path::Path;
 
-use raykiln_baker::file_identity;
 use raykiln_baker::tables::Format;
+use raykiln_cache_format::Destination;
 
 use crate::options::misuse;
+use crate::output;
 
-/// Fails if one of the `outputs` would replace another, or one of the `inputs`.
-pub fn refuse_clashes<'a>(
-    outputs: impl IntoIterator<Item = &'a Path>,
-    inputs: &[&Path],
-) -> anyhow::Result<()> {
-    let mut earlier = Vec::new();
-    for output in outputs {
-        let file = output.canonicalize().unwrap_or_else(|_| file_identity(output));
-        if inputs.iter().any(|input| input.canonicalize().is_ok_and(|input| input == file)) {
-            return Err(misuse(&format!(
-                "{} is an input; name another file for the output",
-                output.display()
-            )));
-        }
-        if earlier.contains(&file) {
-            return Err(misuse(&format!("{} is named for two outputs", output.display())));
-        }
-        earlier.push(file);
+/// The files that a command is to write.
+pub struct Outputs<'a> {
+    bundle: Option<&'a Path>,
+    others: Vec<&'a Path>,
+}
+
+impl<'a> Outputs<'a> {
+    /// Fails if one would replace another, a scene, or one of the `inputs`.
+    pub fn new(
+        names: impl IntoIterator<Item = &'a (impl AsRef<Path> + 'a)>,
+        inputs: &[impl AsRef<Path>],
+    ) -> anyhow::Result<Outputs<'a>> {
+        Outputs::with_bundle(None, names, inputs)
     }
-    Ok(())
+
+    /// The same, where one of them is a bundle. That may be baked again in its own place.
+    pub fn with_bundle(
+        bundle: Option<&'a Path>,
+        others: impl IntoIterator<Item = &'a (impl AsRef<Path> + 'a)>,
+        inputs: &[impl AsRef<Path>],
+    ) -> anyhow::Result<Outputs<'a>> {
+        let outputs = Outputs { bundle, others: others.into_iter().map(AsRef::as_ref).collect() };
+        let mut earlier = Vec::new();
+        for name in bundle.iter().chain(&outputs.others) {
+            let destination = Destination::of(name).map_err(output::cannot_write(name))?;
+            if earlier.contains(&destination) {
+                return Err(misuse(&format!("{} is named for two outputs", name.display())));
+            }
+            if destination == Destination::Descriptor(1) {
+                output::leave_standard_output();
+            }
+            earlier.push(destination);
+        }
+        outputs.spare_from(inputs, &inputs[..0]).map(|()| outputs)
+    }
+
+    /// Fails if one would replace one of these inputs, which only reading the scene has brought to light.
+    pub fn spare(&self, inputs: &[impl AsRef<Path>]) -> anyhow::Result<()> {
+        self.spare_from(inputs, inputs)
+    }
+
+    fn spare_from<P: AsRef<Path>>(&self, others: &[P], bundle: &[P]) -> anyhow::Result<()> {
+        let checks = self.bundle.iter().map(|name| Destination::check_for_bundle(name, bundle));
+        let mut checks = checks.chain(self.others.iter().map(|name| Destination::check(name, others)));
+        checks.try_for_each(|check| check.map_err(|error| misuse(&error.to_string())))
+    }
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
@@ -35,7 +62,7 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 /// The format that a table's name says.
 pub fn table_format(path: &Path) -> anyhow::Result<Format> {
-    Format::of(path)
+    Format::of_output(path)
         .map_err(|_| misuse(&format!("{}: a table's name must end in .npy or .csv", path.display())))
 }
 

@@ -13,7 +13,7 @@ use raykiln_loader::program::{Element, Program};
 use raykiln_loader::{Bundle, Outcome};
 use serde_json::json;
 
-use crate::destinations::{check_format, refuse_clashes};
+use crate::destinations::{Outputs, check_format};
 use crate::fields;
 use crate::options::{BackendName, Common, GltfArgs, misuse};
 use crate::output::{self, counted};
@@ -77,7 +77,9 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     if args.dims.0.len() > 3 {
         return Err(misuse("--dims takes one, two or three numbers"));
     }
+    let outputs = Outputs::new(args.outputs.iter().map(|(_, path)| path), &[&args.source])?;
     let opened = open(args, common)?;
+    outputs.spare(&opened.files)?;
     let programs = opened.bundle.programs()?;
     let Some(program) = programs.iter().find(|program| program.name == args.entry) else {
         let names = Vec::from_iter(programs.iter().map(|program| &program.name));
@@ -157,7 +159,11 @@ fn open(args: &Args, common: &Common) -> anyhow::Result<Opened> {
     let keys = cache::entries_of(&cache, &args.source, &args.gltf.options())?;
     let paths = keys.into_iter().map(|key| cache.store().entry_path(key)).filter(has_program);
     match paths.max_by_key(|path| path.metadata().and_then(|metadata| metadata.modified()).ok()) {
-        Some(path) => Opened::bundle_at(&path),
+        Some(path) => {
+            let mut opened = Opened::bundle_at(&path)?;
+            opened.files.extend(cache::files_of(&cache, &args.source, &args.gltf.options())?);
+            Ok(opened)
+        }
         None => bail!(
             "no bake of {} has a program named {}; bake it with --program",
             args.source.display(),
@@ -203,12 +209,11 @@ fn buffers<'a>(args: &'a Args, program: &Program) -> anyhow::Result<Vec<Buffer<'
         let (_, bytes) = array::read(path.as_ref(), &element_of(program, name)?)?;
         buffers.push(Buffer { name, bytes, is_input: true, output: None });
     }
-    refuse_clashes(args.outputs.iter().map(|(_, path)| path.as_ref()), &[&args.source])?;
     for (name, path) in &args.outputs {
         let (element, input) = (element_of(program, name)?, given(&args.inputs, name));
         check_format(path.as_ref(), "npy")?;
         let others = args.inputs.iter().filter(|(other, _)| other != name).map(|(_, path)| Path::new(path));
-        refuse_clashes([path.as_ref()], &Vec::from_iter(others))?;
+        Outputs::new([path], &Vec::from_iter(others))?;
         let (shape, bytes) = match (input, given(&args.shape, name)) {
             (Some(input), _) => array::read(input.as_ref(), &element)?,
             (None, Some(text)) => zeros(
@@ -244,5 +249,5 @@ fn save(buffers: Vec<Buffer>) -> anyhow::Result<()> {
         file.write_all(&bytes).map_err(output::cannot_write(file.path()))?;
         files.push(file);
     }
-    Ok(files.into_iter().try_for_each(PendingFile::publish)?)
+    Ok(PendingFile::publish_all(files)?)
 }

@@ -72,6 +72,7 @@ fn main() -> ExitCode {
     unsafe {
         raykiln_loader::optix::take_over_cache_variables();
     }
+    raykiln_cache_format::explain_crashes(|error| output::error(&error.into()));
     let Cli { command, common } = Cli::try_parse().unwrap_or_else(|error| output::exit_with(error));
     let outcome = match command {
         Command::Bake(args) => bake::run(&args, &common),

@@ -19,7 +19,7 @@ pub struct Common {
     /// After a bake, evict the least recently used until the cache is no larger; 0 for no limit
     #[arg(long, global = true, value_name = "SIZE", env = "RAYKILN_CACHE_LIMIT", value_parser = size_or_nothing)]
     cache_limit: Option<ByteSize>,
-    /// A shared cache to read through and write back to: s3://, gs://, az://, https:// or a folder [default:
+    /// A shared cache to read through, and for bake and pin to write back to: s3://, gs://, az://, https:// or a folder [default:
     /// RAYKILN_REMOTE]
     #[arg(long, global = true, value_name = "URL")]
     remote: Option<String>,
@@ -51,7 +51,8 @@ impl Common {
     }
 
     /// A baker with the cache, its limit and the remote.
-    pub fn baker(&self) -> anyhow::Result<Baker> {
+    #[cfg_attr(not(feature = "object_store"), expect(unused_variables, reason = "there is no remote"))]
+    pub fn baker(&self, sharing: Sharing) -> anyhow::Result<Baker> {
         let mut baker = Baker::new(self.cache()?);
         if let Some(limit) = self.cache_limit() {
             baker = baker.size_limit(limit);
@@ -62,7 +63,7 @@ impl Common {
             Some(location) => {
                 let remote =
                     raykiln_baker::Remote::new(location).map_err(|error| misuse(&error.to_string()))?;
-                Ok(baker.remote(remote.read_only(self.remote_read_only)))
+                Ok(baker.remote(remote.read_only(self.remote_read_only || sharing == Sharing::FetchOnly)))
             }
             #[cfg(not(feature = "object_store"))]
             Some(_) => {
@@ -70,6 +71,13 @@ impl Common {
             }
         }
     }
+}
+
+/// What a command may do with the remote. To look at a scene is not to publish it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    FetchOnly,
+    FetchAndSend,
 }
 
 /// A variable that is set to nothing means no size.

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use clap::error::{ContextKind, ContextValue};
@@ -10,9 +11,18 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 pub use raykiln_baker::text::inert;
 use raykiln_baker::text::without_controls;
 
+static IS_STANDARD_OUTPUT_TAKEN: AtomicBool = AtomicBool::new(false);
+
+/// Sends results to standard error from now on, so that they do not end up within an output file.
+pub fn leave_standard_output() {
+    IS_STANDARD_OUTPUT_TAKEN.store(true, Ordering::Relaxed);
+}
+
 /// Prints a result. A reader that has stopped reading, such as `head`, is no error.
 pub fn print(result: impl Display) -> io::Result<()> {
-    match writeln!(io::stdout(), "{}", without_controls(&result.to_string(), &['\n', '\t'])) {
+    let is_taken = IS_STANDARD_OUTPUT_TAKEN.load(Ordering::Relaxed);
+    let stream: &mut dyn Write = if is_taken { &mut io::stderr() } else { &mut io::stdout() };
+    match writeln!(stream, "{}", without_controls(&result.to_string(), &['\n', '\t'])) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written,
     }

@@ -8,9 +8,9 @@ use raykiln_loader::{Backend, Bundle};
 use serde_json::json;
 
 use crate::destinations::has_extension;
-use crate::options::{Common, GltfArgs, misuse};
+use crate::options::{Common, GltfArgs, Sharing, misuse};
 use crate::output;
-use crate::source::{Opened, Source};
+use crate::source::{self, Opened, Source};
 
 #[derive(clap::Args)]
 pub struct PinArgs {
@@ -35,9 +35,12 @@ pub fn pin(args: &PinArgs, common: &Common) -> anyhow::Result<()> {
     }
     let key = match Source::find(&args.source, common, &args.gltf)? {
         Source::Entry(key, _) => key,
-        Source::File(path) => common.baker()?.bake_bundle(&Bundle::open(path)?)?.bundle.key(),
+        Source::File(path) => {
+            common.baker(Sharing::FetchAndSend)?.bake_bundle(&Bundle::open(path)?)?.bundle.key()
+        }
         Source::Gltf => {
-            let bundle = Opened::new(&args.source, Backend::Auto, common, &args.gltf)?.bundle;
+            let baker = source::baker(common, Backend::Auto, Sharing::FetchAndSend)?;
+            let bundle = Opened::bake(&args.source, baker, &args.gltf)?.bundle;
             if cache::entries_with_scene(&common.cache()?, bundle.scene().key())?.len() > 1 {
                 output::note(
                     "this is the file's plain bake; to pin one with programs or OptiX options, give its key",

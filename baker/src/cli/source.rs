@@ -11,7 +11,7 @@ use raykiln_cache_format::{Store, container};
 use raykiln_loader::{Backend, Bundle, FileError, Key, Tracer};
 
 use crate::destinations::has_extension;
-use crate::options::{Common, GltfArgs};
+use crate::options::{Common, GltfArgs, Sharing};
 use crate::output;
 
 pub enum Source {
@@ -71,7 +71,7 @@ fn is_bundle(path: &Path) -> bool {
     has_extension(path, &["rkb"]) || !has_extension(path, &["gltf", "glb"]) && begins_as_bundle(path)
 }
 
-pub fn begins_as_bundle(path: &Path) -> bool {
+fn begins_as_bundle(path: &Path) -> bool {
     let mut start = [0; 8];
     // Only a regular file is sampled: a pipe would block, or lose the bytes.
     path.is_file()
@@ -80,8 +80,8 @@ pub fn begins_as_bundle(path: &Path) -> bool {
 }
 
 /// A baker whose steps show on a spinner.
-pub fn baker(common: &Common, backend: Backend) -> anyhow::Result<(Baker, ProgressBar)> {
-    let baker = common.baker()?.backend(backend);
+pub fn baker(common: &Common, backend: Backend, sharing: Sharing) -> anyhow::Result<(Baker, ProgressBar)> {
+    let baker = common.baker(sharing)?.backend(backend);
     let spinner = output::spinner("baking".into());
     let shown = spinner.clone();
     Ok((baker.on_phase(move |phase| shown.set_message(phase)), spinner))
@@ -95,6 +95,8 @@ pub fn warn_of(name: &Path, baked: &Baked) {
 pub struct Opened {
     pub bundle: Bundle,
     pub path: PathBuf,
+    /// What it was read from, which no output may replace.
+    pub files: Vec<PathBuf>,
     /// Keeps a context that the bake started alive for the tracer.
     _baker: Option<Baker>,
 }
@@ -105,7 +107,14 @@ impl Opened {
         if let Some(path) = Source::find(name, common, gltf)?.bundle_path() {
             return Opened::bundle_at(path);
         }
-        let (baker, spinner) = baker(common, backend)?;
+        Opened::bake(name, baker(common, backend, Sharing::FetchOnly)?, gltf)
+    }
+
+    pub fn bake(
+        name: &Path,
+        (baker, spinner): (Baker, ProgressBar),
+        gltf: &GltfArgs,
+    ) -> anyhow::Result<Opened> {
         let baked = baker.bake_gltf(name, &gltf.options())?;
         spinner.finish_and_clear();
         warn_of(name, &baked);
@@ -116,11 +125,16 @@ impl Opened {
                 output::a_few(&baked.reasons)
             ));
         }
-        Ok(Opened { bundle: baked.bundle, path: baked.path, _baker: Some(baker) })
+        Ok(Opened { bundle: baked.bundle, path: baked.path, files: baked.files, _baker: Some(baker) })
     }
 
     pub fn bundle_at(path: &Path) -> anyhow::Result<Opened> {
-        Ok(Opened { bundle: Bundle::open(path)?, path: path.to_owned(), _baker: None })
+        Ok(Opened {
+            bundle: Bundle::open(path)?,
+            path: path.to_owned(),
+            files: vec![path.to_owned()],
+            _baker: None,
+        })
     }
 
     /// Starts a tracer, and tells of any shortcut that it could not take.

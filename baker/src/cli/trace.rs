@@ -9,7 +9,7 @@ use raykiln_loader::{Catalog, Hit, Query, Ray, Tracer};
 use rayon::prelude::*;
 use serde_json::json;
 
-use crate::destinations::{refuse_clashes, table_format};
+use crate::destinations::{Outputs, table_format};
 use crate::fields;
 use crate::options::{BackendName, Common, GltfArgs};
 use crate::output::{self, counted};
@@ -51,7 +51,7 @@ struct Tally {
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    refuse_clashes([args.output.as_path()], &[&args.rays, &args.source])?;
+    let outputs = Outputs::new([&args.output], &[&args.rays, &args.source])?;
     table_format(&args.output)?;
     let columns = match args {
         Args { occlusion: true, .. } => Columns::Occlusion,
@@ -62,6 +62,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let reader = RayReader::open(&args.rays)?;
     let mut writer = HitWriter::create(&args.output, columns)?;
     let opened = Opened::new(&args.source, args.backend.backend(), common, &args.gltf)?;
+    outputs.spare(&opened.files)?;
     let mut reader = reader.relative_to(opened.bundle.origin());
     let text_bytes = args.rays.metadata().map_or(0, |metadata| metadata.len());
     let expected_rays = reader.len_hint().unwrap_or(text_bytes / TEXT_ROW_BYTES);
@@ -77,6 +78,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         }
         anyhow::Ok(())
     })?;
+    opened.bundle.check_unchanged()?;
     writer.finish()?;
     drop(bar);
 

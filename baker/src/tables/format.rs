@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use raykiln_cache_format::Destination;
+
 use super::error::Fault;
 
 pub enum Format {
@@ -16,5 +18,12 @@ impl Format {
             Some(extension) if extension.eq_ignore_ascii_case("csv") => Ok(Self::Csv),
             _ => Err(Fault::UnknownFormat),
         }
+    }
+
+    /// The same, but `/dev/stdout` and the like take text.
+    pub fn of_output(path: &Path) -> Result<Self, Fault> {
+        let is_stream =
+            || matches!(Destination::of(path), Ok(Destination::Descriptor(_) | Destination::Device(_)));
+        Self::of(path).or_else(|fault| if is_stream() && !path.is_dir() { Ok(Self::Csv) } else { Err(fault) })
     }
 }

@@ -4,22 +4,38 @@ use std::fs;
 use std::process::Command;
 use std::time::Duration;
 
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+
 use crate::shell::{Shell, binary};
 use crate::support::*;
 
 const BUFFER: &str = "my data/a b#1$(x):é.bin";
 
-fn with_awkward_names() -> Shell {
+/// What both tools take, once it is escaped.
+const AWKWARD: [&str; 10] = [
+    BUFFER,
+    "50%.bin",
+    "it's \"R&D\".bin",
+    "a(b c) d].bin",
+    "a{1}+!@,.bin",
+    " a",
+    "~",
+    ".IGNORE",
+    "define",
+    "-lm",
+];
+
+fn with_buffer(name: &str) -> Shell {
     let shell = Shell::new();
     fs::create_dir(shell.path("my data")).unwrap();
-    shell.write("scene.gltf", triangle_gltf("my%20data/a%20b%231$(x):é.bin"));
-    shell.write(BUFFER, triangle_vertices(1.0));
+    shell.write("scene.gltf", triangle_gltf(&utf8_percent_encode(name, NON_ALPHANUMERIC).to_string()));
+    shell.write(name, triangle_vertices(1.0));
     shell
 }
 
 #[test]
 fn paths_are_escaped_on_a_miss_and_on_a_hit_that_reads_nothing() {
-    let shell = with_awkward_names();
+    let shell = with_buffer(BUFFER);
     let_files_settle();
     for outcome in ["miss", "hit"] {
         assert_eq!(shell.bake("scene.gltf -o $out.rkb --depfile out.d")["cache"], outcome);
@@ -42,19 +58,37 @@ fn a_bundle_depends_on_its_file_or_its_pin_and_an_entry_stands_in_for_no_output(
 }
 
 #[test]
-fn no_input_is_overwritten_and_no_name_is_mangled_in_silence() {
-    let shell = Shell::new();
-    shell.write("scene.gltf", triangle_gltf("a;b.bin"));
-    shell.write("a;b.bin", triangle_vertices(1.0));
-    for options in ["-o a;b.bin", "--depfile a;b.bin", "--depfile scene.gltf", "-o x --depfile x"] {
+fn no_input_is_overwritten() {
+    let shell = with_buffer("a.bin");
+    for options in ["-o a.bin", "--depfile a.bin", "--depfile scene.gltf", "-o x --depfile x"] {
         shell.run(&format!("bake scene.gltf {options}"), 2);
     }
-    assert!(shell.run("bake scene.gltf --depfile out.d", 0)[1].contains("may misread the ; in a;b.bin"));
-    assert!(shell.run("bake cube.glb -o two\nlines --depfile out.d", 1)[1].contains("a depfile cannot name"));
 }
 
-fn rebuilds_only_what_changed(tool: &str, file: &str, rules: &str) {
-    let shell = with_awkward_names();
+#[test]
+fn a_name_that_either_tool_would_misread_is_refused_before_any_output() {
+    let syntax = ["a=;>marker", "a;b", "x=1", "a|b", "a<b", "a^b", "a`b", "a\nb", "a\tb"];
+    let wildcards = ["tile[1].bin", "a?.bin", "a*.bin"];
+    for name in [&syntax[..], &wildcards, &["part(1)", "ab&", "ab:", "ab "]].concat() {
+        let shell = with_buffer(name);
+        shell.refuses(
+            "bake scene.gltf -o out.rkb --depfile out.d",
+            1,
+            &["a depfile cannot name", "rename it"],
+        );
+        assert!(!shell.path("out.rkb").exists() && !shell.path("out.d").exists());
+    }
+    let shell = Shell::new();
+    for output in ["50%.rkb", "two\nlines", r"a\#b"] {
+        shell.refuses(&format!("bake cube.glb -o {output} --depfile out.d"), 1, &["a depfile cannot name"]);
+        assert!(!shell.path(output).exists() && !shell.path("out.d").exists());
+    }
+    shell.refuses("bake cube.glb -o out.rkb --depfile absent/out.d", 1, &["cannot write absent/out.d"]);
+    assert!(!shell.path("out.rkb").exists());
+}
+
+fn rebuilds_only_what_changed(tool: &str, file: &str, rules: &str, buffer: &str) {
+    let shell = with_buffer(buffer);
     shell.write(file, rules.replace("RAYKILN", &format!("'{}' --cache-dir cache", binary().display())));
     let bakes = || {
         let output = Command::new(tool).env_remove("RAYKILN_REMOTE").current_dir(shell.path("")).output();
@@ -65,11 +99,15 @@ fn rebuilds_only_what_changed(tool: &str, file: &str, rules: &str) {
         String::from_utf8(output.stdout).unwrap().contains("1 triangle")
     };
     assert_eq!([bakes(), bakes()], [true, false]);
-    shell.write(BUFFER, triangle_vertices(2.0));
-    assert_eq!([bakes(), bakes()], [true, false]);
+    shell.write(buffer, triangle_vertices(2.0));
+    assert_eq!([bakes(), bakes()], [true, false], "{buffer}");
     assert_eq!(shell.json("inspect out.rkb")["bounds"][1][1], 2.0);
 
-    fs::rename(shell.path(BUFFER), shell.path("moved.bin")).unwrap();
+    // Make has no rule for a name with a `%`, and so must still find that file.
+    shell.write("moved.bin", shell.read(buffer));
+    if tool == "ninja" || !buffer.contains('%') {
+        fs::remove_file(shell.path(buffer)).unwrap();
+    }
     shell.write("scene.gltf", triangle_gltf("moved.bin"));
     assert_eq!([bakes(), bakes()], [true, false]);
 }
@@ -79,11 +117,8 @@ fn rebuilds_only_what_changed(tool: &str, file: &str, rules: &str) {
 fn ninja_rebuilds_only_what_changed() {
     for deps in ["", "  deps = gcc\n"] {
         let rule = "rule bake\n  command = RAYKILN bake $in -o $out --depfile $out.d\n  depfile = $out.d\n";
-        rebuilds_only_what_changed(
-            "ninja",
-            "build.ninja",
-            &format!("{rule}{deps}build out.rkb: bake scene.gltf\n"),
-        );
+        let rules = format!("{rule}{deps}build out.rkb: bake scene.gltf\n");
+        AWKWARD.iter().for_each(|buffer| rebuilds_only_what_changed("ninja", "build.ninja", &rules, buffer));
     }
 }
 
@@ -91,5 +126,5 @@ fn ninja_rebuilds_only_what_changed() {
 #[ignore = "needs GNU Make"]
 fn make_rebuilds_only_what_changed() {
     let rules = "out.rkb: scene.gltf\n\tRAYKILN bake $< -o $@ --depfile $@.d\n-include out.rkb.d\n";
-    rebuilds_only_what_changed("make", "Makefile", rules);
+    AWKWARD.iter().for_each(|buffer| rebuilds_only_what_changed("make", "Makefile", rules, buffer));
 }

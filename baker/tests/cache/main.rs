@@ -8,7 +8,10 @@ mod depfiles;
 mod eviction;
 mod housekeeping;
 mod keys;
+mod outputs;
+mod overwriting;
 mod pins;
+mod privacy;
 #[cfg(feature = "object_store")]
 mod remote;
 #[path = "../cli/shell.rs"]

@@ -10,13 +10,14 @@ use std::path::{Path, PathBuf};
 use anyhow::anyhow;
 use raykiln_baker::import::ImportOptions;
 use raykiln_baker::{Baked, Outcome, Subject, depfile};
+use raykiln_cache_format::PendingFile;
 use raykiln_loader::Bundle;
 use serde_json::{Value, json};
 
 use self::tally::Tally;
-use crate::destinations::{has_extension, refuse_clashes};
+use crate::destinations::Outputs;
 use crate::fields;
-use crate::options::{BackendName, Common, GltfArgs, misuse};
+use crate::options::{BackendName, Common, GltfArgs, Sharing, misuse};
 use crate::output::{self, counted};
 use crate::source::{self, Source};
 
@@ -93,16 +94,16 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     if args.output.is_some() && found.len() > 1 {
         return Err(misuse("-o writes one bundle, so it takes one scene"));
     }
-    refuse_clashes(args.output.iter().chain(&args.depfile).map(PathBuf::as_path), &[])?;
-    args.output.as_deref().map(refuse_to_replace_other_files).transpose()?;
+    let outputs = Outputs::with_bundle(args.output.as_deref(), &args.depfile, &args.scenes)?;
     if args.debug && args.programs.program.is_empty() && args.backend != BackendName::Optix {
         return Err(misuse("--debug would change nothing: you need --backend optix or --program"));
     }
-    let (baker, spinner) = source::baker(common, args.backend.backend())?;
+    let (baker, spinner) = source::baker(common, args.backend.backend(), Sharing::FetchAndSend)?;
     let baker = args.programs.apply(baker, args.debug).force(args.force).verify_hits(args.output.is_some());
     #[cfg(feature = "optix")]
     let baker = args.optix.apply(baker, args.backend, args.debug)?;
 
+    let depfile = args.depfile.as_deref().map(PendingFile::create).transpose()?;
     let mut tally = Tally::of(found.len());
     let mut scenes = Vec::new();
     for (name, scene) in found {
@@ -123,7 +124,11 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         let scene = &scenes[index];
         let delivered = baked.map_err(From::from).and_then(|baked| {
             spinner.set_message("export");
-            rules.push(export(scene, &baked, args)?);
+            outputs.spare(&baked.files)?;
+            if depfile.is_some() {
+                rules.extend(rule(scene, &baked, args)?);
+            }
+            args.output.as_ref().map(|output| baked.export(output)).transpose()?;
             spinner.suspend(|| {
                 source::warn_of(&scene.name, &baked);
                 output::print(describe(&scene.name, &baked, common))
@@ -139,35 +144,14 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     spinner.finish_and_clear();
 
     tally.conclude(common)?;
-    if let Some(path) = &args.depfile {
-        depfile::write(path, &rules)?.iter().for_each(output::warning);
-    }
-    Ok(())
+    Ok(depfile.map_or(Ok(()), |file| file.publish_bytes(&rules))?)
 }
 
-/// `bake -o *.glb` would otherwise write one scene's bundle over another scene.
-fn refuse_to_replace_other_files(output: &Path) -> anyhow::Result<()> {
-    let has_contents = output.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0);
-    match has_contents && !has_extension(output, &["rkb"]) && !source::begins_as_bundle(output) {
-        true => Err(misuse(&format!(
-            "{} exists, and is not a bundle; name the output FILE.rkb",
-            output.display()
-        ))),
-        false => Ok(()),
-    }
-}
-
-/// Writes the bundle where `-o` says. Returns the bake's product, and the files that it is made from.
-fn export(scene: &Scene, baked: &Baked, args: &Args) -> anyhow::Result<(PathBuf, Vec<PathBuf>)> {
+/// Says which files the bake's product is made from.
+fn rule(scene: &Scene, baked: &Baked, args: &Args) -> anyhow::Result<Vec<u8>> {
     let files = Vec::from_iter(scene.bundle_file.iter().chain(&baked.files).cloned());
-    let paths = Vec::from_iter(files.iter().map(PathBuf::as_path));
-    refuse_clashes(args.depfile.as_deref(), &paths)?;
-    if let Some(output) = &args.output {
-        // A bundle may be baked again in its own place.
-        refuse_clashes([output.as_path()], &paths[scene.bundle_file.iter().len()..])?;
-        baked.export(output)?;
-    }
-    Ok((args.output.as_ref().unwrap_or(&baked.path).clone(), files))
+    Outputs::new(&args.depfile, &files)?;
+    Ok(depfile::rule(args.output.as_ref().unwrap_or(&baked.path), &files)?)
 }
 
 fn describe(scene: &Path, baked: &Baked, common: &Common) -> String {

@@ -14,7 +14,7 @@ use serde_json::json;
 
 use self::camera::CameraArgs;
 use self::shading::{Mode, Shader};
-use crate::destinations::refuse_clashes;
+use crate::destinations::Outputs;
 use crate::options::{BackendName, Common, GltfArgs, misuse};
 use crate::source::Opened;
 use crate::{fields, output, picture};
@@ -64,9 +64,10 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     if args.mode != Mode::Ao && (args.samples.is_some() || args.range.is_some()) {
         return Err(misuse("--samples and --range are for --mode ao"));
     }
-    refuse_clashes([args.output.as_path()], &[&args.source])?;
+    let outputs = Outputs::new([&args.output], &[&args.source])?;
     let mut file = picture::create(&args.output)?;
     let opened = Opened::new(&args.source, args.backend.backend(), common, &args.gltf)?;
+    outputs.spare(&opened.files)?;
     let [width, height] = args.size;
     let camera = args.camera.choose(&opened.bundle, f64::from(width) / f64::from(height))?;
 

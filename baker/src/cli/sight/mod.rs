@@ -14,7 +14,7 @@ use raykiln_loader::Sight;
 use serde_json::json;
 
 use self::views::ViewWriter;
-use crate::destinations::{refuse_clashes, table_format};
+use crate::destinations::{Outputs, table_format};
 use crate::numbers::{parse_direction, parse_distance, parse_finite, parse_positive};
 use crate::options::{BackendName, Common, GltfArgs};
 use crate::output::{self, counted};
@@ -86,7 +86,7 @@ impl Args {
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let outputs = [&args.output].into_iter().chain(&args.plot).chain(&args.save_observers);
-    refuse_clashes(outputs.map(PathBuf::as_path), &[&args.observers, &args.source])?;
+    let outputs = Outputs::new(outputs, &[&args.observers, &args.source])?;
     // A mistake in any file shows before a bake, which can be long.
     let given = (args.observers != Path::new("vertices"))
         .then(|| read_observers(&args.observers, output::warning))
@@ -96,6 +96,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let plot = args.plot.as_deref().map(picture::create).transpose()?;
 
     let opened = Opened::new(&args.source, args.backend.backend(), common, &args.gltf)?;
+    outputs.spare(&opened.files)?;
     let (bundle, mut sight, each) = (&opened.bundle, args.sight(), args.directions as usize);
     let vertices = || observers::vertices(bundle).map(|points| Observers { points, heights: None });
     let Observers { points, heights } = given.map_or_else(vertices, Ok)?;
@@ -124,7 +125,8 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     drop(bar);
     let places = places.map(|table| observers::write(table, &points)).transpose()?;
     let plot = plot.map(|file| plot::draw(file, &tracer, bundle, &sight, &observers)).transpose()?;
-    [writer.finish()?].into_iter().chain(places).chain(plot).try_for_each(PendingFile::publish)?;
+    bundle.check_unchanged()?;
+    PendingFile::publish_all([writer.finish()?].into_iter().chain(places).chain(plot))?;
 
     let lost = observers.iter().filter(|observer| !observer.iter().all(|x| x.is_finite())).count() as u64;
     if lost > 0 {

@@ -51,7 +51,7 @@ impl TableWriter {
         if path.is_dir() {
             return Err(Fault::Folder);
         }
-        let format = Format::of(path)?;
+        let format = Format::of_output(path)?;
         let draft = PendingFile::create(path)?;
         // `npyz` keeps its writer, so it gets a handle of its own.
         let file = BufWriter::with_capacity(BUFFER_BYTES, draft.file().try_clone()?);

@@ -2,6 +2,7 @@
 
 mod failures;
 mod s3;
+mod secrecy;
 mod server;
 
 use std::fs;

@@ -58,7 +58,7 @@ impl Server {
     }
 }
 
-fn read_request(stream: &TcpStream) -> (String, Vec<u8>) {
+pub fn read_request(stream: impl Read) -> (String, Vec<u8>) {
     let mut reader = BufReader::new(stream);
     let lines: Vec<String> =
         (&mut reader).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
