@@ -77,7 +77,7 @@ typedef uint32_t RaykilnBackend;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// A baked scene, mapped. Its files must not be changed in place while it is in use.
+// A baked scene, mapped. Once its file is written over in place, queries fail with `RAYKILN_STATUS_BAD_FILE`.
 typedef struct RaykilnBundle RaykilnBundle;
 
 // A bundle's acceleration structures and geometry, in the application's OptiX context.

@@ -12,7 +12,7 @@ use crate::status::{RaykilnStatus, guard};
 /// `cbindgen.toml` gives it to C, as an unsigned number.
 const RAYKILN_NO_ID: u32 = 0xffff_ffff;
 
-/// A baked scene, mapped. Its files must not be changed in place while it is in use.
+/// A baked scene, mapped. Once its file is written over in place, queries fail with `RAYKILN_STATUS_BAD_FILE`.
 pub struct RaykilnBundle {
     pub(crate) bundle: Bundle,
     /// Opened when first needed, as that verifies it.

@@ -1,5 +1,6 @@
 // usage: known_answers CACHE BACKEND
-// The cache has fixtures/cube.glb pinned as "cube". BACKEND is the number of a RaykilnBackend.
+// The cache has fixtures/cube.glb pinned as "cube", and its export cube.rkb lies beside it.
+// BACKEND is the number of a RaykilnBackend.
 #include <raykiln.h>
 
 #include <math.h>
@@ -123,6 +124,32 @@ static void mistakes_are_explained(const char* cache, RaykilnBundle* bundle) {
     FAILS(raykiln_bundle_find(cache, "absent", &bundle), RAYKILN_STATUS_NOT_FOUND, "no entry");
 }
 
+static void copy(const char* from, const char* to) {
+    FILE* source = fopen(from, "rb");
+    FILE* target = fopen(to, "wb");
+    EXPECT(source && target);
+    for (int byte; (byte = getc(source)) != EOF;) putc(byte, target);
+    EXPECT(!fclose(source) && !fclose(target));
+}
+
+static void an_overwritten_bundle_fails(const char* cache, const RaykilnTracerOptions* options) {
+    char exported[4096], path[4096];
+    snprintf(exported, sizeof exported, "%s/../cube.rkb", cache);
+    snprintf(path, sizeof path, "%s/../overwritten.rkb", cache);
+    copy(exported, path);
+    RaykilnBundle* bundle;
+    RaykilnTracer* tracer;
+    RaykilnHit hit;
+    RaykilnQuery query = {sizeof query, 1, RAYS, .hits = &hit};
+    SUCCEEDS(raykiln_bundle_open(path, &bundle));
+    SUCCEEDS(raykiln_tracer_create(bundle, options, &tracer));
+    SUCCEEDS(raykiln_trace(tracer, &query));
+    copy("/dev/null", path);
+    FAILS(raykiln_trace(tracer, &query), RAYKILN_STATUS_BAD_FILE, "changed while in use");
+    raykiln_tracer_free(tracer);
+    raykiln_bundle_free(bundle);
+}
+
 int main(int count, char** arguments) {
     EXPECT(count == 3 && !*raykiln_last_error());
     RaykilnBundle* bundle;
@@ -142,6 +169,7 @@ int main(int count, char** arguments) {
     structs_may_grow(bundle, tracer);
     nulls_are_refused(bundle, tracer);
     mistakes_are_explained(arguments[1], bundle);
+    an_overwritten_bundle_fails(arguments[1], &options);
     raykiln_tracer_free(tracer);
     raykiln_bundle_free(bundle);
     puts("the known answers hold");

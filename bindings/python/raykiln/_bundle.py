@@ -73,7 +73,7 @@ class Bundle:
         return ids
 
     def export(self, path: StrPath) -> None:
-        """Writes it as one self-contained file."""
+        """Writes it as one self-contained file, which replaces nothing but a bundle."""
         self._native.export(path)
 
     def __eq__(self, other: object) -> bool:

@@ -78,6 +78,7 @@ pub fn bake(
             Subject::Gltf(path, options) => baker.bake_gltf(path, options),
             Subject::Scene(scene) => baker.bake_scene(scene),
         };
-        baked.map(|baked| (Bundle(baked.bundle), baked.path, baked.warnings)).map_err(from_baker)
+        let baked = baked.map_err(from_baker)?;
+        Ok((Bundle::baked_from(&baked.files, baked.bundle), baked.path, baked.warnings))
     })
 }

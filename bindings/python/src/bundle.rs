@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
+use raykiln_baker::Destination;
 use raykiln_loader::program::{Parameter, Role};
 use raykiln_loader::{GltfIds, Hit};
 
@@ -14,14 +15,21 @@ use crate::threads::{brief, interruptible};
 /// By name: `value`, `input` or `output`, numpy's code for its numbers, and the size of an element.
 type Signature = HashMap<String, (&'static str, String, usize)>;
 
+/// With the files that it was baked from, which its export must not replace.
 #[pyclass(frozen, module = "raykiln._native")]
-pub struct Bundle(pub raykiln_loader::Bundle);
+pub struct Bundle(pub raykiln_loader::Bundle, Vec<PathBuf>);
+
+impl Bundle {
+    pub fn baked_from(files: &[PathBuf], bundle: raykiln_loader::Bundle) -> Bundle {
+        Bundle(bundle, files.iter().flat_map(std::path::absolute).collect())
+    }
+}
 
 #[pymethods]
 impl Bundle {
     #[new]
     fn new(py: Python, path: PathBuf) -> PyResult<Self> {
-        brief(py, || raykiln_loader::Bundle::open(path).map(Bundle).map_err(from_loader))
+        brief(py, || raykiln_loader::Bundle::open(path).map_err(from_loader)).map(|it| Bundle(it, Vec::new()))
     }
 
     fn key(&self) -> String {
@@ -45,6 +53,7 @@ impl Bundle {
     }
 
     fn export(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        Destination::check_for_bundle(&path, &self.1).map_err(from_loader)?;
         let bundle = self.0.clone();
         interruptible(py, move |_| bundle.entry().export(&path).map(drop).map_err(from_loader))
     }
@@ -60,7 +69,7 @@ impl Bundle {
             for (&[instance, triangle], ids) in pairs.iter().zip(ids) {
                 *ids = catalog.gltf_ids(&Hit { instance, triangle, ..Hit::MISS }).map_or([NONE; 5], row);
             }
-            Ok(())
+            self.0.check_unchanged().map_err(from_loader)
         })
     }
 
