@@ -1,5 +1,5 @@
 // The GPU builder's kernels, in the order that they run. All trees share each launch, one level at a time.
-// The baker's `src/build/gpu/` launches them, and holds the twins of their parameters.
+// `src/build/gpu/` launches them, and holds the twins of their parameters.
 //
 // Atomics only order the queues. Where a node or a reference lands follows from the tree alone, so every run
 // writes the same bytes.

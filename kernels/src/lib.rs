@@ -1,7 +1,9 @@
-//! The BVH's layout, its traversal on the CPU and on CUDA, and thin layers over the CUDA driver and OptiX.
+//! The BVH's layout, its builder and traversal on the CPU and on CUDA, and thin layers over the CUDA driver and OptiX.
 //!
 //! This crate serves `raykiln-loader` and `raykiln-baker`. Applications depend on those.
 
+#[cfg(feature = "build")]
+pub mod build;
 pub mod cpu;
 #[cfg(feature = "cuda")]
 pub mod cuda;

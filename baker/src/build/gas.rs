@@ -2,13 +2,12 @@
 
 use bytemuck::{Pod, zeroed_vec};
 use glam::{Vec3, Vec3A};
+use raykiln_kernels::build::{Bounds, Tree};
 use raykiln_kernels::layout::{Pair, TriangleTag, Vertex};
 use raykiln_loader::format::{Geometry, Run};
 use rayon::prelude::*;
 
 use super::arrangement::Arrangement;
-use super::bounds::Bounds;
-use super::forest::Tree;
 use super::patches::{Patch, patches};
 use crate::Error;
 

@@ -5,32 +5,18 @@
 //! 2. [`patches`] of them go through [`welding`] and [`pairing`], and [`gas`] gathers the pairs;
 //! 3. [`placing`] boxes each instance.
 //!
-//! Then [`cpu`] or [`gpu`] builds every GAS and the IAS together, as one [`forest`]:
-//! 4. [`bins`] and [`split`] divide [`reference`]s top-down into a binary tree;
-//! 5. [`collapse`] plans how to merge it into 8-wide nodes;
-//! 6. [`wide_node`] quantises those.
-//!
-//! Steps 4 to 6 have twins in the kernels crate's `cuda/build/`. Each does the same arithmetic in the same order,
-//! so both builders write the same bytes.
+//! Then [`cpu`] or [`gpu`] builds every GAS and the IAS together, as one [`Forest`].
 
 mod arrangement;
-mod bins;
-mod bounds;
-mod collapse;
-mod cpu;
-mod forest;
 mod gas;
-mod gpu;
 mod pairing;
 mod patches;
 mod placing;
-mod reference;
-mod split;
 mod welding;
-mod wide_node;
 
 use bytemuck::zeroed_vec;
 use glam::DVec3;
+use raykiln_kernels::build::{BuiltForest, Forest, Tree, cpu, gpu};
 use raykiln_kernels::cuda::Module;
 use raykiln_kernels::layout::{Node, Pair, Placement, TriangleTag, Vertex};
 use raykiln_loader::format::{Gas, Geometry, Run};
@@ -39,7 +25,6 @@ use rayon::prelude::*;
 pub use arrangement::Target;
 
 use self::arrangement::Arrangement;
-use self::forest::{BuiltForest, Forest, Tree};
 use self::gas::{GasInput, Primitives};
 use self::placing::Placed;
 use crate::Error;

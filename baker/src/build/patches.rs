@@ -1,10 +1,10 @@
 //! Cuts a mesh into patches, whose triangles are welded and paired.
 
 use glam::{DVec3, Vec3, Vec3A};
+use raykiln_kernels::build::Bounds;
 use raykiln_kernels::layout::{Pair, TriangleTag};
 use rayon::prelude::*;
 
-use super::bounds::Bounds;
 use super::pairing::{Triangle, pair_up};
 use super::welding::weld;
 use crate::scene::MAX_COORDINATE;

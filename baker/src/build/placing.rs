@@ -1,12 +1,12 @@
 //! The leaves of the IAS: each placement of a GAS, with its box in the scene.
 
 use glam::{DAffine3, DVec3, Vec3A};
+use raykiln_kernels::build::Bounds;
 use raykiln_kernels::layout::{Placement, Vertex};
 use raykiln_loader::format::Gas;
 use rayon::prelude::*;
 
 use super::arrangement::Arrangement;
-use super::bounds::Bounds;
 use super::gas::Primitives;
 use super::patches::{finite_bounds, is_finite};
 

@@ -1,4 +1,4 @@
-// Axis-aligned boxes. A file in this folder is the twin of any of its name in the baker's `src/build/`, which
+// Axis-aligned boxes. A file in this folder is the twin of any of its name under `src/build/`, which
 // documents it; the two must round alike.
 #pragma once
 #include "../vec3.cuh"

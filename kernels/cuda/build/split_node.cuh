@@ -1,5 +1,4 @@
-// One team's work on one node: choosing its split and partitioning its references. The twin of `split_node`
-// and its helpers in the baker's `src/build/cpu/`.
+// One team's work on one node: choosing its split and partitioning its references.
 #pragma once
 #include "split.cuh"
 

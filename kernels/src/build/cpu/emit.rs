@@ -2,12 +2,12 @@
 
 use arrayvec::ArrayVec;
 use bytemuck::zeroed_vec;
-use raykiln_kernels::layout::{Node, WIDTH};
 use rayon::prelude::*;
 
-use super::PARALLEL_SUBTREE;
+use super::split_node::PARALLEL_SUBTREE;
 use crate::build::collapse::BinaryNode;
 use crate::build::wide_node::{assign_slots, quantise};
+use crate::layout::{Node, WIDTH};
 
 /// Its nodes, and the primitive of each leaf.
 pub fn wide_tree(binary: &[BinaryNode]) -> (Vec<Node>, Vec<u32>) {

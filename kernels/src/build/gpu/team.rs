@@ -3,15 +3,14 @@
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
-use raykiln_kernels::cuda::{Buffer, Error, Kernel, Module, Stream};
 
-use super::QUEUES;
-use super::parameters::{Splitting, Task};
+use super::parameters::{QUEUES, Splitting, Task};
+use crate::cuda::{Buffer, Error, Kernel, Module, Stream};
 
 /// A block with fewer references than this would spend its time waiting for the rest of its team.
 const LEAST_SHARE: u32 = 2048;
 
-/// One block's place in a team. The twin of `Member` in `cuda/build/team.cuh`.
+/// One block's place in a team.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Member {

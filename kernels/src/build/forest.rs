@@ -2,7 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3A;
-use raykiln_kernels::layout::{Node, Pair, Vertex};
+
+use crate::layout::{Node, Pair, Vertex};
 
 /// One tree to build.
 #[repr(C)]
@@ -10,6 +11,7 @@ use raykiln_kernels::layout::{Node, Pair, Vertex};
 pub struct Tree {
     /// Where the vertices that its primitives index begin.
     pub first_vertex: u32,
+    /// Where its primitives begin.
     pub first_primitive: u32,
     /// At least one.
     pub count: u32,
@@ -26,14 +28,17 @@ pub struct Tree {
 /// The input of a builder. A box is given as a pair whose corners are its low and high point.
 #[derive(Clone, Copy)]
 pub struct Forest<'a> {
+    /// What to build.
     pub trees: &'a [Tree],
+    /// Those of every tree.
     pub primitives: &'a [Pair],
+    /// Likewise.
     pub vertices: &'a [Vertex],
 }
 
 impl Forest<'_> {
     #[inline]
-    pub fn corners(&self, tree: &Tree, primitive: u32) -> [Vec3A; 4] {
+    pub(super) fn corners(&self, tree: &Tree, primitive: u32) -> [Vec3A; 4] {
         let pair = self.primitives[(tree.first_primitive + primitive) as usize];
         pair.map(|index| self.vertices[(tree.first_vertex + index) as usize].position.into())
     }
@@ -43,14 +48,18 @@ impl Forest<'_> {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct TreeSize {
+    /// How many wide nodes it has.
     pub nodes: u32,
+    /// And how many leaves.
     pub leaves: u32,
 }
 
 /// The output of a builder: one tree after another, with no gaps.
 #[derive(Default)]
 pub struct BuiltForest {
+    /// One for each tree.
     pub sizes: Vec<TreeSize>,
+    /// Each tree's root comes first.
     pub nodes: Vec<Node>,
     /// For each leaf, its primitive's number within the tree.
     pub leaves: Vec<u32>,

@@ -1,12 +1,12 @@
 //! How one node's references are divided between its two children.
 
 use glam::Vec3A;
-use raykiln_kernels::layout::MAX_DEPTH;
 
 use super::bins::{Candidate, Grid};
 use super::bounds::Bounds;
 use super::forest::Tree;
 use super::reference::{Reference, clip};
+use crate::layout::MAX_DEPTH;
 
 /// A spatial split is sought only where the children's overlap is this much of their common box,
 const LEAST_OVERLAP: f32 = 0.1;
@@ -85,7 +85,7 @@ impl Split {
 /// The side that should take all of a reference which straddles the plane, if that is cheaper than cutting it
 /// ("unsplitting" in Stich, Friedrich and Dietrich 2009).
 fn side_for_whole(sides: &Candidate, tree: &Tree, bounds: Bounds, count: u32) -> Option<usize> {
-    let loss = |side: usize| {
+    let loss_from_whole = |side: usize| {
         // The other child must keep a reference of its own.
         if sides.counts[side] == count {
             return f32::INFINITY;
@@ -93,6 +93,6 @@ fn side_for_whole(sides: &Candidate, tree: &Tree, bounds: Bounds, count: u32) ->
         let growth = sides.bounds[side].union(bounds).area(tree.unit) - sides.bounds[side].area(tree.unit);
         growth * sides.counts[side] as f32 - sides.bounds[1 - side].area(tree.unit)
     };
-    let (left, right) = (loss(0), loss(1));
+    let (left, right) = (loss_from_whole(0), loss_from_whole(1));
     (left.min(right) < tree.duplicate_price).then_some(usize::from(right < left))
 }

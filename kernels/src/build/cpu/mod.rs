@@ -1,23 +1,18 @@
 //! The CPU builder: the stages of `cuda/build.cu` by recursion, with rayon. It writes the same bytes.
 
-mod choice;
 mod emit;
-mod partition;
+mod split_node;
 
 use bytemuck::{Pod, zeroed_vec};
-use glam::Vec3A;
 use rayon::prelude::*;
 
+use self::split_node::{PARALLEL_SUBTREE, RUN, TreeBuilder};
 use super::bounds::Bounds;
 use super::collapse::{BinaryNode, Costs};
-use super::forest::{BuiltForest, Forest, Tree, TreeSize};
+use super::forest::{BuiltForest, Forest, TreeSize};
 use super::reference::Reference;
 
-/// Subtrees smaller than this are not worth handing to another thread.
-const PARALLEL_SUBTREE: usize = 512;
-/// How many references of one node a thread takes at a time.
-const RUN: usize = 4096;
-
+/// Builds every tree.
 pub fn build(forest: Forest) -> BuiltForest {
     let (nodes, leaves): (Vec<_>, Vec<_>) = forest
         .trees
@@ -55,16 +50,7 @@ struct Task<'a> {
     nodes: &'a mut [BinaryNode],
 }
 
-struct TreeBuilder<'a> {
-    forest: Forest<'a>,
-    tree: &'a Tree,
-}
-
 impl TreeBuilder<'_> {
-    fn corners(&self, reference: &Reference) -> [Vec3A; 4] {
-        self.forest.corners(self.tree, reference.primitive())
-    }
-
     fn build_binary(&self) -> Vec<BinaryNode> {
         let (count, capacity) = (self.tree.count as usize, self.tree.capacity as usize);
         let (mut references, mut scratch) = (zeroed_vec(capacity), zeroed_vec(capacity));

@@ -2,25 +2,31 @@
 
 use glam::{Vec3A, Vec3Swizzles};
 
+/// The points from one corner to the opposite one.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Bounds {
+    /// The least of each coordinate.
     pub low: Vec3A,
+    /// The greatest.
     pub high: Vec3A,
 }
 
 impl Bounds {
+    /// Around nothing.
     pub const EMPTY: Bounds = Bounds { low: Vec3A::INFINITY, high: Vec3A::NEG_INFINITY };
 
+    /// The least box that holds the points.
     #[inline]
     pub fn around(points: impl IntoIterator<Item = Vec3A>) -> Bounds {
         points.into_iter().fold(Bounds::EMPTY, Bounds::with_point)
     }
 
     #[inline]
-    pub fn with_point(self, point: Vec3A) -> Bounds {
+    fn with_point(self, point: Vec3A) -> Bounds {
         self.union(Bounds { low: point, high: point })
     }
 
+    /// The least box that holds both.
     #[inline]
     pub fn union(self, other: Bounds) -> Bounds {
         Bounds { low: self.low.min(other.low), high: self.high.max(other.high) }
@@ -35,6 +41,7 @@ impl Bounds {
         }
     }
 
+    /// Its length along each axis.
     #[inline]
     pub fn extent(self) -> Vec3A {
         self.high - self.low

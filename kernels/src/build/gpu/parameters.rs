@@ -1,10 +1,13 @@
 //! What the kernels of `cuda/build.cu` take. Each struct has a twin there.
 
 use bytemuck::{Pod, Zeroable};
-use raykiln_kernels::cuda::Address;
 
 use crate::build::collapse::BinaryNode;
 use crate::build::reference::Reference;
+use crate::cuda::Address;
+
+/// Tasks wait in queues by their size: the least count of each queue, and the size of the block that runs one.
+pub const QUEUES: [(u32, u32); 3] = [(4096, 1024), (128, 128), (2, 32)];
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -1,25 +1,26 @@
 //! The GPU builder: launches the kernels of `cuda/build.cu`.
 
 mod parameters;
-mod teams;
+mod team;
 
 use std::ops::Range;
 
 use bytemuck::Pod;
-use raykiln_kernels::cuda::{Buffer, Error, Kernel, Module, Stream};
-use raykiln_kernels::layout::{Node, Pair, Vertex};
 
-use self::parameters::{Emitting, Fork, Joining, Level, Measuring, Planting, Splitting, Task, WideTask};
-use self::teams::Teams;
+use self::parameters::{
+    Emitting, Fork, Joining, Level, Measuring, Planting, QUEUES, Splitting, Task, WideTask,
+};
+use self::team::Teams;
 use super::collapse::{BinaryNode, Costs};
 use super::forest::{BuiltForest, Forest, Tree, TreeSize};
 use super::reference::Reference;
+use crate::cuda::{Buffer, Error, Kernel, Module, Stream};
+use crate::layout::{Node, Pair, Vertex};
 
-/// Tasks wait in queues by their size: the least count of each queue, and the size of the block that runs one.
-const QUEUES: [(u32, u32); 3] = [(4096, 1024), (128, 128), (2, 32)];
 /// For the kernels that take a thread for each item.
 const BLOCK_SIZE: u32 = 128;
 
+/// Builds every tree, with the module of `cuda/build.cu`.
 pub fn build(module: &Module, forest: Forest) -> Result<BuiltForest, Error> {
     let build = Build::new(module, forest.trees)?;
     let levels = build.split_nodes(forest)?;

@@ -1,0 +1,20 @@
+//! The tree's builders. [`cpu`] or [`gpu`] builds many trees together, as one [`Forest`]:
+//! 1. `bins` and `split` divide `reference`s top-down into a binary tree;
+//! 2. `collapse` plans how to merge it into 8-wide nodes;
+//! 3. `wide_node` quantises those.
+//!
+//! A file's twin has its name in `cuda/build/`. It does the same arithmetic in the same order, so both builders write
+//! the same bytes. Where those change, raise the baker's `build::REVISION`.
+
+mod bins;
+mod bounds;
+mod collapse;
+pub mod cpu;
+mod forest;
+pub mod gpu;
+mod reference;
+mod split;
+mod wide_node;
+
+pub use bounds::Bounds;
+pub use forest::{BuiltForest, Forest, Tree, TreeSize};
