@@ -12,6 +12,8 @@ pub mod layout;
 pub mod optix;
 #[cfg(feature = "cuda")]
 pub mod program;
+#[cfg(feature = "cuda")]
+pub mod ptx;
 mod ray;
 pub mod validate;
 pub mod view;

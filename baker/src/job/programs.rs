@@ -4,12 +4,13 @@ use std::collections::HashSet;
 
 use raykiln_cache_format::Part;
 use raykiln_kernels::cuda::Resources;
+use raykiln_kernels::ptx;
 use raykiln_loader::Bundle;
 use raykiln_loader::gpu::pipeline::{self, Pipeline};
 use raykiln_loader::program::compiled::{self, Compiled};
 
 use super::Job;
-use crate::program::{Unit, cubin, ptx};
+use crate::program::{Unit, cubin};
 use crate::step::{Input, Step};
 use crate::{Error, InputKind};
 

@@ -1,7 +1,8 @@
 //! Assembles PTX to a cubin with NVRTC, which needs no GPU, and tells of spills.
 
 use raykiln_cache_format::Part;
-use raykiln_kernels::cuda::{Resources, ptx_body};
+use raykiln_kernels::cuda::Resources;
+use raykiln_kernels::ptx;
 use raykiln_loader::gpu::pipeline::Pipeline;
 
 use super::nvrtc::{Nvrtc, Product};
@@ -9,12 +10,7 @@ use crate::Error;
 
 /// The pipeline's part for one architecture.
 pub fn assemble(nvrtc: &Nvrtc, pipeline: &Pipeline, architecture: u32) -> Result<Part, Error> {
-    // NVRTC takes no PTX, but hands inline PTX to its assembler as it is. So this closes one function early, and
-    // opens another for the closing brace that follows.
-    let source = format!(
-        "extern \"C\" __global__ void raykiln_opening() {{ asm volatile(R\"raykiln(ret; }}{}\n.func raykiln_closing() {{)raykiln\"); }}",
-        ptx_body(pipeline.ptx)
-    );
+    let source = ptx::as_cuda_source(pipeline.ptx);
     let flags = [format!("-arch=sm_{architecture}"), "-Xptxas=-v".into()];
     let (cubin, log) = nvrtc.compile(&[("assembly.cu", source.as_bytes())], &flags, Product::Cubin);
     let failed = || {

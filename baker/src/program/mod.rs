@@ -2,12 +2,12 @@
 //!
 //! 1. [`sources`] reads a file and all that it includes, which gives the key;
 //! 2. [`nvrtc`] compiles just those bytes to PTX;
-//! 3. [`ptx`] finds the programs' signatures in that;
+//! 3. [`mod@signatures`] finds the programs in that;
 //! 4. [`cubin`] assembles PTX for an architecture, with no GPU.
 
 pub(crate) mod cubin;
 pub(crate) mod nvrtc;
-pub(crate) mod ptx;
+mod signatures;
 pub(crate) mod sources;
 
 use std::path::{Path, PathBuf};
@@ -17,6 +17,7 @@ use raykiln_kernels::program::HEADERS;
 use raykiln_loader::program::compiled::{self, Settings};
 
 use self::nvrtc::Nvrtc;
+use self::signatures::signatures;
 use self::sources::Sources;
 use crate::step::{Input, Step};
 use crate::{Error, InputKind};
@@ -114,7 +115,7 @@ impl<'a> Unit<'a> {
         let ptx = ptx.ok_or_else(|| failed(format!("it does not compile:\n{}", log.trim_end())))?;
         let ptx = String::from_utf8_lossy(&ptx);
         let ptx = ptx.trim_end_matches('\0');
-        let part = compiled::part(key, ptx, self.settings(), &ptx::signatures(ptx).map_err(failed)?);
+        let part = compiled::part(key, ptx, self.settings(), &signatures(ptx).map_err(failed)?);
         Ok((part, log.lines().filter(|line| line.contains("): warning")).map(From::from).collect()))
     }
 }

@@ -67,7 +67,7 @@ pub struct Traversal {
 }
 
 impl Traversal {
-    /// Uploads the bytes of a BVH's arrays, in their order. `module` holds [`TRACE_PTX`](super::TRACE_PTX).
+    /// Uploads the bytes of a BVH's arrays, in their order. `module` holds [`crate::ptx::TRACE`].
     pub fn new(module: &Module, stream: &Stream, sources: [&[u8]; 6]) -> Result<Traversal, Error> {
         // Each array starts on a cache line of one allocation.
         let room = |bytes: &[u8]| bytes.len().next_multiple_of(128);

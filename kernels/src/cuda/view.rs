@@ -64,7 +64,7 @@ pub struct ViewKernels {
 }
 
 impl ViewKernels {
-    /// Finds them in the module of [`TRACE_PTX`](super::TRACE_PTX).
+    /// Finds them in the module of [`crate::ptx::TRACE`].
     pub fn new(module: &Module) -> Result<ViewKernels, Error> {
         Ok(ViewKernels {
             camera_rays: module.kernel("camera_rays")?,

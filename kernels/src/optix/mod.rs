@@ -20,6 +20,3 @@ pub use hit_record::HitRecord;
 pub use library::{driver_version, load};
 pub use log::Activity;
 pub use pipeline::{BindingTable, Pipeline, Programs, Root};
-
-/// The programs of the `optix` back end, from `cuda/optix_trace.cu`.
-pub const TRACE_PTX: &str = include_str!("../../ptx/optix_trace.ptx");

@@ -8,7 +8,7 @@ use crate::cuda::{Address, Stream};
 
 /// The built-in programs.
 pub const PROGRAMS: Programs = Programs {
-    ptx: super::TRACE_PTX,
+    ptx: crate::ptx::OPTIX_TRACE,
     parameter: c"launch",
     payload_words: 5,
     max_registers: 0,

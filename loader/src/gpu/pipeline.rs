@@ -3,6 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use raykiln_cache_format::{Key, Part, Section, SectionFormat};
 use raykiln_kernels::cuda::{self, Context, Module, Resources};
+use raykiln_kernels::ptx;
 
 use super::target::Sources;
 use crate::{Error, Report};
@@ -31,12 +32,12 @@ impl KernelRecord {
     /// The kernel's name, which for a user's program is that program's.
     pub fn name(&self) -> &str {
         let name = crate::program::unpadded(&self.name);
-        name.strip_prefix(raykiln_kernels::program::KERNEL_PREFIX).unwrap_or(name)
+        name.strip_prefix(ptx::KERNEL_PREFIX).unwrap_or(name)
     }
 
     /// Whether it is a user's.
     pub fn is_program(&self) -> bool {
-        self.name.starts_with(raykiln_kernels::program::KERNEL_PREFIX.as_bytes())
+        self.name.starts_with(ptx::KERNEL_PREFIX.as_bytes())
     }
 }
 
@@ -47,9 +48,9 @@ pub struct Pipeline<'a> {
 }
 
 /// The tracer's kernels.
-pub const TRACE: Pipeline = Pipeline { ptx: cuda::TRACE_PTX };
+pub const TRACE: Pipeline = Pipeline { ptx: ptx::TRACE };
 /// The GPU builder's kernels.
-pub const BUILD: Pipeline = Pipeline { ptx: cuda::BUILD_PTX };
+pub const BUILD: Pipeline = Pipeline { ptx: ptx::BUILD };
 
 impl Pipeline<'_> {
     /// It covers the PTX, so a cubin is never launched with another version's parameters.
@@ -93,26 +94,10 @@ impl Pipeline<'_> {
             |name| Ok(KernelRecord { name: crate::program::padded(name), resources: resources(name)? });
         let sections = vec![
             Section::new(&ARCHITECTURE, vec![architecture]),
-            Section::new(&KERNELS, self.kernel_names().map(describe).collect::<Result<_, E>>()?),
+            Section::new(&KERNELS, ptx::kernel_names(self.ptx).map(describe).collect::<Result<_, E>>()?),
             Section::new(&CUBIN, cubin),
             Section::new(&PTX, self.ptx.into()),
         ];
         Ok(Part::new(KIND, self.key(architecture), sections))
-    }
-
-    fn kernel_names(&self) -> impl Iterator<Item = &str> {
-        self.ptx.lines().filter_map(|line| Some(line.strip_prefix(".visible .entry ")?.split_once('(')?.0))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn kernels_are_found_in_the_ptx() {
-        let names: Vec<_> = super::BUILD.kernel_names().collect();
-        assert_eq!(
-            names,
-            ["plant_trees", "split_nodes", "split_huge_nodes", "join_nodes", "measure_trees", "emit_nodes"]
-        );
     }
 }

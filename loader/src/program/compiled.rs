@@ -2,7 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 use raykiln_cache_format::{Key, Part, Section, SectionFormat};
-use raykiln_kernels::program::{self, MAX_ARGUMENT_BYTES};
+use raykiln_kernels::program::MAX_ARGUMENT_BYTES;
+use raykiln_kernels::ptx;
 
 use super::{Element, Number, Parameter, Program, Role, padded, unpadded};
 use crate::format::Run;
@@ -118,19 +119,19 @@ impl Compiled {
 
     /// Its whole PTX for the `cuda` back end.
     pub fn cuda_ptx(&self) -> String {
-        program::link_for_cuda(&self.ptx, Some(self.settings.max_registers).filter(|&limit| limit > 0))
+        ptx::link_for_cuda(&self.ptx, Some(self.settings.max_registers).filter(|&limit| limit > 0))
     }
 
     /// Calls `work` with its programs for the `optix` back end.
     #[cfg(feature = "optix")]
     pub fn for_optix<T>(&self, work: impl FnOnce(&raykiln_kernels::optix::Programs) -> T) -> T {
         let kernel = |it: &Program| {
-            std::ffi::CString::new(format!("{}{}", program::KERNEL_PREFIX, it.name)).unwrap_or_default()
+            std::ffi::CString::new(format!("{}{}", ptx::KERNEL_PREFIX, it.name)).unwrap_or_default()
         };
         let names = Vec::from_iter(self.programs.iter().map(kernel));
         work(&raykiln_kernels::optix::Programs {
-            ptx: &program::link_for_optix(&self.ptx),
-            parameter: program::LAUNCH_NAME,
+            ptx: &ptx::link_for_optix(&self.ptx),
+            parameter: ptx::LAUNCH_NAME,
             payload_words: 8,
             max_registers: self.settings.max_registers,
             ray_generation: &Vec::from_iter(names.iter().map(AsRef::as_ref)),

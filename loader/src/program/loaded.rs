@@ -2,7 +2,8 @@
 
 use bytemuck::{Zeroable, bytes_of};
 use raykiln_kernels::cuda::{Address, BLOCK_SIZE, Buffer, Kernel, Stream, Turnstile};
-use raykiln_kernels::program::{KERNEL_PREFIX, LAUNCH_NAME, Launch, Services};
+use raykiln_kernels::program::{Launch, Services};
+use raykiln_kernels::ptx::{self, KERNEL_PREFIX, LAUNCH_NAME};
 
 use super::Program;
 use super::compiled::Compiled;
@@ -51,7 +52,7 @@ impl Programs {
     ) -> Result<Programs, Error> {
         let mut programs = Programs::default();
         for compiled in Compiled::all_in(bundle)? {
-            if programs.ids.is_none() && compiled.ptx.contains("raykiln_gltf_ids") {
+            if programs.ids.is_none() && ptx::uses_gltf_ids(&compiled.ptx) {
                 programs.ids = Some(upload_ids(bundle, stream)?);
             }
             let code = Code::load(&compiled, engine, stream, sources, report);

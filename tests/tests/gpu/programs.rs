@@ -204,7 +204,7 @@ fn a_program_that_was_baked_without_a_gpu_is_compiled_once_and_counted() {
 #[ignore = "needs an NVIDIA GPU"]
 fn ptx_from_a_later_cuda_blames_the_driver() {
     let (_gpu, context) = (share_gpu(), Context::primary(Device::open(0).unwrap()).unwrap());
-    let later = raykiln_kernels::cuda::TRACE_PTX
+    let later = raykiln_kernels::ptx::TRACE
         .replace("release 12.2", "release 99.0")
         .replace(".version 8.2", ".version 99.0");
     let error = raykiln_kernels::cuda::compile(&context, &later).unwrap_err().to_string();

@@ -1,4 +1,4 @@
-//! PTX: reading its preamble, and compiling it with the driver.
+//! Compiling PTX with the driver.
 
 use std::ffi::{CStr, c_void};
 use std::ptr::{null_mut, without_provenance_mut};
@@ -7,17 +7,11 @@ use cudarc::driver::sys::{self, CUjit_option as JitOption};
 
 use super::error::driver;
 use super::{Context, Error};
-
-/// What follows the directives that begin a module.
-pub fn ptx_body(ptx: &str) -> &str {
-    ptx.split_once(".address_size 64").map_or(ptx, |(_, body)| body)
-}
+use crate::ptx;
 
 /// The error to give for PTX that a driver for this version of CUDA has refused, if a later compiler wrote it.
 pub fn blame_old_driver(ptx: &str, driver: (u32, u32), refusal: &impl ToString) -> Option<Error> {
-    let (release, _) = ptx.split_once("// Cuda compilation tools, release ")?.1.split_once(',')?;
-    let (major, minor) = release.split_once('.')?;
-    let compiler = (major.parse().ok()?, minor.parse().ok()?);
+    let compiler = ptx::compiler_version(ptx)?;
     (compiler > driver).then(|| Error::NewPtx { compiler, driver, refusal: refusal.to_string() })
 }
 
@@ -53,12 +47,11 @@ pub fn compile(context: &Context, ptx: &str) -> Result<Vec<u8>, Error> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cuda::TRACE_PTX;
 
     #[test]
     fn a_driver_is_blamed_only_where_it_is_older_than_the_compiler() {
-        assert_eq!(blame_old_driver(TRACE_PTX, (12, 2), &"line 9"), None);
-        let newer = TRACE_PTX.replace("release 12.2", "release 13.0");
+        assert_eq!(blame_old_driver(ptx::TRACE, (12, 2), &"line 9"), None);
+        let newer = ptx::TRACE.replace("release 12.2", "release 13.0");
         let message = blame_old_driver(&newer, (12, 4), &"line 9").unwrap().to_string();
         assert!(["CUDA 12.4", "NVRTC 13.0", "line 9"].iter().all(|it| message.contains(it)), "{message}");
     }

@@ -1,13 +1,11 @@
-//! What a program's PTX tells of it.
+//! The names and parameters of a file's programs.
 
+use raykiln_kernels::ptx;
 use raykiln_loader::program::compiled::{Description, MAX_NAME_BYTES, Signature};
-
-/// Fast math or not, CUDA's own sine and cosine multiply a huge angle by this, in double precision.
-const ANGLE_REDUCTION: &str = "0d3BF921FB54442D19";
 
 /// Reads the variables that `RAYKILN_PROGRAM` leaves for this.
 pub fn signatures(ptx: &str) -> Result<Vec<Signature>, String> {
-    let variables = Vec::from_iter(ptx.lines().filter_map(variable));
+    let variables = Vec::from_iter(ptx::own_variables(ptx));
     let signature = |(name, bytes): (&str, &Vec<u8>)| {
         let list =
             variables.iter().find(|(other, _)| other.strip_prefix("raykiln_parameters_") == Some(name))?;
@@ -53,16 +51,6 @@ pub fn signatures(ptx: &str) -> Result<Vec<Signature>, String> {
     }
 }
 
-/// The name and bytes of a line such as `.global .align 4 .b8 name[8] = {1, 0, 2};`, which omits the last zeros.
-fn variable(line: &str) -> Option<(&str, Vec<u8>)> {
-    let (name, rest) = line.strip_prefix(".global ")?.split_once(" .b8 ")?.1.split_once('[')?;
-    let (length, values) = rest.split_once(']').filter(|_| name.starts_with("raykiln_"))?;
-    let mut bytes =
-        Vec::from_iter(values.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()));
-    bytes.resize(length.parse().ok()?, 0);
-    Some((name, bytes))
-}
-
 /// The last word of each declaration in a list, outside any brackets.
 fn parameter_names(list: &str) -> Vec<String> {
     let mut depth = 0;
@@ -78,17 +66,6 @@ fn parameter_names(list: &str) -> Vec<String> {
             .map(String::from)
     };
     outside.split(',').filter_map(last_word).collect()
-}
-
-/// How many instructions do arithmetic in double precision, which most GPUs are 32 to 64 times slower at.
-pub fn double_operations(ptx: &str) -> usize {
-    const ARITHMETIC: [&str; 9] = ["add", "sub", "mul", "fma", "mad", "div", "rcp", "sqrt", "rsqrt"];
-    let is_double = |line: &&str| {
-        let mut parts = line.split_whitespace().next().unwrap_or_default().split('.');
-        parts.next().is_some_and(|operation| ARITHMETIC.contains(&operation))
-            && parts.next_back() == Some("f64")
-    };
-    ptx.lines().filter(is_double).filter(|line| !line.contains(ANGLE_REDUCTION)).count()
 }
 
 #[cfg(test)]

@@ -1,0 +1,19 @@
+//! PTX as text: the built-in modules, and all that reads or rewrites one. Nothing here needs a driver.
+
+mod link;
+mod read;
+
+#[cfg(feature = "optix")]
+pub use link::link_for_optix;
+pub use link::{KERNEL_PREFIX, LAUNCH_NAME, as_cuda_source, link_for_cuda};
+pub use read::{compiler_version, double_operations, kernel_names, own_variables, uses_gltf_ids};
+
+/// The GPU builder's kernels, from `cuda/build.cu`.
+pub const BUILD: &str = include_str!("../../ptx/build.ptx");
+
+/// The tracer's kernels, from `cuda/trace.cu`.
+pub const TRACE: &str = include_str!("../../ptx/trace.ptx");
+
+/// The programs of the `optix` back end, from `cuda/optix_trace.cu`.
+#[cfg(feature = "optix")]
+pub const OPTIX_TRACE: &str = include_str!("../../ptx/optix_trace.ptx");
