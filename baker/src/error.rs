@@ -41,6 +41,9 @@ pub enum Error {
          name the folder of libnvrtc with --nvrtc or RAYKILN_NVRTC"
     )]
     NoNvrtc(String),
+    /// The caller has [stopped](crate::Baker::on_progress) the bake.
+    #[error("the bake was cancelled")]
+    Cancelled,
     /// An entry that was to be evicted is pinned.
     #[error("{key:.12} is pinned as {name:?}; run `raykiln unpin {name}` first")]
     #[non_exhaustive]

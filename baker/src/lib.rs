@@ -13,9 +13,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod baked;
-mod baker;
-mod batch;
+mod bake;
 #[doc(hidden)]
 pub mod bench;
 mod build;
@@ -25,16 +23,7 @@ pub mod depfile;
 mod error;
 #[doc(hidden)]
 pub mod framing;
-mod history;
 pub mod import;
-mod job;
-mod memo;
-#[cfg(feature = "optix")]
-mod optix;
-mod program;
-mod reason;
-#[cfg(feature = "object_store")]
-mod remote;
 pub mod scene;
 mod scene_part;
 mod step;
@@ -43,15 +32,13 @@ pub mod tables;
 #[doc(hidden)]
 pub mod text;
 
-pub use baked::{Baked, Outcome};
-pub use baker::{Baker, Subject};
 #[doc(hidden)]
-pub use batch::scenes_in;
+pub use bake::scenes_in;
+pub use bake::{Baked, Baker, Bakes, Outcome, ProgramOptions, Subject};
+pub use cache::reason::Reason;
+#[cfg(feature = "object_store")]
+pub use cache::remote::Remote;
 pub use error::Error;
-pub use program::ProgramOptions;
 #[doc(hidden)]
 pub use raykiln_cache_format::Destination;
-pub use reason::Reason;
-#[cfg(feature = "object_store")]
-pub use remote::Remote;
 pub use step::InputKind;

@@ -3,24 +3,90 @@
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
-use raykiln_cache_format::Key;
+use raykiln_cache_format::{Key, KeyBuilder};
 use serde::{Deserialize, Serialize};
-
-use crate::memo::hex;
 
 /// The making of one part. Its inputs explain a miss, and their files go into a depfile.
 #[derive(Clone, Serialize, Deserialize, PartialEq)]
 pub struct Step {
-    /// The part's kind. Where a bake has several of one kind, what tells them apart follows.
-    pub name: String,
+    pub name: StepName,
     #[serde(with = "hex")]
     pub key: Key,
     pub inputs: Vec<Input>,
 }
 
 impl Step {
-    pub fn new(name: impl Display, key: Key, inputs: impl IntoIterator<Item = Input>) -> Step {
-        Step { name: name.to_string(), key, inputs: Vec::from_iter(inputs) }
+    /// For a part whose key is not the baker's to make. Any other has a [`Recipe`].
+    pub fn new(name: StepName, key: Key, inputs: Vec<Input>) -> Step {
+        Step { name, key, inputs }
+    }
+}
+
+/// What a step is known by from one bake to the next. It is stored as it prints.
+#[derive(Clone, Serialize, Deserialize, PartialEq)]
+#[serde(from = "String", into = "String")]
+pub struct StepName {
+    /// Its part's kind.
+    pub kind: String,
+    /// What tells it from others of that kind, with a space before each word.
+    qualifiers: String,
+}
+
+impl StepName {
+    pub fn new(kind: &str) -> StepName {
+        StepName { kind: kind.into(), qualifiers: String::new() }
+    }
+
+    pub fn and(self, qualifier: impl Display) -> StepName {
+        StepName { qualifiers: format!("{} {qualifier}", self.qualifiers), ..self }
+    }
+}
+
+impl Display for StepName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.kind, self.qualifiers)
+    }
+}
+
+impl From<StepName> for String {
+    fn from(name: StepName) -> String {
+        name.to_string()
+    }
+}
+
+impl From<String> for StepName {
+    fn from(mut kind: String) -> StepName {
+        StepName { qualifiers: kind.split_off(kind.find(' ').unwrap_or(kind.len())), kind }
+    }
+}
+
+/// A key, and the inputs that explain it.
+pub type Keyed = (Key, Vec<Input>);
+
+/// A key in the making. Nothing goes into it without what is to be said when that changes.
+#[must_use]
+pub struct Recipe {
+    key: KeyBuilder,
+    inputs: Vec<Input>,
+}
+
+impl Recipe {
+    pub fn new(purpose: &str) -> Recipe {
+        Recipe { key: Key::builder(purpose), inputs: Vec::new() }
+    }
+
+    /// Adds `bytes` to the key, and the inputs that they follow from to its explanation.
+    pub fn with(mut self, bytes: impl AsRef<[u8]>, inputs: impl IntoIterator<Item = Input>) -> Recipe {
+        self.inputs.extend(inputs);
+        Recipe { key: self.key.input(bytes), ..self }
+    }
+
+    pub fn finish(self) -> Keyed {
+        (self.key.finish(), self.inputs)
+    }
+
+    pub fn step(self, name: StepName) -> Step {
+        Step::new(name, self.key.finish(), self.inputs)
     }
 }
 
@@ -70,6 +136,23 @@ impl Input {
         Input { kind, name: name.to_string(), value: value.to_string(), path: None }
     }
 
+    pub fn option(flag: &str, value: Option<impl Display>) -> Option<Input> {
+        Some(Input::new(InputKind::Option, flag, value?))
+    }
+
+    pub fn switch(flag: &str, is_on: bool) -> Option<Input> {
+        Input::option(flag, is_on.then_some("on"))
+    }
+
+    /// Of a stage of raykiln itself.
+    pub fn revision(stage: &str, revision: u32) -> Input {
+        Input::new(
+            InputKind::Compiler,
+            format_args!("raykiln's {stage}"),
+            format_args!("revision {revision}"),
+        )
+    }
+
     pub fn at(self, path: PathBuf) -> Input {
         Input { path: Some(path), ..self }
     }
@@ -78,5 +161,20 @@ impl Input {
 impl PartialEq for Input {
     fn eq(&self, other: &Input) -> bool {
         (self.kind, &self.name, &self.value) == (other.kind, &other.name, &other.value)
+    }
+}
+
+/// Writes a key as it prints.
+pub mod hex {
+    use raykiln_cache_format::Key;
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(key: &Key, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(key)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Key, D::Error> {
+        Key::parse(&String::deserialize(deserializer)?).ok_or_else(|| D::Error::custom("not a key"))
     }
 }

@@ -1,18 +1,16 @@
 //! Choosing what leaves a cache.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use raykiln_cache_format::{Entry, Inventory, Key, Store};
+use raykiln_cache_format::{Inventory, Key, Store};
 use raykiln_loader::Cache;
 
 use super::list::source_of;
 use super::pins;
 use super::plan::Plan;
 use super::target::{self, Target};
-use crate::history::Record;
-use crate::import::ImportOptions;
-use crate::{Error, job, memo};
+use crate::Error;
 
 /// What to evict: all that any field selects, except pinned entries. The default selects only leftovers.
 #[derive(Clone, Debug, Default)]
@@ -139,39 +137,4 @@ fn plan<'a>(
             .map_err(Error::DoubtfulPin)?;
     }
     Ok(plan)
-}
-
-/// The entries that were baked from a glTF file as it is now. Nothing is baked.
-#[doc(hidden)]
-pub fn entries_of(cache: &Cache, gltf: &Path, options: &ImportOptions) -> Result<Vec<Key>, Error> {
-    entries_with_scene(cache, job::scene::key(job::scene::fingerprint(cache.store(), gltf, options)?.key))
-}
-
-/// The files that a bake of a glTF file is made from. Nothing is baked.
-#[doc(hidden)]
-pub fn files_of(cache: &Cache, gltf: &Path, options: &ImportOptions) -> Result<Vec<PathBuf>, Error> {
-    Ok(job::scene::fingerprint(cache.store(), gltf, options)?
-        .files
-        .iter()
-        .map(|file| file.path(gltf))
-        .collect())
-}
-
-/// The entries whose scene part has this key.
-#[doc(hidden)]
-pub fn entries_with_scene(cache: &Cache, scene: Key) -> Result<Vec<Key>, Error> {
-    let store = cache.store();
-    // The key tells even where the entry's file is damaged.
-    let is_plain = |key: Key| key == Entry::key_for([scene]);
-    let mut keys = store.entry_keys()?;
-    keys.retain(|&key| {
-        is_plain(key) || store.part_keys(key).is_ok_and(|keys| keys.portable.contains(&scene))
-    });
-    Ok(keys)
-}
-
-/// The key of the last bake of the glTF file at this path, which may have changed or gone since.
-#[doc(hidden)]
-pub fn last_entry_of(cache: &Cache, gltf: &Path) -> Option<Key> {
-    memo::read::<Record>(cache.store(), Record::key_for_file(gltf)).map(|last| last.entry)
 }

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use raykiln_cache_format::{Inventory, Key, Store, StoredEntry};
+use raykiln_cache_format::{Entry, Inventory, Key, Store, StoredEntry};
 use raykiln_loader::{Bundle, Cache};
 use rayon::prelude::*;
 
+use super::history::Provenance;
+use super::memo;
 use super::target::{self, Target, TargetInfo};
 use crate::Error;
-use crate::memo::{self, Provenance};
 
 /// A cache's contents and totals.
 #[derive(Clone, Debug)]
@@ -119,4 +120,16 @@ fn describe(
 
 pub(super) fn source_of(store: &Store, entry: Key) -> Option<PathBuf> {
     memo::read::<Provenance>(store, entry)?.source.map(PathBuf::from)
+}
+
+/// The entries whose scene part has this key. They differ in their programs and OptiX options.
+pub fn entries_with_scene(cache: &Cache, scene: Key) -> Result<Vec<Key>, Error> {
+    let store = cache.store();
+    // The key tells even where the entry's file is damaged.
+    let is_plain = |key: Key| key == Entry::key_for([scene]);
+    let mut keys = store.entry_keys()?;
+    keys.retain(|&key| {
+        is_plain(key) || store.part_keys(key).is_ok_and(|keys| keys.portable.contains(&scene))
+    });
+    Ok(keys)
 }

@@ -13,20 +13,22 @@
 //! ```
 
 mod evict;
+pub(crate) mod history;
 mod list;
+pub(crate) mod memo;
 mod pins;
 mod plan;
+pub(crate) mod reason;
+#[cfg(feature = "object_store")]
+pub(crate) mod remote;
 mod target;
 mod verify;
 
 pub(crate) use evict::evict_sparing;
-pub use evict::{
-    Evicted, EvictedEntry, Eviction, entries_of, entries_with_scene, evict, files_of, last_entry_of,
-};
-pub use list::{EntryInfo, Listing, list};
+pub use evict::{Evicted, EvictedEntry, Eviction, evict};
+pub use history::last_entry_of;
+pub use list::{EntryInfo, Listing, entries_with_scene, list};
 #[doc(hidden)]
 pub use target::Target;
 pub use target::TargetInfo;
-#[cfg(feature = "object_store")]
-pub(crate) use verify::check_part;
 pub use verify::{Damage, Verification, repair, verify, verify_file};

@@ -3,7 +3,7 @@
 use raykiln_cache_format::Store;
 use raykiln_loader::{Fault, FileError};
 
-use crate::history;
+use super::history;
 
 /// What is wrong with the pin that has this name, if anything.
 pub fn check(store: &Store, name: &str) -> Result<(), FileError> {

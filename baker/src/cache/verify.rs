@@ -7,9 +7,9 @@ use raykiln_cache_format::{Entry, Key, Part, Store, container};
 use raykiln_loader::{Bundle, Cache, MappedBvh, format};
 use rayon::prelude::*;
 
-use super::pins;
 use super::plan::{Plan, is_damage};
-use crate::{Error, history};
+use super::{history, pins};
+use crate::Error;
 
 /// What checking a cache or a file found.
 #[derive(Clone, Debug, Default)]
@@ -55,7 +55,7 @@ impl Damage {
 }
 
 /// Checks a part's hashes, and that a scene's BVH stays within itself.
-pub(crate) fn check_part(part: &Part) -> Result<(), raykiln_loader::Error> {
+pub(super) fn check_part(part: &Part) -> Result<(), raykiln_loader::Error> {
     part.verify()?;
     if part.kind() == format::SCENE {
         Bundle::from_parts(part.clone(), &[], Vec::new())?.catalog()?;

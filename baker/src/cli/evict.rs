@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use anyhow::ensure;
 use bytesize::ByteSize;
-use raykiln_baker::Error;
 use raykiln_baker::cache::{self, Evicted, EvictedEntry, Eviction};
 use raykiln_baker::import::ErrorKind;
+use raykiln_baker::{Baker, Error};
 use raykiln_cache_format::{PartKeys, container};
 use raykiln_loader::{Cache, Key};
 use serde_json::{Value, json};
@@ -70,7 +70,8 @@ fn entries(name: &Path, cache: &Cache, args: &Args, common: &Common) -> anyhow::
         Source::File(path) => vec![PartKeys::among(&container::open(&path)?, &path)?.entry],
         // A file that has changed or gone still names its last bake.
         Source::Gltf => {
-            match (cache::entries_of(cache, name, &args.gltf.options()), cache::last_entry_of(cache, name)) {
+            let bakes = Baker::new(cache.clone()).find_gltf(name, &args.gltf.options());
+            match (bakes.map(|bakes| bakes.entries), cache::last_entry_of(cache, name)) {
                 (Ok(keys), _) if !keys.is_empty() => keys,
                 (Err(Error::Import(error)), _) if error.kind() == ErrorKind::Forbidden => {
                     return Err(error.into());

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, bail};
-use raykiln_baker::cache;
+use raykiln_baker::Baker;
 use raykiln_baker::tables::array::{self, Scalar};
 use raykiln_cache_format::PendingFile;
 use raykiln_loader::program::{Element, Program};
@@ -156,12 +156,12 @@ fn open(args: &Args, common: &Common) -> anyhow::Result<Opened> {
         let programs = Bundle::peek(path).and_then(|bundle| bundle.programs());
         programs.is_ok_and(|programs| programs.iter().any(|program| program.name == args.entry))
     };
-    let keys = cache::entries_of(&cache, &args.source, &args.gltf.options())?;
-    let paths = keys.into_iter().map(|key| cache.store().entry_path(key)).filter(has_program);
+    let bakes = Baker::new(cache.clone()).find_gltf(&args.source, &args.gltf.options())?;
+    let paths = bakes.entries.into_iter().map(|key| cache.store().entry_path(key)).filter(has_program);
     match paths.max_by_key(|path| path.metadata().and_then(|metadata| metadata.modified()).ok()) {
         Some(path) => {
             let mut opened = Opened::bundle_at(&path)?;
-            opened.files.extend(cache::files_of(&cache, &args.source, &args.gltf.options())?);
+            opened.files.extend(bakes.files);
             Ok(opened)
         }
         None => bail!(

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::bail;
+use raykiln_baker::Baker;
 use raykiln_baker::cache::{self, Damage, Verification};
 use raykiln_loader::{Backend, Key};
 use serde_json::{Value, json};
@@ -50,12 +51,14 @@ fn check(args: &Args, common: &Common) -> anyhow::Result<Verification> {
             Source::Entry(key, _) => vec![key],
             Source::File(path) => return Ok(cache::verify_file(&path)),
             // Baking first would mend what is to be reported.
-            Source::Gltf => match cache::entries_of(&common.cache()?, name, &args.gltf.options())? {
-                keys if keys.is_empty() => {
-                    vec![Opened::new(name, Backend::Auto, common, &args.gltf)?.bundle.key()]
+            Source::Gltf => {
+                match Baker::new(common.cache()?).find_gltf(name, &args.gltf.options())?.entries {
+                    keys if keys.is_empty() => {
+                        vec![Opened::new(name, Backend::Auto, common, &args.gltf)?.bundle.key()]
+                    }
+                    keys => keys,
                 }
-                keys => keys,
-            },
+            }
         }),
     };
     let spinner = output::spinner("verifying".into());

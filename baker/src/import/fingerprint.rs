@@ -6,14 +6,15 @@ use raykiln_cache_format::{Key, stamp};
 use serde::{Deserialize, Serialize};
 
 use super::confinement::Confinement;
-use super::{ImportOptions, Origin, source};
-use crate::memo::hex;
+use super::{ImportOptions, Origin};
+use crate::step::{Input, InputKind, Keyed, Recipe, hex};
 
-/// The key of a glTF file under some options, with its ingredients.
+/// Raise this with any change that makes the same file import differently, warnings included.
+const REVISION: u32 = 1;
+
+/// The ingredients of a glTF file's key.
 #[derive(Clone, Serialize, Deserialize, PartialEq)]
 pub struct Fingerprint {
-    #[serde(with = "hex")]
-    pub key: Key,
     /// The glTF file, then its buffers.
     pub files: Vec<FilePrint>,
     /// The options that the key covers, by their flags.
@@ -32,14 +33,26 @@ pub struct FilePrint {
 }
 
 impl Fingerprint {
-    /// The importer's part in a key.
-    pub const REVISION: u32 = source::REVISION;
+    /// The key of the glTF file at `path`, which it does not cover.
+    pub fn key(&self, path: &Path) -> Keyed {
+        let mut recipe = Recipe::new("raykiln glTF source")
+            .with(REVISION.to_le_bytes(), [Input::revision("importer", REVISION)]);
+        for (flag, value) in &self.options {
+            recipe = recipe.with(flag, []).with(value, Input::option(flag, Some(value)));
+        }
+        let own_name = path.file_name().unwrap_or_default().to_string_lossy();
+        for file in &self.files {
+            let input = Input::new(InputKind::File, file.name.as_deref().unwrap_or(&own_name), file.hash);
+            recipe = recipe.with(file.hash.as_bytes(), [input.at(file.path(path))]);
+        }
+        recipe.finish()
+    }
 
     /// Hashes all that a fingerprint depends on besides its files. Where they may lie is checked each time.
     pub fn conditions(options: &ImportOptions) -> Key {
         let ImportOptions { scene, origin, ignored_extensions, root: _, found_in: _ } = options;
         Key::builder("raykiln import conditions")
-            .input(Self::REVISION.to_le_bytes())
+            .input(REVISION.to_le_bytes())
             .input(serde_json::json!([scene, origin_words(*origin), ignored_extensions]).to_string())
             .finish()
     }
@@ -58,7 +71,7 @@ impl Fingerprint {
 
 impl FilePrint {
     /// Where it is, for the glTF file at `scene`.
-    pub fn path(&self, scene: &Path) -> PathBuf {
+    fn path(&self, scene: &Path) -> PathBuf {
         self.name.as_ref().map_or_else(|| scene.to_owned(), |name| scene.with_file_name("").join(name))
     }
 }

@@ -24,9 +24,6 @@ use super::warnings::Warnings;
 use super::{ImportError, ImportOptions, Origin, extensions, hierarchy, json};
 use crate::scene::Scene;
 
-/// Raise this with any change that makes the same file import differently, warnings included.
-pub const REVISION: u32 = 1;
-
 /// The bytes of a glTF file and of the buffers that hold its geometry. They are read once, so the key always
 /// names what is imported, even if the files change meanwhile.
 pub struct Source {
@@ -85,7 +82,7 @@ impl Source {
 
     /// Hashes everything that [`import`](Self::import) depends on, which includes no path or time.
     pub fn key(&self) -> Key {
-        self.fingerprint().key
+        self.fingerprint().key(&self.files[0]).0
     }
 
     pub(crate) fn fingerprint(&self) -> Fingerprint {
@@ -96,12 +93,7 @@ impl Source {
         ];
         let options =
             Vec::from_iter(options.into_iter().filter_map(|(flag, value)| Some((flag.to_owned(), value?))));
-        let files = self.buffers.prints(self.stamp);
-
-        let key = Key::builder("raykiln glTF source").input(REVISION.to_le_bytes());
-        let key = options.iter().fold(key, |key, (flag, value)| key.input(flag).input(value));
-        let key = files.iter().fold(key, |key, file| key.input(file.hash.as_bytes())).finish();
-        Fingerprint { key, files, options }
+        Fingerprint { files: self.buffers.prints(self.stamp), options }
     }
 
     /// Every file that was read, the glTF file first.

@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod batches;
+mod cancelling;
 mod crashes;
 mod depfiles;
 mod eviction;

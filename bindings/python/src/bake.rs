@@ -1,6 +1,6 @@
 //! Baking a file or arrays.
 
-use std::panic::resume_unwind;
+use std::ops::ControlFlow::{Break, Continue};
 use std::path::PathBuf;
 
 use pyo3::exceptions::PyValueError;
@@ -68,12 +68,7 @@ pub fn bake(
         programs.into_iter().fold(baker, |baker, path| baker.program(path, ProgramOptions::default()));
     let baker = nvrtc.into_iter().fold(baker, Baker::nvrtc);
     interruptible(py, move |interruption| {
-        // Unwinding frees the bake's locks and unfinished files, and unlike a panic prints nothing.
-        let baker = baker.on_phase(move |_| {
-            if interruption.has_come() {
-                resume_unwind(Box::new(()));
-            }
-        });
+        let baker = baker.on_progress(move |_| if interruption.has_come() { Break(()) } else { Continue(()) });
         let baked = match &subject {
             Subject::Gltf(path, options) => baker.bake_gltf(path, options),
             Subject::Scene(scene) => baker.bake_scene(scene),

@@ -17,7 +17,8 @@ use raykiln_cache_format::{Entry, Key, Part, Store};
 use self::address::Address;
 use self::connection::Connection;
 use self::failure::Failure;
-use crate::{Error, cache};
+use super::verify::check_part;
+use crate::Error;
 
 /// How long a remote that gave no answer is left alone, so that a batch waits for it once.
 const REST: Duration = Duration::from_secs(300);
@@ -71,8 +72,7 @@ impl Remote {
             if !connection.get(&name_of(Store::part_path, key), &mut |bytes| draft.write_all(bytes))? {
                 return Ok(None);
             }
-            let part =
-                draft.verified().map_err(From::from).and_then(|part| cache::check_part(&part).map(|()| part));
+            let part = draft.verified().map_err(From::from).and_then(|part| check_part(&part).map(|()| part));
             let part = part.map_err(|error| Failure::of_download(key, error))?;
             draft.publish()?;
             // Publishing gave the file a new stamp, which the first mapping would take for a change.

@@ -7,7 +7,8 @@ use std::thread::{self, ScopedJoinHandle};
 use raykiln_loader::FileError;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::job::Job;
+use super::bake;
+use super::job::Job;
 use crate::{Baked, Baker, Error, Subject};
 
 impl Baker {
@@ -21,7 +22,7 @@ impl Baker {
             let mut previous = None;
             for (index, &subject) in subjects.iter().enumerate() {
                 let (importing, imported) = mpsc::channel();
-                let job = scope.spawn(move || Job::run(self, subject, Some(importing)));
+                let job = scope.spawn(move || bake(Job::new(self, subject, Some(importing))));
                 previous.replace((index, job)).map(&mut finish);
                 let Err(mpsc::RecvError) = imported.recv();
             }

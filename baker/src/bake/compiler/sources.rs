@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use raykiln_cache_format::Key;
 use raykiln_kernels::program::HEADERS;
 
-use crate::step::Input;
+use crate::step::{Input, Recipe};
 use crate::{Error, InputKind};
 
 pub struct File {
@@ -18,20 +18,20 @@ pub struct File {
     /// With aliases in its `#include`s.
     pub text: Vec<u8>,
     /// As it was first named.
-    name: String,
+    pub name: String,
     canonical: PathBuf,
     hash: Key,
 }
 
 /// The main file comes first.
-pub struct Sources {
+pub struct SourceFiles {
     pub files: Vec<File>,
     keeps_paths: bool,
 }
 
-impl Sources {
-    pub fn read(path: &Path, include_folders: &[PathBuf], keeps_paths: bool) -> Result<Sources, Error> {
-        let mut sources = Sources { files: Vec::new(), keeps_paths };
+impl SourceFiles {
+    pub fn read(path: &Path, include_folders: &[PathBuf], keeps_paths: bool) -> Result<SourceFiles, Error> {
+        let mut sources = SourceFiles { files: Vec::new(), keeps_paths };
         sources.add(path.to_owned(), &path.file_name().unwrap_or_default().to_string_lossy())?;
         let mut next = 0;
         while let Some(file) = sources.files.get_mut(next) {
@@ -82,10 +82,11 @@ impl Sources {
         Ok(alias)
     }
 
-    pub fn inputs(&self) -> impl Iterator<Item = Input> {
-        self.files.iter().enumerate().map(|(index, file)| {
+    pub fn add_to(&self, recipe: Recipe) -> Recipe {
+        self.files.iter().enumerate().fold(recipe, |recipe, (index, file)| {
             let kind = if index == 0 { InputKind::File } else { InputKind::Header };
-            Input::new(kind, &file.name, file.hash).at(file.path.clone())
+            let input = Input::new(kind, &file.name, file.hash).at(file.path.clone());
+            recipe.with(&file.alias, []).with(&file.text, [input])
         })
     }
 

@@ -1,6 +1,7 @@
-//! The baker's options and entry points. A [`Job`] does the work.
+//! The baker's options, and what its bakes share.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, RwLock};
 
@@ -8,39 +9,37 @@ use raykiln_cache_format::Part;
 use raykiln_kernels::cuda::{self, Context, Device};
 use raykiln_loader::{Backend, Bundle, Cache};
 
+use super::compiler::nvrtc::Nvrtc;
 use crate::import::ImportOptions;
-use crate::job::Job;
-use crate::program::nvrtc::Nvrtc;
 use crate::scene::Scene;
 use crate::step::Input;
-use crate::{Baked, Error, ProgramOptions};
+use crate::{Error, ProgramOptions};
 
 /// Bakes scenes into a cache. It starts a GPU at most once, and only when there is work for it.
 pub struct Baker {
-    pub(crate) cache: Cache,
-    pub(crate) backend: Backend,
-    pub(crate) is_forced: bool,
-    pub(crate) verifies_hits: bool,
-    pub(crate) size_limit: Option<u64>,
+    pub(super) cache: Cache,
+    pub(super) backend: Backend,
+    pub(super) is_forced: bool,
+    pub(super) verifies_hits: bool,
+    pub(super) size_limit: Option<u64>,
     #[cfg(feature = "object_store")]
-    pub(crate) remote: Option<crate::Remote>,
+    pub(super) remote: Option<crate::Remote>,
     /// By kind, the portable parts that go beside the scene. `None` takes a bundle's own away.
-    pub(crate) attachments: BTreeMap<&'static str, Option<Attachment>>,
-    pub(crate) programs: Vec<(PathBuf, ProgramOptions)>,
-    pub(crate) architectures: BTreeSet<u32>,
-    pub(crate) announce: Box<dyn Fn(&'static str) + Send + Sync>,
+    pub(super) attachments: BTreeMap<&'static str, Option<Attachment>>,
+    pub(super) programs: Vec<(PathBuf, ProgramOptions)>,
+    pub(super) architectures: BTreeSet<u32>,
     /// Held while building, so that one scene at a time has the GPU's memory.
-    pub(crate) workbench: Mutex<()>,
+    pub(super) workbench: Mutex<()>,
     /// Starting OptiX changes the environment, which the resolver or the compiler may be reading for another scene.
-    pub(crate) environment: RwLock<()>,
+    pub(super) environment: RwLock<()>,
+    progress: Box<dyn Fn(&'static str) -> ControlFlow<()> + Send + Sync>,
     context: OnceLock<Result<Context, cuda::Error>>,
     nvrtc_place: Option<PathBuf>,
     nvrtc: OnceLock<Result<Nvrtc, String>>,
 }
 
 /// A portable part that goes beside the scene, with what it was made from.
-#[derive(Clone)]
-pub(crate) struct Attachment {
+pub(super) struct Attachment {
     pub part: Part,
     pub inputs: Vec<Input>,
 }
@@ -71,9 +70,9 @@ impl Baker {
             attachments: BTreeMap::new(),
             programs: Vec::new(),
             architectures: BTreeSet::new(),
-            announce: Box::new(|_| {}),
             workbench: Mutex::new(()),
             environment: RwLock::new(()),
+            progress: Box::new(|_| ControlFlow::Continue(())),
             context: OnceLock::new(),
             nvrtc_place: None,
             nvrtc: OnceLock::new(),
@@ -94,7 +93,7 @@ impl Baker {
     }
 
     /// Whether to verify every part found in the cache, and not only those whose files have changed. Before an
-    /// [export](Baked::export), which verifies them anyway, this turns an error into a new bake at no cost.
+    /// [export](crate::Baked::export), which verifies them anyway, this turns an error into a new bake at no cost.
     #[must_use]
     pub fn verify_hits(self, verifies_hits: bool) -> Baker {
         Baker { verifies_hits, ..self }
@@ -137,30 +136,32 @@ impl Baker {
     /// Calls `announce` with the name of each step as it begins. The names are for people, and may change.
     #[must_use]
     pub fn on_phase(self, announce: impl Fn(&'static str) + Send + Sync + 'static) -> Baker {
-        Baker { announce: Box::new(announce), ..self }
+        self.on_progress(move |phase| {
+            announce(phase);
+            ControlFlow::Continue(())
+        })
     }
 
-    /// Bakes a `.gltf` or `.glb` file.
-    pub fn bake_gltf(&self, path: impl AsRef<Path>, options: &ImportOptions) -> Result<Baked, Error> {
-        Job::run(self, Subject::Gltf(path.as_ref(), options), None)
+    /// [`on_phase`](Self::on_phase), in its place, for a caller who may stop the bake. Breaking ends it with
+    /// [`Error::Cancelled`].
+    #[must_use]
+    pub fn on_progress(
+        self,
+        progress: impl Fn(&'static str) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Baker {
+        Baker { progress: Box::new(progress), ..self }
     }
 
-    /// Bakes plain meshes and instances.
-    pub fn bake_scene(&self, scene: &Scene) -> Result<Baked, Error> {
-        Job::run(self, Subject::Scene(scene), None)
+    pub(super) fn announce(&self, phase: &'static str) -> Result<(), Error> {
+        (self.progress)(phase).continue_value().ok_or(Error::Cancelled)
     }
 
-    /// Brings a bundle into the cache, and adds the target parts for this machine.
-    pub fn bake_bundle(&self, bundle: &Bundle) -> Result<Baked, Error> {
-        Job::run(self, Subject::Bundle(bundle), None)
-    }
-
-    pub(crate) fn compiler(&self) -> Result<&Nvrtc, Error> {
+    pub(super) fn compiler(&self) -> Result<&Nvrtc, Error> {
         let loaded = self.nvrtc.get_or_init(|| Nvrtc::load(self.nvrtc_place.as_deref()));
         loaded.as_ref().map_err(|cause| Error::NoNvrtc(cause.clone()))
     }
 
-    pub(crate) fn context(&self) -> Result<&Context, cuda::Error> {
+    pub(super) fn context(&self) -> Result<&Context, cuda::Error> {
         self.context.get_or_init(|| Context::primary(Device::open(0)?)).as_ref().map_err(Clone::clone)
     }
 }

@@ -1,16 +1,26 @@
 //! The last bake of each source, which the next is compared with.
 
 use std::collections::{BTreeMap, HashSet};
+use std::hash::Hash;
 use std::path::Path;
 
 use raykiln_cache_format::{Key, Store};
+use raykiln_loader::Cache;
 use raykiln_loader::format::SCENE;
 use raykiln_loader::program::compiled;
 use serde::{Deserialize, Serialize};
 
-use crate::memo::{self, hex};
-use crate::step::{Input, Step};
-use crate::{InputKind, Reason};
+use super::memo;
+use super::reason::Reason;
+use crate::step::{Input, InputKind, Step, StepName, hex};
+
+/// The memo under an entry's key: the bake that made it.
+#[derive(Serialize, Deserialize)]
+pub struct Provenance {
+    /// The glTF file, if there was one.
+    pub source: Option<String>,
+    pub microseconds: u64,
+}
 
 /// One bake, as it is remembered.
 #[derive(Serialize, Deserialize, PartialEq)]
@@ -25,8 +35,7 @@ pub struct Record {
 impl Record {
     /// Where the last bake of the file at `path` is remembered.
     pub fn key_for_file(path: &Path) -> Key {
-        let identity = memo::identity(path);
-        Key::builder("raykiln last bake of a file").input(identity.as_os_str().as_encoded_bytes()).finish()
+        memo::key_for_file("raykiln last bake of a file", path).finish()
     }
 
     /// The same for a source that has no name but its scene part's key.
@@ -34,21 +43,22 @@ impl Record {
         Key::builder("raykiln last bake of a scene").input(scene.as_bytes()).finish()
     }
 
-    fn step(&self, name: &str) -> Option<&Step> {
-        self.steps.iter().find(|step| step.name == name)
+    fn step(&self, name: &StepName) -> Option<&Step> {
+        self.steps.iter().find(|step| step.name == *name)
     }
 
     /// Whether the step with this name makes a kind of target part that this bake had none of.
-    fn lacks_targets_like(&self, name: &str) -> bool {
-        let kind = name.split(' ').next().unwrap_or(name);
-        kind != compiled::KIND && !self.steps.iter().any(|step| step.name.starts_with(kind))
+    fn lacks_targets_like(&self, name: &StepName) -> bool {
+        name.kind != compiled::KIND && self.steps.iter().all(|step| step.name.kind != name.kind)
     }
 
     /// Why this bake did not find the part of the step with this name, which was not damaged.
-    pub fn explain_part(&self, name: &str, last: &Record) -> Vec<Reason> {
+    pub fn explain_part(&self, name: &StepName, last: &Record) -> Vec<Reason> {
         let inputs = self.step(name).map_or(&[][..], |step| &step.inputs);
         let (changes, otherwise) = match (last.step(name), self.step(name)) {
-            (Some(before), Some(now)) if before.key == now.key => return vec![Reason::Evicted(name.into())],
+            (Some(before), Some(now)) if before.key == now.key => {
+                return vec![Reason::Evicted(name.to_string())];
+            }
             (Some(before), _) => (
                 changes(&before.inputs, inputs),
                 changed(InputKind::Compiler, "raykiln", &last.version, &self.version),
@@ -60,7 +70,7 @@ impl Record {
                 let options = inputs.iter().filter(|input| input.kind == InputKind::Option).cloned();
                 let known: Vec<&Input> = last.steps.iter().flat_map(|step| &step.inputs).collect();
                 let new: Vec<Input> = options.filter(|option| !known.contains(&option)).collect();
-                (changes(&[], &new), Reason::NewPart(name.into()))
+                (changes(&[], &new), Reason::NewPart(name.to_string()))
             }
         };
         if changes.is_empty() { vec![otherwise] } else { changes }
@@ -96,11 +106,15 @@ fn changes(before: &[Input], now: &[Input]) -> Vec<Reason> {
     differing.map(|((kind, name), [before, now])| Reason::Changed { kind, name, before, now }).collect()
 }
 
-/// Keeps the first of each reason.
-pub fn without_repeats(mut reasons: Vec<Reason>) -> Vec<Reason> {
+/// Keeps the first of each.
+pub fn without_repeats<T: Clone + Eq + Hash>(all: impl IntoIterator<Item = T>) -> Vec<T> {
     let mut seen = HashSet::new();
-    reasons.retain(|reason| seen.insert(reason.clone()));
-    reasons
+    all.into_iter().filter(|one| seen.insert(one.clone())).collect()
+}
+
+/// The key of the last bake of the glTF file at this path, which may have changed or gone since.
+pub fn last_entry_of(cache: &Cache, gltf: &Path) -> Option<Key> {
+    memo::read::<Record>(cache.store(), Record::key_for_file(gltf)).map(|last| last.entry)
 }
 
 fn tombstone(key: Key) -> Key {
@@ -129,12 +143,13 @@ mod tests {
     fn record(backend: &str, inputs: &[(InputKind, &str, &str)]) -> Record {
         let inputs = Vec::from_iter(inputs.iter().map(|&(kind, name, value)| Input::new(kind, name, value)));
         let key = inputs.iter().fold(Key::builder("test"), |key, input| key.input(&input.value)).finish();
-        let steps = Vec::from_iter((!inputs.is_empty()).then(|| Step::new("pipeline", key, inputs)));
+        let steps =
+            Vec::from_iter((!inputs.is_empty()).then(|| Step::new(StepName::new("pipeline"), key, inputs)));
         Record { entry: key, backend: backend.into(), version: "1.0".into(), steps }
     }
 
     fn explained(last: &Record, now: &Record) -> Vec<String> {
-        now.explain_part("pipeline", last).iter().map(Reason::to_string).collect()
+        now.explain_part(&StepName::new("pipeline"), last).iter().map(Reason::to_string).collect()
     }
 
     #[test]
@@ -165,10 +180,24 @@ mod tests {
     }
 
     #[test]
+    fn a_record_is_stored_as_every_version_that_shares_a_cache_reads_it() {
+        let key = Key::builder("test").finish();
+        let input = r#"{"kind":"File","name":"a b.cu","value":"1"}"#;
+        let step = format!(r#"{{"name":"program a b.cu","key":"{key}","inputs":[{input}]}}"#);
+        let stored = format!(r#"{{"entry":"{key}","backend":"cpu","version":"0.1.0","steps":[{step}]}}"#);
+        let record: Record = serde_json::from_str(&stored).unwrap();
+        assert!(record.steps[0].name == StepName::new("program").and("a b.cu"));
+        assert_eq!(serde_json::to_string(&record).unwrap(), stored);
+    }
+
+    #[test]
     fn a_new_program_is_not_blamed_on_another_back_end() {
         let last = record("optix", &[(InputKind::Driver, "the driver", "580")]);
         for name in ["program a.cu", "pipeline of a"] {
-            assert_eq!(record("auto", &[]).explain_part(name, &last), [Reason::NewPart(name.into())]);
+            assert_eq!(
+                record("auto", &[]).explain_part(&name.to_owned().into(), &last),
+                [Reason::NewPart(name.into())]
+            );
         }
     }
 

@@ -2,17 +2,9 @@
 
 use std::path::Path;
 
-use raykiln_cache_format::{Key, Store};
+use raykiln_cache_format::{Key, KeyBuilder, Store};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
-
-/// The memo under an entry's key: the bake that made it.
-#[derive(Serialize, Deserialize)]
-pub struct Provenance {
-    /// The glTF file, if there was one.
-    pub source: Option<String>,
-    pub microseconds: u64,
-}
 
 /// A memo that this version can read.
 pub fn read<T: DeserializeOwned>(store: &Store, key: Key) -> Option<T> {
@@ -28,24 +20,14 @@ pub fn update<T: Serialize + PartialEq>(store: &Store, key: Key, earlier: Option
     if earlier == Some(memo) { store.keep_memo(key) } else { write(store, key, memo) }
 }
 
+/// Starts the key of a memo about the file at `path`.
+pub fn key_for_file(purpose: &str, path: &Path) -> KeyBuilder {
+    Key::builder(purpose).input(identity(path).as_os_str().as_encoded_bytes())
+}
+
 /// One name for a file, from any working folder. A link keeps its own name, as its buffers lie beside it.
 pub fn identity(path: &Path) -> std::path::PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let real = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
     real().unwrap_or(path)
-}
-
-/// Writes a key as it prints.
-pub mod hex {
-    use raykiln_cache_format::Key;
-    use serde::de::Error;
-    use serde::{Deserialize, Deserializer, Serializer};
-
-    pub fn serialize<S: Serializer>(key: &Key, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(key)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Key, D::Error> {
-        Key::parse(&String::deserialize(deserializer)?).ok_or_else(|| D::Error::custom("not a key"))
-    }
 }

@@ -5,10 +5,10 @@
 //! 3. [`mod@signatures`] finds the programs in that;
 //! 4. [`cubin`] assembles PTX for an architecture, with no GPU.
 
-pub(crate) mod cubin;
-pub(crate) mod nvrtc;
+pub mod cubin;
+pub mod nvrtc;
 mod signatures;
-pub(crate) mod sources;
+mod sources;
 
 use std::path::{Path, PathBuf};
 
@@ -18,8 +18,8 @@ use raykiln_loader::program::compiled::{self, Settings};
 
 use self::nvrtc::Nvrtc;
 use self::signatures::signatures;
-use self::sources::Sources;
-use crate::step::{Input, Step};
+use self::sources::SourceFiles;
+use crate::step::{Input, Recipe, Step, StepName};
 use crate::{Error, InputKind};
 
 /// How a program is compiled.
@@ -51,8 +51,8 @@ impl Default for ProgramOptions {
 }
 
 /// One file, read and ready to compile.
-pub(crate) struct Unit<'a> {
-    sources: Sources,
+pub struct Unit<'a> {
+    sources: SourceFiles,
     options: &'a ProgramOptions,
     nvrtc: &'a Nvrtc,
 }
@@ -62,7 +62,11 @@ impl<'a> Unit<'a> {
         if options.max_registers.is_some_and(|limit| !(24..=255).contains(&limit)) {
             return Err(Error::BadOption("a program may be limited to between 24 and 255 registers".into()));
         }
-        Ok(Unit { sources: Sources::read(path, &options.include_folders, options.debug)?, options, nvrtc })
+        Ok(Unit {
+            sources: SourceFiles::read(path, &options.include_folders, options.debug)?,
+            options,
+            nvrtc,
+        })
     }
 
     fn flags(&self) -> Vec<String> {
@@ -81,28 +85,22 @@ impl<'a> Unit<'a> {
         }
     }
 
-    /// The step that compiles it, by this name.
-    pub fn step(&self, name: String) -> Step {
+    /// The step that compiles it.
+    pub fn step(&self) -> Step {
+        let ProgramOptions { defines, fast_math, max_registers, debug, .. } = self.options;
         let ours =
             HEADERS.iter().fold(Key::builder("raykiln headers"), |key, (_, text)| key.input(text)).finish();
-        let key = Key::builder("raykiln program").input(ours.as_bytes()).input(self.nvrtc.to_string());
-        let key = key.input(bytemuck::bytes_of(&self.settings())).input(self.flags().join("\0"));
-        let key = self.sources.files.iter().fold(key, |key, file| key.input(&file.alias).input(&file.text));
-
-        let ProgramOptions { defines, fast_math, max_registers, debug, .. } = self.options;
-        let options = [
-            ("-D", (!defines.is_empty()).then(|| defines.join(" "))),
-            ("--no-fast-math", (!fast_math).then(|| "on".into())),
-            ("--max-registers", max_registers.map(|limit| limit.to_string())),
-            ("--debug", debug.then(|| "on".into())),
-        ];
-        let options =
-            options.into_iter().filter_map(|(flag, value)| Some(Input::new(InputKind::Option, flag, value?)));
-        let compilers = [
-            Input::new(InputKind::Compiler, "NVRTC", self.nvrtc),
-            Input::new(InputKind::Compiler, HEADERS[0].0, format_args!("{ours:.8}")),
-        ];
-        Step::new(name, key.finish(), self.sources.inputs().chain(options).chain(compilers))
+        let settings = [Input::option("--max-registers", *max_registers), Input::switch("--debug", *debug)];
+        let defines = Input::option("-D", (!defines.is_empty()).then(|| defines.join(" ")));
+        let recipe = Recipe::new("raykiln program")
+            .with(ours.as_bytes(), [Input::new(InputKind::Compiler, HEADERS[0].0, format_args!("{ours:.8}"))])
+            .with(self.nvrtc.to_string(), [Input::new(InputKind::Compiler, "NVRTC", self.nvrtc)])
+            .with(bytemuck::bytes_of(&self.settings()), settings.into_iter().flatten())
+            .with(
+                self.flags().join("\0"),
+                defines.into_iter().chain(Input::switch("--no-fast-math", !fast_math)),
+            );
+        self.sources.add_to(recipe).step(StepName::new(compiled::KIND).and(&self.sources.files[0].name))
     }
 
     /// The part, and the compiler's warnings.

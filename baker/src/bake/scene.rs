@@ -1,0 +1,87 @@
+//! The scene part: finding it, or building it.
+
+use std::borrow::Cow;
+use std::path::Path;
+
+use raykiln_cache_format::{Key, Part};
+use raykiln_loader::Backend;
+
+use super::baker::Subject;
+use super::job::{Job, Remedy};
+use super::reuse::{LastReading, scene_step};
+use super::targets;
+use crate::build::{Builder, Prepared};
+use crate::import::{ImportOptions, Source};
+use crate::scene::Scene;
+use crate::step::Keyed;
+use crate::{Error, scene_part};
+
+pub fn part(job: &mut Job) -> Result<Part, Error> {
+    match job.subject {
+        Subject::Gltf(path, options) => gltf_part(job, path, options),
+        Subject::Scene(scene) => {
+            let source = job.phase("key", || (scene.key(), Vec::new()))?;
+            built_part(job, source, || Ok(Cow::Borrowed(scene)))
+        }
+        Subject::Bundle(bundle) => job.keep(bundle.scene(), Vec::new()),
+    }
+}
+
+fn gltf_part(job: &mut Job, path: &Path, options: &ImportOptions) -> Result<Part, Error> {
+    let last = LastReading::of(job.store, path, options);
+    // A remembered key may find a part. What is built is always keyed by the bytes that were read.
+    if let Some(fingerprint) = last.current()
+        && let step = scene_step(fingerprint.key(path))
+        && let Some(Ok(part)) = job.look_up(step.key)?
+    {
+        last.update(fingerprint);
+        job.steps.push(step);
+        return Ok(part);
+    }
+    let source = job.phase("read", || Source::read(path, options))??;
+    let fingerprint = job.phase("key", || source.fingerprint())?;
+    let part = built_part(job, fingerprint.key(path), move || Ok(Cow::Owned(source.import()?)))?;
+    last.update(&fingerprint);
+    Ok(part)
+}
+
+fn built_part<'s>(
+    job: &mut Job,
+    source: Keyed,
+    import: impl FnOnce() -> Result<Cow<'s, Scene>, Error>,
+) -> Result<Part, Error> {
+    let step = scene_step(source);
+    let key = step.key;
+    Ok(job
+        .obtain(step, Remedy::Made, |job| build(job, key, import).map(Some))?
+        .expect("a build gives a part"))
+}
+
+fn build<'s>(
+    job: &mut Job,
+    key: Key,
+    import: impl FnOnce() -> Result<Cow<'s, Scene>, Error>,
+) -> Result<Part, Error> {
+    let baker = job.baker;
+    let (scene, prepared) = std::thread::scope(|scope| {
+        // A GPU that is sure to be needed starts meanwhile.
+        if !matches!(baker.backend, Backend::Auto | Backend::Cpu) {
+            scope.spawn(|| baker.context());
+        }
+        let scene = job.phase("import", import)??;
+        job.phase("prepare", || Prepared::new(&scene))?.map(|prepared| (scene, prepared))
+    })?;
+
+    let workbench = job.take_workbench();
+    let size = scene.meshes.iter().map(|mesh| mesh.triangles.len()).sum::<usize>() + scene.instances.len();
+    let on_gpu = job.on_gpu(size as u64, |job| {
+        let kernels = targets::builder_kernels(job)?;
+        job.phase("build", || prepared.build(Builder::Cuda(&kernels)))?
+    })?;
+    let (forest, builder) = match on_gpu {
+        Some(forest) => (forest, Backend::Cuda),
+        None => (job.phase("build", || prepared.build(Builder::Cpu))??, Backend::Cpu),
+    };
+    drop(workbench);
+    job.phase("pack", || scene_part::pack(key, &scene, prepared.finish(forest), builder))
+}
