@@ -147,7 +147,8 @@ fn cubins_are_baked_with_no_gpu_and_inspect_shows_what_they_use() {
     );
     shell.refuses("launch cube.glb --entry radar --dims 1 --backend cpu", 1, &["needs the cuda"]);
     shell.refuses("launch cube.glb --entry radar --dims 1", 1, &["needs the cuda", "NVIDIA driver"]);
-    shell.refuses("launch radar.rkb --entry radar --dims 1 --out cells=kiln.glb", 2, &["FILE.npy"]);
+    shell.refuses("launch radar.rkb --entry radar --dims 1 --out cells=kiln.glb", 2, &["looks like a scene"]);
+    shell.refuses("launch radar.rkb --entry radar --dims 1 --out cells=cells.csv", 2, &["FILE.npy"]);
     shell.run("sight cube.glb --observers vertices --directions 4 -o wide.npy", 0);
     shell.refuses("launch radar.rkb --entry radar --dims 1 --in cells=wide.npy", 1, &["[8, 4]", "float32x2"]);
     shell.refuses("launch radar.rkb --entry radar --dims 1 --set samples=1.5", 2, &["samples takes int32"]);
