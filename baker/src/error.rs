@@ -5,8 +5,6 @@ use std::path::PathBuf;
 use raykiln_kernels::cuda;
 use raykiln_loader::{FileError, Key};
 
-use crate::import::ImportError;
-
 /// A failure to bake. Nothing half-made is left in the cache.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -86,4 +84,41 @@ impl From<FileError> for Error {
     fn from(error: FileError) -> Error {
         Error::Loader(error.into())
     }
+}
+
+/// A file that cannot be imported. It prints the file, the place in it and the cause, on one line and with
+/// no control characters.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", crate::text::inert(&format!("{}: {message}", file.display())))]
+pub struct ImportError {
+    pub(crate) file: PathBuf,
+    pub(crate) kind: ErrorKind,
+    pub(crate) message: String,
+}
+
+impl ImportError {
+    /// The sort of problem.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+}
+
+/// The sorts of [`ImportError`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The file, or a buffer that it names, could not be read.
+    Unreadable,
+    /// The file is in another format.
+    NotGltf,
+    /// It needs a version or an extension of glTF that raykiln lacks.
+    Unsupported,
+    /// It breaks a rule of glTF that geometry depends on.
+    Invalid,
+    /// It names a buffer that raykiln will not open.
+    Forbidden,
+    /// It is past one of the importer's limits.
+    TooLarge,
+    /// It lacks the scene that was asked for.
+    NoSuchScene,
 }

@@ -8,7 +8,7 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use raykiln_baker::import::{ImportOptions, Origin, Source};
+use raykiln_baker::import::{GltfFile, ImportOptions, Origin};
 use rayon::ThreadPoolBuilder;
 use tempfile::TempDir;
 
@@ -28,7 +28,7 @@ libfuzzer_sys::fuzz_target!(
         // The root keeps the URIs that the fuzzer invents away from every other file.
         let mut options = ImportOptions::default();
         (options.origin, options.root) = (Origin::Center, Some(FOLDER.path().into()));
-        match Source::read(&path, &options).and_then(|source| source.import()) {
+        match GltfFile::read(&path, &options).and_then(|source| source.import()) {
             Err(error) => assert!(!error.to_string().contains(char::is_control)),
             Ok(scene) => {
                 assert!(!scene.warnings.concat().contains(char::is_control));

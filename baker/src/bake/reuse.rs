@@ -7,7 +7,7 @@ use raykiln_loader::format;
 
 use super::baker::Baker;
 use crate::cache::{self, memo};
-use crate::import::{Fingerprint, ImportOptions, Source};
+use crate::import::{Fingerprint, GltfFile, ImportOptions};
 use crate::step::{Input, Keyed, Recipe, Step, StepName};
 use crate::{Error, build};
 
@@ -62,7 +62,7 @@ impl Baker {
         let path = path.as_ref();
         let step = scene_step(match LastReading::of(self.cache.store(), path, options).current() {
             Some(fingerprint) => fingerprint.key(path),
-            None => Source::read(path, options)?.fingerprint().key(path),
+            None => GltfFile::read(path, options)?.fingerprint().key(path),
         });
         let files = step.inputs.into_iter().filter_map(|input| input.path).collect();
         Ok(Bakes { entries: cache::entries_with_scene(&self.cache, step.key)?, files })

@@ -11,7 +11,7 @@ use super::job::{Job, Remedy};
 use super::reuse::{LastReading, scene_step};
 use super::targets;
 use crate::build::{Builder, Prepared};
-use crate::import::{ImportOptions, Source};
+use crate::import::{GltfFile, ImportOptions};
 use crate::scene::Scene;
 use crate::step::Keyed;
 use crate::{Error, scene_part};
@@ -38,7 +38,7 @@ fn gltf_part(job: &mut Job, path: &Path, options: &ImportOptions) -> Result<Part
         job.steps.push(step);
         return Ok(part);
     }
-    let source = job.phase("read", || Source::read(path, options))??;
+    let source = job.phase("read", || GltfFile::read(path, options))??;
     let fingerprint = job.phase("key", || source.fingerprint())?;
     let part = built_part(job, fingerprint.key(path), move || Ok(Cow::Owned(source.import()?)))?;
     last.update(&fingerprint);

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::error::{At, Fault, Result};
+use super::fault::{At, Fault, Result};
 use super::files::{self, real_path};
 use super::{ErrorKind, ImportOptions};
 

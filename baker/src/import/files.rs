@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 use raykiln_cache_format::{Key, stamp};
 
 use super::ErrorKind;
-use super::error::{Fault, Result, refuse};
+use super::fault::{Fault, Result, refuse};
 
 /// A file that a URI leads to.
 pub struct Located {

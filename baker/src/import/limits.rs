@@ -6,7 +6,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::error::{Result, refuse};
+use super::fault::{Result, refuse};
 
 /// The most elements in an accessor, and the most vertices or triangles in a mesh.
 pub const MAX_ELEMENTS: usize = 1 << 30;

@@ -13,39 +13,18 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod accessor;
-mod assemble;
-mod attributes;
-mod buffers;
-mod camera;
 mod confinement;
-mod container;
-mod document;
-mod draco;
-mod error;
-mod extensions;
 mod extent;
+mod fault;
 mod files;
 mod fingerprint;
-mod header;
-mod hierarchy;
-mod json;
+mod gltf;
 mod limits;
-mod mesh;
-mod meshopt;
-mod objects;
 mod options;
 mod parallel;
-mod pose;
-mod primitive;
-mod reader;
-mod source;
-mod topology;
-mod transform;
 mod warnings;
 
-pub use error::{ErrorKind, ImportError};
-pub(crate) use fingerprint::Fingerprint;
-pub use options::{ImportOptions, Origin, ParseOriginError};
-#[doc(hidden)]
-pub use source::Source;
+pub(crate) use self::fingerprint::Fingerprint;
+pub use self::gltf::GltfFile;
+pub use self::options::{ImportOptions, Origin, ParseOriginError};
+pub use crate::error::{ErrorKind, ImportError};

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::error::Result;
+use super::fault::Result;
 
 /// Maps items of very uneven cost. It returns the failure of the earliest item, and starts no later item once
 /// one has failed.

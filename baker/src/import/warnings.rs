@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::error::quoted;
+use super::fault::quoted;
 
 /// Counts, gathered during an import. A mesh counts once for each pose, however often it is placed.
 #[derive(Default)]

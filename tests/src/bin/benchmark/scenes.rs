@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use glam::DVec3;
-use raykiln_baker::import::{ImportOptions, Source};
+use raykiln_baker::import::{GltfFile, ImportOptions};
 use raykiln_baker::scene::Scene;
 use raykiln_baker::{Baked, Baker};
 use raykiln_fixtures::glb::{Glb, Node};
@@ -90,7 +90,7 @@ impl Case {
 }
 
 pub fn import(file: &Path) -> anyhow::Result<Scene> {
-    Ok(Source::read(file, &ImportOptions::default())?.import()?)
+    Ok(GltfFile::read(file, &ImportOptions::default())?.import()?)
 }
 
 /// The first of some rays across the bounds that hits, with its `t`.

@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::document::Document;
-use super::error::{Result, quoted, refuse};
+use crate::import::fault::{Result, quoted, refuse};
 use crate::scene::MAX_COORDINATE;
 
 const CESIUM_RTC: &str = "CESIUM_RTC";

@@ -6,9 +6,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::ErrorKind;
-use super::error::Result;
 use super::json::{self, Flaw, List, Whole};
+use crate::import::ErrorKind;
+use crate::import::fault::Result;
 
 /// A value, or why it could not be read.
 pub struct Deferred<T>(std::result::Result<T, Box<Flaw>>);

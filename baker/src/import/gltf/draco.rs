@@ -4,9 +4,9 @@ use draco_core::{DataType, DecodeLimits, DecoderBuffer, MeshDecoder};
 use gltf::json::accessor::ComponentType;
 
 use super::accessor::{Elements, Format};
-use super::error::{Result, refuse};
 use super::json::Whole;
-use super::limits::Budget;
+use crate::import::fault::{Result, refuse};
+use crate::import::limits::Budget;
 
 /// About what the decoder holds for each face and each point while it works.
 const WORKING_BYTES: usize = 64;

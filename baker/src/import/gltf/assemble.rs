@@ -9,19 +9,19 @@ use std::collections::hash_map::Entry;
 use glam::{DAffine3, DVec3};
 
 use super::document::Document;
-use super::error::{At, Result, refuse};
-use super::extent::Extent;
 use super::hierarchy::{Hierarchy, Visit};
 use super::json::Whole;
-use super::limits::{self, MAX_INSTANCES};
 use super::mesh::MeshPlan;
-use super::parallel::in_parallel;
 use super::pose::{self, Joints, Pose, Skinning};
 use super::reader::Reader;
-use super::warnings::{Emptiness, Warnings};
-use super::{Origin, camera, extensions, transform};
-use crate::scene::MAX_COORDINATE;
-use crate::scene::{Instance, Scene};
+use super::{camera, extensions, transform};
+use crate::import::Origin;
+use crate::import::extent::Extent;
+use crate::import::fault::{At, Result, refuse};
+use crate::import::limits::{self, MAX_INSTANCES};
+use crate::import::parallel::in_parallel;
+use crate::import::warnings::{Emptiness, Warnings};
+use crate::scene::{Instance, MAX_COORDINATE, Scene};
 
 pub fn assemble(
     reader: &Reader,

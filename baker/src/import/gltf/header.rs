@@ -3,9 +3,9 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::error::{At, Result, quoted, refuse};
 use super::extensions;
 use super::json::List;
+use crate::import::fault::{At, Result, quoted, refuse};
 
 pub const GLTF_1: &str =
     "this is glTF 1, and raykiln reads glTF 2.0; convert it, for example with gltf-pipeline";

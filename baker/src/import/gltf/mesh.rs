@@ -2,13 +2,13 @@
 
 use glam::{DAffine3, DVec3};
 
-use super::error::{At, Result};
-use super::limits::{self, MAX_ELEMENTS};
-use super::parallel::in_parallel;
 use super::pose::Pose;
 use super::primitive::{Geometry, PrimitivePlan};
 use super::reader::Reader;
-use super::warnings::Warnings;
+use crate::import::fault::{At, Result};
+use crate::import::limits::{self, MAX_ELEMENTS};
+use crate::import::parallel::in_parallel;
+use crate::import::warnings::Warnings;
 use crate::scene::{Mesh, Primitive};
 
 /// A mesh, paid for and ready to decode.

@@ -2,11 +2,11 @@
 
 use glam::DAffine3;
 
-use super::ErrorKind;
-use super::document::{Document, Scene};
-use super::error::{At, Fault, Result, quoted, refuse};
+use super::document::{Document, SceneRoots};
 use super::json::Whole;
 use super::transform;
+use crate::import::ErrorKind;
+use crate::import::fault::{At, Fault, Result, quoted, refuse};
 
 /// The scene that is `wanted` by index or name; else the default; else the first, if there is one.
 pub fn choose_scene(document: &Document, wanted: Option<&str>) -> Result<Option<usize>> {
@@ -18,7 +18,7 @@ pub fn choose_scene(document: &Document, wanted: Option<&str>) -> Result<Option<
         let default = document.scene.unwrap_or_default();
         return scenes.item("scenes", default).at("scene").map(|_| Some(default.0));
     };
-    let is_named = |(_, scene): &(_, &Scene)| scene.name.as_deref() == Some(wanted);
+    let is_named = |(_, scene): &(_, &SceneRoots)| scene.name.as_deref() == Some(wanted);
     let by_index = wanted.parse().ok().filter(|&index: &usize| index < scenes.len());
     if let Some(index) = by_index.or_else(|| scenes.sound().find(is_named).map(|(index, _)| index)) {
         return Ok(Some(index));

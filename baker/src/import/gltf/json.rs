@@ -6,8 +6,8 @@ use std::ops::{Deref, DerefMut};
 use serde::de::{self, DeserializeOwned, IntoDeserializer, Unexpected};
 use serde::{Deserialize, Deserializer};
 
-use super::ErrorKind;
-use super::error::{Fault, Result, shortened};
+use crate::import::ErrorKind;
+use crate::import::fault::{Fault, Result, shortened};
 
 /// Parses a whole file's `text`. An error names the place in it.
 pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {

@@ -9,12 +9,12 @@ use gltf::json::validation::Checked;
 use super::accessor::Elements;
 use super::document::Primitive;
 use super::draco;
-use super::error::{At, Result, refuse};
 use super::json::Whole;
 use super::pose::{Influences, Pose};
 use super::reader::Reader;
 use super::topology::{Topology, UsedVertices};
-use super::warnings::Warnings;
+use crate::import::fault::{At, Result, refuse};
+use crate::import::warnings::Warnings;
 
 /// What a primitive or a morph target costs even when it is empty, since many poses may visit it.
 const BOOKKEEPING_BYTES: usize = 32;

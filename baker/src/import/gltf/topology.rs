@@ -6,7 +6,7 @@ use gltf::json::mesh::Mode;
 use gltf::json::validation::Checked;
 
 use super::document::Primitive;
-use super::error::{Result, refuse};
+use crate::import::fault::{Result, refuse};
 
 /// The modes that make triangles.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use gltf::binary::{Error as GlbError, Glb};
 
-use super::ErrorKind;
-use super::error::{Result, refuse};
+use crate::import::ErrorKind;
+use crate::import::fault::{Result, refuse};
 
 const GLB_HEADER_BYTES: usize = 12;
 const CHUNK_HEADER_BYTES: usize = 8;

@@ -1,43 +1,9 @@
 //! Why a file was refused, and where in it.
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-/// A file that cannot be imported. It prints the file, the place in it and the cause, on one line and with
-/// no control characters.
-#[derive(Debug, thiserror::Error)]
-#[error("{}", crate::text::inert(&format!("{}: {}", file.display(), fault.message)))]
-pub struct ImportError {
-    file: PathBuf,
-    fault: Fault,
-}
-
-impl ImportError {
-    /// The sort of problem.
-    pub fn kind(&self) -> ErrorKind {
-        self.fault.kind
-    }
-}
-
-/// The sorts of [`ImportError`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ErrorKind {
-    /// The file, or a buffer that it names, could not be read.
-    Unreadable,
-    /// The file is in another format.
-    NotGltf,
-    /// It needs a version or an extension of glTF that raykiln lacks.
-    Unsupported,
-    /// It breaks a rule of glTF that geometry depends on.
-    Invalid,
-    /// It names a buffer that raykiln will not open.
-    Forbidden,
-    /// It is past one of the importer's limits.
-    TooLarge,
-    /// It lacks the scene that was asked for.
-    NoSuchScene,
-}
+use crate::error::{ErrorKind, ImportError};
 
 impl ErrorKind {
     pub(super) fn because(self, cause: impl Display) -> Fault {
@@ -60,7 +26,7 @@ impl Fault {
     }
 
     pub fn in_file(self, file: &Path) -> ImportError {
-        ImportError { file: file.to_owned(), fault: self }
+        ImportError { file: file.to_owned(), kind: self.kind, message: self.message }
     }
 }
 

@@ -4,8 +4,8 @@ use bytemuck::cast_slice_mut;
 use meshopt::ffi;
 
 use super::document::{Meshopt, MeshoptFilter as Filter, MeshoptMode as Mode};
-use super::error::{Result, refuse};
-use super::limits::Budget;
+use crate::import::fault::{Result, refuse};
+use crate::import::limits::Budget;
 
 /// Decompresses a buffer view. The result is in words, as the decoders and filters need aligned memory.
 pub fn decode(stream: &[u8], layout: &Meshopt, budget: &Budget) -> Result<Vec<u32>> {

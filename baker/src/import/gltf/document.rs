@@ -19,7 +19,7 @@ use super::objects::{Deferred, Objects};
 #[serde(default, rename_all = "camelCase")]
 pub struct Document {
     pub scene: Option<Whole>,
-    pub scenes: Objects<Scene>,
+    pub scenes: Objects<SceneRoots>,
     pub nodes: Objects<Node>,
     pub cameras: Objects<Camera>,
     pub skins: Objects<Skin>,
@@ -45,7 +45,7 @@ pub struct CesiumRtc {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Scene {
+pub struct SceneRoots {
     pub name: Option<Name>,
     pub nodes: List<Whole>,
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use gltf::json::accessor::{ComponentType, GenericComponentType};
 use gltf::json::validation::Checked;
 
-use super::error::{Result, refuse};
+use crate::import::fault::{Result, refuse};
 
 /// How one element is stored.
 #[derive(Clone, Copy)]

@@ -8,10 +8,10 @@ use gltf::json::validation::Checked;
 
 use super::accessor::{Elements, Format};
 use super::document::{Accessor, Document, Sparse};
-use super::error::{At, Result, refuse};
 use super::json::Whole;
-use super::limits::{self, Budget, MAX_ELEMENTS};
 use super::meshopt;
+use crate::import::fault::{At, Result, refuse};
+use crate::import::limits::{self, Budget, MAX_ELEMENTS};
 
 /// A document with its data. What has to be expanded is expanded once, by the first thread to need it.
 pub struct Reader<'a> {

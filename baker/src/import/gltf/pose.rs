@@ -6,11 +6,11 @@ use glam::{DAffine3, DVec3};
 use gltf::json::accessor::Type;
 
 use super::accessor::Elements;
-use super::error::{At, Result, refuse};
 use super::hierarchy::Hierarchy;
 use super::json::Whole;
 use super::reader::Reader;
 use super::transform;
+use crate::import::fault::{At, Result, refuse};
 use crate::scene::MAX_COORDINATE;
 
 /// How a node deforms its mesh.

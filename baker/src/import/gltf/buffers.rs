@@ -7,16 +7,16 @@ use std::path::{Component, Path, PathBuf};
 use data_url::{DataUrl, DataUrlError};
 use raykiln_cache_format::Key;
 
-use super::ErrorKind;
-use super::confinement::Confinement;
 use super::container::{Container, LFS_POINTER, is_lfs_pointer};
 use super::document::{Buffer, Document};
-use super::error::{At, Result, quoted, refuse};
-use super::files::{self, Contents, Located};
-use super::fingerprint::FilePrint;
 use super::hierarchy::Hierarchy;
 use super::json::Whole;
 use super::topology::Topology;
+use crate::import::ErrorKind;
+use crate::import::confinement::Confinement;
+use crate::import::fault::{At, Result, quoted, refuse};
+use crate::import::files::{self, Contents, Located};
+use crate::import::fingerprint::FilePrint;
 
 /// The bytes behind a document's geometry.
 pub struct Buffers {

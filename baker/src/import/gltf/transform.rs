@@ -4,10 +4,10 @@ use glam::{DAffine3, DMat4, DVec3, DVec4};
 use gltf::json::accessor::Type;
 
 use super::document::{InstanceAttributes, Node};
-use super::error::{At, Result, refuse};
 use super::objects::Deferred;
 use super::reader::Reader;
-use super::warnings::Warnings;
+use crate::import::fault::{At, Result, refuse};
+use crate::import::warnings::Warnings;
 
 /// Rounding a unit quaternion to bytes changes its length by up to 1/127.
 const UNIT_TOLERANCE: f64 = 1.0 / 127.0;

@@ -1,7 +1,4 @@
 //! A glTF file in memory: named, but not yet decoded.
-//!
-//! [`Source::read`] parses the JSON and reads the buffers, which is enough to name the result. [`Source::import`]
-//! decodes and poses the geometry.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -10,23 +7,26 @@ use raykiln_cache_format::Key;
 
 use super::assemble::assemble;
 use super::buffers::Buffers;
-use super::confinement::Confinement;
 use super::container::Container;
 use super::document::Document;
-use super::error::Result;
-use super::files::{self, Contents};
-use super::fingerprint::{Fingerprint, origin_words};
 use super::header::Header;
 use super::hierarchy::Hierarchy;
-use super::limits::Budget;
 use super::reader::Reader;
-use super::warnings::Warnings;
-use super::{ImportError, ImportOptions, Origin, extensions, hierarchy, json};
+use super::{extensions, hierarchy, json};
+use crate::import::confinement::Confinement;
+use crate::import::fault::Result;
+use crate::import::files::{self, Contents};
+use crate::import::fingerprint::{Fingerprint, origin_words};
+use crate::import::limits::Budget;
+use crate::import::warnings::Warnings;
+use crate::import::{ImportError, ImportOptions, Origin};
 use crate::scene::Scene;
 
 /// The bytes of a glTF file and of the buffers that hold its geometry. They are read once, so the key always
 /// names what is imported, even if the files change meanwhile.
-pub struct Source {
+///
+/// A [`Baker`](crate::Baker) needs only the path. This is for a program that changes a scene before it bakes it.
+pub struct GltfFile {
     /// The glTF file first.
     files: Vec<PathBuf>,
     /// The glTF file's.
@@ -41,14 +41,14 @@ pub struct Source {
     ignored_extensions: Vec<String>,
 }
 
-impl Source {
+impl GltfFile {
     /// Reads the file at `path` and its buffers, and checks that raykiln supports what it needs. No geometry
     /// is decoded, and no image is opened.
-    pub fn read(path: &Path, options: &ImportOptions) -> std::result::Result<Source, ImportError> {
+    pub fn read(path: &Path, options: &ImportOptions) -> std::result::Result<GltfFile, ImportError> {
         Self::read_files(path, options).map_err(|fault| fault.in_file(path))
     }
 
-    fn read_files(path: &Path, options: &ImportOptions) -> Result<Source> {
+    fn read_files(path: &Path, options: &ImportOptions) -> Result<GltfFile> {
         let confinement = Confinement::new(path, options)?;
         let Contents { bytes, stamp } = files::read(&confinement.scene, u64::MAX)?;
         let container = Container::new(bytes)?;
@@ -68,7 +68,7 @@ impl Source {
         let beside = buffers.names().map(|name| path.with_file_name("").join(name));
         let files = [path.to_owned()].into_iter().chain(beside).collect();
         let ignored_extensions = ignored.into_iter().map(str::to_owned).collect();
-        Ok(Source {
+        Ok(GltfFile {
             files,
             stamp,
             document,
@@ -114,9 +114,9 @@ impl Source {
     }
 }
 
-impl fmt::Debug for Source {
+impl fmt::Debug for GltfFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Source")
+        f.debug_struct("GltfFile")
             .field("files", &self.files)
             .field("scene", &self.scene)
             .finish_non_exhaustive()

@@ -1,0 +1,28 @@
+//! glTF, from its bytes to a plain scene.
+//!
+//! 1. [`file`] reads the [`container`], parses its [`document`] and reads the [`buffers`], which gives the key;
+//! 2. [`assemble`] walks the [`hierarchy`], and has each [`mesh`] decoded by the [`reader`] and put in its [`pose`].
+
+mod accessor;
+mod assemble;
+mod attributes;
+mod buffers;
+mod camera;
+mod container;
+mod document;
+mod draco;
+mod extensions;
+mod file;
+mod header;
+mod hierarchy;
+mod json;
+mod mesh;
+mod meshopt;
+mod objects;
+mod pose;
+mod primitive;
+mod reader;
+mod topology;
+mod transform;
+
+pub use file::GltfFile;
