@@ -1,7 +1,7 @@
 //! Placing a camera, and turning it into rays.
 
 use glam::{BVec3, DQuat, DVec3};
-use raykiln_kernels::view::{Gradient, Lens};
+use raykiln_kernels::lens::{Gradient, Lens};
 use raykiln_loader::{Camera, Projection};
 
 /// Towards the eye that frames a scene by itself, as right, up and towards the viewer.
@@ -53,5 +53,16 @@ pub fn lens(camera: &Camera, width: u32, height: u32) -> Lens {
         Projection::Perspective { yfov } => (around(eye, 0.0), around(forward, (yfov / 2.0).tan())),
         Projection::Orthographic { half_height } => (around(eye, half_height), around(forward, 0.0)),
     };
-    Lens { origin, direction, width, height }
+    Lens { anchor: [0.0; 3], origin, direction, width, height }
+}
+
+/// The same, but traced in `f64` where `f32` would move the eye by more than a tenth of a millimetre.
+pub fn precise_lens(camera: &Camera, width: u32, height: u32) -> Lens {
+    let mut near = camera.clone();
+    let anchor = if DVec3::from(camera.eye).abs().max_element() > 1024.0 {
+        std::mem::take(&mut near.eye)
+    } else {
+        [0.0; 3]
+    };
+    Lens { anchor, ..lens(&near, width, height) }
 }

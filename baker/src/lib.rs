@@ -18,12 +18,15 @@ mod bake;
 pub mod bench;
 mod build;
 pub mod cache;
+mod centring;
 #[doc(hidden)]
 pub mod depfile;
 mod error;
 #[doc(hidden)]
 pub mod framing;
 pub mod import;
+#[doc(hidden)]
+pub mod look;
 pub mod scene;
 mod scene_part;
 mod step;

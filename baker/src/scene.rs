@@ -9,7 +9,7 @@ use raykiln_kernels::layout::TriangleTag;
 use raykiln_loader::{Camera, Key};
 use rayon::prelude::*;
 
-use crate::Error;
+use crate::{Error, centring};
 
 /// A larger coordinate counts as infinite: a few hundred times a scene's size must not overflow.
 pub(crate) const MAX_COORDINATE: f32 = 1e34;
@@ -69,15 +69,23 @@ impl Scene {
             transform.to_cols_array().map(f64::to_bits).into_iter().chain(ids)
         };
         let key = key.input(cast_slice(&Vec::from_iter(instances.iter().flat_map(words))));
-        let add_mesh = |key: KeyBuilder, Mesh { name, vertices, triangles, gltf_mesh, primitives }: &Mesh| {
-            key.input(format!("{:?}", (name, gltf_mesh, primitives)))
-                .input(cast_slice(vertices))
-                .input(cast_slice(triangles))
-        };
+        let add_mesh =
+            |key: KeyBuilder, Mesh { name, vertices, centre, triangles, gltf_mesh, primitives }: &Mesh| {
+                let key = if *centre == [0.0; 3] { key } else { key.input(cast_slice(centre)) };
+                key.input(format!("{:?}", (name, gltf_mesh, primitives)))
+                    .input(cast_slice(vertices))
+                    .input(cast_slice(triangles))
+            };
         meshes.iter().fold(key, add_mesh).finish()
     }
 
-    /// Fails on an index that is out of range.
+    /// From the vertices of an instance's mesh, as they are stored, to the scene.
+    pub fn placement(&self, instance: &Instance) -> DAffine3 {
+        let centre = DVec3::from(self.meshes[instance.mesh as usize].centre);
+        DAffine3 { translation: instance.transform.transform_point3(centre), ..instance.transform }
+    }
+
+    /// Fails on an index or a transform that is out of range.
     pub(crate) fn check(&self) -> Result<(), Error> {
         for (number, mesh) in self.meshes.iter().enumerate() {
             if mesh.triangles.len() >= TriangleTag::LIMIT {
@@ -92,12 +100,17 @@ impl Scene {
                 )));
             }
         }
-        match self.instances.iter().position(|instance| instance.mesh as usize >= self.meshes.len()) {
-            Some(number) => {
-                Err(Error::BadScene(format!("instance {number} places a mesh that the scene does not have")))
-            }
-            None => Ok(()),
+        for (number, instance) in self.instances.iter().enumerate() {
+            let fault = if instance.mesh as usize >= self.meshes.len() {
+                "places a mesh that the scene does not have"
+            } else if !instance.transform.to_cols_array().iter().all(|x| x.abs() <= MAX_COORDINATE.into()) {
+                "has a transform that is NaN or beyond ±1e34"
+            } else {
+                continue;
+            };
+            return Err(Error::BadScene(format!("instance {number} {fault}")));
         }
+        Ok(())
     }
 }
 
@@ -107,8 +120,10 @@ impl Scene {
 pub struct Mesh {
     /// Its name, or empty.
     pub name: String,
-    /// Positions. Triangles with a non-finite one keep their number and are never hit.
+    /// Positions, less `centre`. Triangles with a non-finite one keep their number and are never hit.
     pub vertices: Vec<[f32; 3]>,
+    /// Where `vertices` are measured from. [`Mesh::from_f64`] sets it, and otherwise it is zero.
+    pub centre: [f64; 3],
     /// Indices into `vertices`, counter-clockwise seen from the front. A hit's `triangle` is an index into this.
     pub triangles: Vec<[u32; 3]>,
     /// The glTF mesh that it came from. Several share one where nodes pose it differently.
@@ -123,6 +138,14 @@ impl Mesh {
     /// A mesh with no name, that did not come from glTF.
     pub fn new(vertices: Vec<[f32; 3]>, triangles: Vec<[u32; 3]>) -> Mesh {
         Mesh { vertices, triangles, ..Mesh::default() }
+    }
+
+    /// The same from vertices in `f64`, which keep their precision however far from zero they lie. It fails where the
+    /// mesh itself is too wide for its triangles.
+    pub fn from_f64(vertices: &[[f64; 3]], triangles: Vec<[u32; 3]>) -> Result<Mesh, Error> {
+        let (centre, rounded) = centring::centred(vertices);
+        centring::check_resolved(vertices, centre, &triangles)?;
+        Ok(Mesh { centre: centre.into(), ..Mesh::new(rounded, triangles) })
     }
 }
 

@@ -23,6 +23,8 @@ pub fn pack(key: Key, scene: &Scene, built: Built, builder: Backend) -> Part {
         Section::new(&format::TAGS, built.tags),
         Section::new(&format::VERTICES, built.vertices),
     ]);
+    sections
+        .extend((!built.remainders.is_empty()).then(|| Section::new(&format::REMAINDERS, built.remainders)));
     Part::new(format::SCENE, key, sections)
 }
 
@@ -55,7 +57,7 @@ fn instance_sections(scene: &Scene, built: &Built) -> [Section; 2] {
     };
     let own_target = |instance: &Instance| Target {
         geometry: built.geometry_of_mesh[instance.mesh as usize],
-        transform: instance.transform,
+        transform: scene.placement(instance),
     };
     let record = |instance: &Instance| format::Instance {
         translation: pivoted(own_target(instance)).translation.into(),

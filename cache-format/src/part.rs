@@ -52,6 +52,12 @@ impl Part {
         }
     }
 
+    /// The same for a section that is written only where it has records.
+    pub fn records_if_any<T: Pod>(&self, format: &SectionFormat<T>) -> Result<Records<T>, Error> {
+        let is_there = self.sections.iter().any(|section| section.name == format.name);
+        if is_there { self.records(format) } else { Ok(Records::none()) }
+    }
+
     /// The record of a section that has exactly one.
     pub fn record<T: Pod>(&self, format: &SectionFormat<T>) -> Result<T, Error> {
         match *self.records(format)? {

@@ -181,9 +181,9 @@ extern "C" __global__ void emit_nodes(const Emitting emitting) {
     emitting.nodes[task.node] = node;
 
     u32* own_leaves = emitting.leaves + task.tree_leaves + task.first_leaf;
-    WideTask* queued = emitting.tasks + atomicAdd(emitting.task_count, __popc(node.inner_mask));
-    WideTask child = {0, task.first_descendant, task.first_descendant + __popc(node.inner_mask),
-                      task.first_leaf + __popc(node.leaf_mask), task.tree_leaves};
+    WideTask* queued = emitting.tasks + atomicAdd(emitting.task_count, __popc(node.inner_masks() & 0xff));
+    WideTask child = {0, task.first_descendant, task.first_descendant + __popc(node.inner_masks() & 0xff),
+                      task.first_leaf + __popc(node.leaf_masks() & 0xff), task.tree_leaves};
     for (u32 index : slots) {
         if (index == VACANT) continue;
         if (binary[index].is_leaf()) {

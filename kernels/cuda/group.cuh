@@ -12,7 +12,7 @@ struct alignas(8) Group {
 
     static DEVICE Group none() { return {0, 0}; }
     static DEVICE Group only(u32 index) { return {index, 1}; }
-    static DEVICE Group of(u32 first, u32 mask, u32 hits) { return {first, (hits & mask) | mask << 8}; }
+    static DEVICE Group of(u32 first, u32 masks, u32 hits) { return {first, masks & (hits | ~0xff)}; }
 
     DEVICE bool is_empty() const { return (bits & 0xff) == 0; }
 

@@ -9,13 +9,21 @@ struct alignas(16) Node {
     Vec3 origin;
     u32 child_offset;
     u32 first_leaf;
-    u16 step[3];
-    u8 inner_mask, leaf_mask;
+    // Three steps of 16 bits and two masks of 8, which are sooner taken from whole words.
+    u32 step_x_and_y, step_z_and_masks;
     u32 depth;
     // For each axis, the low and the high byte of one slot after another.
     u32 planes[3][4];
 
-    DEVICE float span(u32 axis) const { return __uint_as_float((u32(step[axis]) << 16) + (16 << 23)); }
+    DEVICE float span(u32 axis) const {
+        constexpr u32 TIMES_2_TO_16 = 16 << 23;
+        if (axis == 1) return __uint_as_float((step_x_and_y + TIMES_2_TO_16) & 0xffff0000);
+        return __uint_as_float(((axis == 0 ? step_x_and_y : step_z_and_masks) << 16) + TIMES_2_TO_16);
+    }
+
+    // Each has its mask in both of the lower bytes.
+    DEVICE u32 inner_masks() const { return __byte_perm(step_z_and_masks, 0, 0x4422); }
+    DEVICE u32 leaf_masks() const { return __byte_perm(step_z_and_masks, 0, 0x4433); }
 };
 
 struct alignas(16) Pair {
@@ -49,6 +57,11 @@ struct alignas(16) Placement {
     }
 };
 
+struct alignas(16) Remainder {
+    Vec3 translation;
+    u32 reserved;
+};
+
 struct Bvh {
     const Node* ias;
     const Placement* placements;
@@ -56,6 +69,8 @@ struct Bvh {
     const Pair* pairs;
     const TriangleTag* tags;
     const Vertex* vertices;
+    // Null where no placement has one.
+    const Remainder* remainders;
     u64 placement_count;
 };
 
@@ -72,4 +87,25 @@ template <class Record> DEVICE Record load(const Record* from) {
     Record record;
     memcpy(&record, words, sizeof(Record));
     return record;
+}
+
+DEVICE Vec3 remainder_of(const Remainder* remainders, u32 placement) {
+    return remainders ? load(remainders + placement).translation : splat(0.0f);
+}
+
+// A triangle of a GAS, with its corners as the back end lists them.
+struct PlacedTriangle {
+    Placement placement;
+    Vec3 remainder;
+    Vec3 a, b, c;
+};
+
+// `leaf` is twice a pair's index, and 1 more for its second triangle.
+DEVICE PlacedTriangle placed_triangle(const Bvh& bvh, u32 placement_index, u32 leaf) {
+    Placement placement = load(bvh.placements + placement_index);
+    Pair pair = load(bvh.pairs + leaf / 2);
+    if (leaf % 2) pair = {pair.d, pair.c, pair.b, pair.a};
+    auto position = [&](u32 own) { return load(bvh.vertices + (placement.first_vertex + own)).position; };
+    return {placement, remainder_of(bvh.remainders, placement_index), position(pair.a), position(pair.b),
+            position(pair.c)};
 }

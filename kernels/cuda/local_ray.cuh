@@ -50,6 +50,6 @@ struct LocalRay {
   private:
     // Only boxes need it, and their slack covers the quick division.
     static DEVICE float steepness_of(float shear) {
-        return __fdividef(1.0f, fmaxf(fabsf(shear), 1.0f / MAX_SLOPE));
+        return rough_reciprocal(fmaxf(fabsf(shear), 1.0f / MAX_SLOPE));
     }
 };

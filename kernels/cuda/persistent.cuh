@@ -10,7 +10,7 @@ constexpr u32 WARP_SIZE = 32;
 constexpr u32 ALL_LANES = 0xffffffff;
 
 // A warp fetches new rays once fewer lanes than this are busy.
-constexpr u32 REFILL_BELOW = 24;
+constexpr u32 REFILL_BELOW = 23;
 
 // Whether the `lanes`' rays leave one point in nearly one direction, as a camera's do. Such rays are faster
 // in step with each other than with new ones among them.
@@ -24,20 +24,21 @@ DEVICE bool are_coherent(u32 lanes, const Ray& ray) {
     return __all_sync(lanes, along * fabsf(along) > LEAST_SQUARED_COSINE * dot(own, own) * dot(first, first));
 }
 
-// Calls finish(index, walk) after tracing ray_at(index), for each index below `count`. The counter is zero at
-// the launch.
-template <Goal goal, class RayAt, class Finish>
+// Calls finish(index, walk) after tracing ray_at(index, notes), for each index below `count`. The counter is
+// zero at the launch.
+template <Kind kind, class Notes, class RayAt, class Finish>
 DEVICE void trace_each(const Bvh& bvh, u32 count, u32* counter, RayAt ray_at, Finish finish) {
     struct Lane {
-        WalkNotes notes;
-        u32 index;
+        Notes notes;
+        // An odd number of words puts each lane in its own bank.
+        u32 index[1 + sizeof(Notes) / 4 % 2];
     };
-    static_assert(sizeof(Lane) % 8 == 4, "an odd number of words puts each lane in its own bank");
     __shared__ Lane lanes[BLOCK_SIZE];
-    u32& index = lanes[threadIdx.x].index;
+    Notes& notes = lanes[threadIdx.x].notes;
+    u32& index = lanes[threadIdx.x].index[0];
     u32 lane = threadIdx.x % WARP_SIZE;
     Stack stack;
-    Walk<goal> walk(bvh, stack, lanes[threadIdx.x].notes);
+    Walk<kind, Notes> walk(bvh, stack, notes);
 
     index = NO_ID;
     for (bool has_more = true; has_more;) {
@@ -50,15 +51,21 @@ DEVICE void trace_each(const Bvh& bvh, u32 count, u32* counter, RayAt ray_at, Fi
         u32 taking = __ballot_sync(ALL_LANES, is_taking);
         if (is_taking) {
             index = first + rank(idle, lane);
-            Ray ray = ray_at(index);
+            Ray ray = ray_at(index, notes);
             is_coherent = are_coherent(taking, ray);
             walk.start(ray);
         }
 
         u32 least_busy = has_more && !__any_sync(ALL_LANES, is_coherent) ? REFILL_BELOW : 1;
+        bool runs_to_the_end = least_busy == 1;
         do {
-            walk.step();
-        } while (__popc(__ballot_sync(ALL_LANES, !walk.is_finished())) >= least_busy);
+            // Paused lanes wait to be settled together, unless the rest would leave them behind.
+            do {
+                walk.step();
+            } while ((__popc(__ballot_sync(ALL_LANES, walk.is_under_way())) >= least_busy) &
+                     !__any_sync(ALL_LANES, walk.is_paused() & runs_to_the_end));
+            if (walk.is_paused()) walk.settle();
+        } while (runs_to_the_end && __any_sync(ALL_LANES, !walk.is_finished()));
 
         if (walk.is_finished() && index != NO_ID) {
             finish(index, walk);

@@ -7,24 +7,20 @@ extern "C" __device__ uint3 raykiln_thread() {
 }
 
 extern "C" __device__ raykiln::SurfaceHit raykiln_closest_hit(raykiln::Ray ray) {
-    Payload payload = {};
-    Hit hit = scene<Scene>().trace<optix::PAYLOAD_WORDS>(counted(ray), 0, payload);
-    return theirs(hit, payload[PLACEMENT], u64(payload[RECORD_HIGH]) << 32 | payload[RECORD_LOW]);
+    Scene::Found found = scene<Scene>().trace<Kind::Closest>(counted(ray));
+    return theirs(found.hit(), found.placement, reinterpret_cast<u64>(found.record));
 }
 
-extern "C" __device__ u32 raykiln_occluded(raykiln::Ray ray) { return scene<Scene>().occludes(counted(ray)); }
-
-extern "C" __global__ void __closesthit__triangle() {
-    u64 record = optix::record_address();
-    scene<Scene>().report_hit(*reinterpret_cast<const HitRecord*>(record));
-    optix::set_payload(PLACEMENT, optix::hit_instance_index());
-    optix::set_payload(RECORD_LOW, u32(record));
-    optix::set_payload(RECORD_HIGH, u32(record >> 32));
+extern "C" __device__ u32 raykiln_occluded(raykiln::Ray ray) {
+    return scene<Scene>().trace<Kind::Any>(counted(ray)).hit().is_hit();
 }
+
+extern "C" __global__ void __closesthit__triangle() { scene<Scene>().report_hit(); }
 
 DEVICE PlacedTriangle triangle_of(raykiln::SurfaceHit hit) {
-    const HitRecord& record = *reinterpret_cast<const HitRecord*>(hit.leaf);
-    uint3 corners = record.indices[hit.triangle];
-    return {load(scene<Scene>().placements + hit.placement), record.vertices[corners.x],
-            record.vertices[corners.y], record.vertices[corners.z], TriangleTag{0}};
+    Hit where = {hit.t, hit.u, hit.v, hit.instance, hit.triangle};
+    return Scene::Found{scene<Scene>(), where, hit.placement, reinterpret_cast<const HitRecord*>(hit.leaf)}
+        .triangle();
 }
+
+DEVICE TriangleTag tag_of(raykiln::SurfaceHit) { return {0}; }

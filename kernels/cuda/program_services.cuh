@@ -55,40 +55,33 @@ DEVICE Ray counted(raykiln::Ray given) {
     return ray;
 }
 
-// A triangle of a GAS, with its corners as the back end lists them.
-struct PlacedTriangle {
-    Placement placement;
-    Vec3 a, b, c;
-    TriangleTag tag;
-};
-
-// Each back end defines it.
+// Each back end defines these.
 DEVICE PlacedTriangle triangle_of(raykiln::SurfaceHit hit);
+DEVICE TriangleTag tag_of(raykiln::SurfaceHit hit);
 
 // A placement holds only the inverse of its transform. That is inverted row by row at a size that cannot
 // overflow.
-DEVICE float3 in_scene(const Placement& placement, Vec3 point) {
-    const Vec3* rows = placement.to_object;
-    Vec3 sum = placement.translation;
+DEVICE float3 in_scene(const PlacedTriangle& triangle, Vec3 point) {
+    const Vec3* rows = triangle.placement.to_object;
+    Vec3 sum = triangle.remainder;
 #pragma unroll
     for (u32 axis = 0; axis < 3; axis++) {
         Vec3 column = cross(rescaled(rows[(axis + 1) % 3]), rescaled(rows[(axis + 2) % 3]));
         sum = sum + column * (point[axis] / dot(rows[axis], column));
     }
-    return theirs(sum);
+    return theirs(sum + triangle.placement.translation);
 }
 
 extern "C" __device__ float3 raykiln_normal(raykiln::SurfaceHit hit) {
     if (!hit) return {};
-    auto [placement, a, b, c, tag] = triangle_of(hit);
-    return theirs(scene_normal(placement, a, b, c));
+    return theirs(scene_normal(triangle_of(hit)));
 }
 
 extern "C" __device__ raykiln::Triangle raykiln_vertices(raykiln::SurfaceHit hit) {
     if (!hit) return {};
-    auto [placement, a, b, c, tag] = triangle_of(hit);
-    return tag.in_source_order(
-        raykiln::Triangle{in_scene(placement, a), in_scene(placement, b), in_scene(placement, c)});
+    PlacedTriangle own = triangle_of(hit);
+    return tag_of(hit).in_source_order(
+        raykiln::Triangle{in_scene(own, own.a), in_scene(own, own.b), in_scene(own, own.c)});
 }
 
 extern "C" __device__ raykiln::GltfIds raykiln_gltf_ids(u32 instance, u32 triangle) {

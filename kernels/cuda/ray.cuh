@@ -1,6 +1,6 @@
 // Rays and hits. The twin of `src/ray.rs`, which documents them.
 #pragma once
-#include "vec3.cuh"
+#include "dvec3.cuh"
 
 struct alignas(16) Ray {
     Vec3 origin;
@@ -10,9 +10,25 @@ struct alignas(16) Ray {
     DEVICE bool is_valid() const {
         // Zero times a NaN or an infinity is a NaN.
         bool finite = dot(origin, splat(0.0f)) + dot(direction, splat(0.0f)) == 0.0f;
-        return finite && max_element(magnitudes(direction)) > 0.0f && tmin <= tmax;
+        return finite && max_magnitude(direction) > 0.0f && tmin <= tmax;
     }
 };
+
+struct alignas(16) Ray64 {
+    DVec3 origin, direction;
+    double tmin, tmax;
+};
+
+enum class Grade : u32 { F32, F64, Observer, F32Observer };
+
+struct Detail {
+    Vec3 origin, direction;
+    Grade grade;
+
+    static DEVICE Detail none() { return {splat(0.0f), splat(0.0f), Grade::F32}; }
+};
+
+enum class Kind { Closest, Any };
 
 constexpr u32 NO_ID = 0xffffffff;
 
@@ -24,4 +40,4 @@ struct Hit {
     DEVICE bool is_hit() const { return instance != NO_ID; }
 };
 
-static_assert(sizeof(Ray) == 32 && sizeof(Hit) == 20, "as in ray.rs");
+static_assert(sizeof(Ray) == 32 && sizeof(Ray64) == 64 && sizeof(Hit) == 20, "as in ray.rs");

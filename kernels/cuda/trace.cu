@@ -1,103 +1,40 @@
-// The kernels that a tracer launches. `trace.rs` and `view.rs` in `src/cuda/` hold the twins of their
-// parameters.
+// The kernels that a tracer launches. `src/cuda/trace.rs` holds the twin of their parameter.
+//
+// The plain ones take an array of f32 rays. The general ones take any source, and can count steps.
+#include "batch.cuh"
 #include "persistent.cuh"
-#include "view.cuh"
 
-// Outputs that are not wanted are null.
-struct Batch {
+struct Work {
     Bvh bvh;
-    const Ray* rays;
-    Hit* hits;
-    Vec3* normals;
-    u8* occluded;
-    u32* steps;
-    u64* invalid_rays;
-    u64 ray_count;
+    Batch batch;
     // Zero at the launch.
     u32* rays_taken;
 };
 
-static_assert(sizeof(Batch) == 120, "as Launch in trace.rs");
+DEVICE Ray ray_at(const RaySource& source, u32 index, WalkNotes&) { return source.stored_ray(index); }
 
-template <Goal goal, class Finish> DEVICE void trace_batch(const Batch& batch, Finish finish) {
-    auto ray_at = [&](u32 index) {
-        Ray ray = load(batch.rays + index);
-        if (!ray.is_valid() && batch.invalid_rays) atomicAdd(batch.invalid_rays, 1ull);
-        return ray;
+DEVICE Ray ray_at(const RaySource& source, u32 index, DetailedNotes& notes) {
+    return source.ray(index, notes.of_ray);
+}
+
+template <Kind kind, class Notes> DEVICE void trace(const Work& work) {
+    const Batch& batch = work.batch;
+    auto start = [&](u32 index, Notes& notes) { return batch.counted(ray_at(batch.source, index, notes)); };
+    auto finish = [&](u32 index, const Walk<kind, Notes>& walk) {
+        if (kind == Kind::Any) return batch.store<u8>(OCCLUDED, index, walk.has_hit());
+        batch.resolve(index, walk);
+        if (sizeof(Notes) > sizeof(WalkNotes)) batch.store(STEPS, index, walk.steps);
     };
-    trace_each<goal>(batch.bvh, batch.ray_count, batch.rays_taken, ray_at, finish);
+    trace_each<kind, Notes>(work.bvh, batch.ray_count, work.rays_taken, start, finish);
 }
 
-extern "C" __global__ void __launch_bounds__(BLOCK_SIZE, RESIDENT_BLOCKS) closest_hits(const Batch batch) {
-    trace_batch<Goal::ClosestHit>(batch, [&](u32 index, const auto& walk) {
-        batch.hits[index] = walk.hit();
-        if (batch.normals) batch.normals[index] = walk.normal();
-    });
-}
+#define KERNEL(name, kind, Notes)                                                                            \
+    extern "C" __global__ void __launch_bounds__(BLOCK_SIZE, RESIDENT_BLOCKS)                                \
+        name(const __grid_constant__ Work work) {                                                            \
+        trace<kind, Notes>(work);                                                                            \
+    }
 
-extern "C" __global__ void __launch_bounds__(BLOCK_SIZE, RESIDENT_BLOCKS) occluded(const Batch batch) {
-    trace_batch<Goal::AnyHit>(batch,
-                              [&](u32 index, const auto& walk) { batch.occluded[index] = walk.has_hit(); });
-}
-
-extern "C" __global__ void __launch_bounds__(BLOCK_SIZE, RESIDENT_BLOCKS) count_steps(const Batch batch) {
-    trace_batch<Goal::ClosestHit>(batch,
-                                  [&](u32 index, const auto& walk) { batch.steps[index] = walk.steps; });
-}
-
-// A run of a picture's pixels, and where their rays go. The surfaces that they see are given for ambient
-// rays.
-struct Band {
-    Lens lens;
-    Ray* rays;
-    const Hit* hits;
-    const Vec3* normals;
-    u32 first_pixel, pixels, rays_per_pixel;
-    float range;
-};
-
-static_assert(sizeof(Band) == 120, "as in view.rs");
-
-extern "C" __global__ void camera_rays(const Band band) {
-    u32 index = blockIdx.x * blockDim.x + threadIdx.x;
-    if (index < band.pixels) band.rays[index] = band.lens.camera_ray(band.first_pixel + index);
-}
-
-extern "C" __global__ void ambient_rays(const Band band) {
-    u32 index = blockIdx.x * blockDim.x + threadIdx.x;
-    u32 pixel = index / band.rays_per_pixel, sample = index % band.rays_per_pixel;
-    if (pixel >= band.pixels) return;
-    band.rays[index] = band.lens.ambient_ray(band.first_pixel + pixel, band.hits[pixel].t,
-                                             band.normals[pixel], sample, band.range);
-}
-
-// A run of the rays from every observer in every direction, and where their results go.
-struct Fan {
-    const Vec3* observers;
-    const Vec3* directions;
-    Ray* rays;
-    const Hit* hits;
-    float* distances;
-    // May be null.
-    u32* instances;
-    u64 first_ray;
-    u32 direction_count, ray_count;
-    float tmin, tmax;
-};
-
-static_assert(sizeof(Fan) == 72, "as in view.rs");
-
-extern "C" __global__ void fan_rays(const Fan fan) {
-    u32 index = blockIdx.x * blockDim.x + threadIdx.x;
-    if (index >= fan.ray_count) return;
-    u64 ray = fan.first_ray + index;
-    fan.rays[index] = {fan.observers[ray / fan.direction_count], fan.directions[ray % fan.direction_count],
-                       fan.tmin, fan.tmax};
-}
-
-extern "C" __global__ void fan_results(const Fan fan) {
-    u32 index = blockIdx.x * blockDim.x + threadIdx.x;
-    if (index >= fan.ray_count) return;
-    fan.distances[index] = fan.hits[index].t;
-    if (fan.instances) fan.instances[index] = fan.hits[index].instance;
-}
+KERNEL(closest_hits, Kind::Closest, WalkNotes)
+KERNEL(occluded, Kind::Any, WalkNotes)
+KERNEL(general_closest_hits, Kind::Closest, DetailedNotes)
+KERNEL(general_occluded, Kind::Any, DetailedNotes)

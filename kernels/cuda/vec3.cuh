@@ -13,6 +13,20 @@ using u64 = unsigned long long;
 
 DEVICE float infinity() { return __uint_as_float(0x7f800000); }
 
+#ifdef __CUDA_ARCH__
+// To within one rounding, where that and `x` are normal numbers.
+DEVICE float rough_reciprocal(float x) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+#endif
+
+// `1.0f / x` where both are normal numbers: the compiler's own steps, without its detour for the others.
+DEVICE float reciprocal(float x) {
+    float rough = rough_reciprocal(x);
+    return fmaf(rough, -fmaf(x, rough, -1.0f), rough);
+}
+
 struct Vec3 {
     float x, y, z;
 
@@ -32,7 +46,9 @@ DEVICE Vec3 operator/(Vec3 a, float b) { return {a.x / b, a.y / b, a.z / b}; }
 DEVICE Vec3 lesser(Vec3 a, Vec3 b) { return {fminf(a.x, b.x), fminf(a.y, b.y), fminf(a.z, b.z)}; }
 DEVICE Vec3 greater(Vec3 a, Vec3 b) { return {fmaxf(a.x, b.x), fmaxf(a.y, b.y), fmaxf(a.z, b.z)}; }
 DEVICE Vec3 magnitudes(Vec3 a) { return {fabsf(a.x), fabsf(a.y), fabsf(a.z)}; }
+DEVICE float min_element(Vec3 a) { return fminf(fminf(a.x, a.y), a.z); }
 DEVICE float max_element(Vec3 a) { return fmaxf(fmaxf(a.x, a.y), a.z); }
+DEVICE float max_magnitude(Vec3 a) { return max_element(magnitudes(a)); }
 DEVICE float dot(Vec3 a, Vec3 b) { return fmaf(a.z, b.z, fmaf(a.y, b.y, a.x * b.x)); }
 
 // a * b - c * d to within two roundings, so its sign is never wrong (Kahan).
@@ -48,7 +64,7 @@ DEVICE Vec3 cross(Vec3 a, Vec3 b) {
 
 // The same direction at a size whose square neither overflows nor underflows.
 DEVICE Vec3 rescaled(Vec3 a) {
-    float largest = max_element(magnitudes(a));
+    float largest = max_magnitude(a);
     u32 exponent = __float_as_uint(largest) & 0x7f800000;
     // A power of two, so that no bit is lost.
     return a * __uint_as_float(exponent < 0x7f000000 ? 0x7f000000 - exponent : 0x00800000);

@@ -2,16 +2,17 @@
 // new ones between steps (Aila and Laine 2009; Ylitie, Karras and Laine 2017).
 #pragma once
 #include "box_test.cuh"
+#include "exact_test.cuh"
 #include "group.cuh"
 #include "ray.cuh"
 #include "triangle_test.cuh"
 
-// A group for each level of both trees, and one for the border between them.
-using Stack = Group[2 * MAX_DEPTH + 2];
+// A group for each level of both trees, one for the border between them, and what a pause sets aside.
+using Stack = Group[2 * MAX_DEPTH + 4];
 
 // What a walk seldom touches. It lies apart, best in shared memory, so that the rest fits in 64 registers.
 struct WalkNotes {
-    // What the IAS needs of the ray.
+    // What the IAS and the exact test need of the ray.
     Vec3 scene_origin, scene_direction, scene_slope;
     float scene_speed;
     u32 scene_bearing;
@@ -20,19 +21,35 @@ struct WalkNotes {
     // Of the best hit so far.
     float second_weight, third_weight;
     u32 hit_instance, hit_placement, hit_tag;
+
+    DEVICE Detail detail() const { return Detail::none(); }
 };
 
-enum class Goal { ClosestHit, AnyHit };
+// For rays that may be finer than f32. The others have no room to spare for that.
+struct DetailedNotes : WalkNotes {
+    Detail of_ray;
 
-template <Goal goal> class Walk {
-  public:
+    DEVICE Detail detail() const { return of_ray; }
+};
+
+// What a walk keeps in registers.
+struct WalkState {
+    LocalRay ray;
+    // tmax shrinks to the best hit so far.
+    float tmin, tmax;
+    Group nodes, leaves;
+    // Of the stack. During a pause it is inverted.
+    int height;
     // Nodes visited, placements entered and pairs tested.
     u32 steps;
+};
+
+template <Kind kind, class Notes = WalkNotes> class Walk : WalkState {
+  public:
+    using WalkState::steps;
 
     // It is finished until it is started.
-    DEVICE Walk(const Bvh& bvh, Stack& stack, WalkNotes& notes) : bvh(bvh), stack(stack), notes(notes) {
-        stop();
-    }
+    DEVICE Walk(const Bvh& bvh, Stack& stack, Notes& notes) : bvh(bvh), stack(stack), notes(notes) { stop(); }
 
     // An invalid ray is finished at once.
     DEVICE void start(const Ray& query) {
@@ -46,12 +63,12 @@ template <Goal goal> class Walk {
         if (tmin < 0.0f) tmin = fmaxf(tmin, -longest_way_back(query));
         if (tmin > tmax) return;
 
+        notes.scene_origin = query.origin;
+        notes.scene_direction = query.direction;
         // With one placement, the IAS could tell nothing that the GAS's root does not.
         if (bvh.placement_count == 1) return enter(0, query.origin, query.direction);
         ray = LocalRay::make(query.origin, query.direction);
         ray.bearing |= LocalRay::IN_IAS;
-        notes.scene_origin = ray.origin;
-        notes.scene_direction = query.direction;
         notes.scene_slope = ray.slope;
         notes.scene_speed = ray.speed;
         notes.scene_bearing = ray.bearing;
@@ -59,6 +76,9 @@ template <Goal goal> class Walk {
     }
 
     DEVICE bool is_finished() const { return is_idle() && height == 0; }
+    // It waits for `settle`.
+    DEVICE bool is_paused() const { return height < 0; }
+    DEVICE bool is_under_way() const { return !is_idle() || height > 0; }
 
     // A ray meets about two nodes for each leaf, so with this rhythm most lanes of a warp take part in each
     // visit.
@@ -72,6 +92,22 @@ template <Goal goal> class Walk {
         if (!leaves.is_empty() && is_in_ias()) visit_placement();
     }
 
+    // Ends a pause, by the exact test. That takes every register, so it gets a copy of the walk in memory,
+    // which keeps the spills out of the steps.
+    DEVICE void settle() {
+        Walk aside = *this;
+        aside.test_exactly();
+        static_cast<WalkState&>(*this) = aside;
+    }
+
+    // For a walk that is alone.
+    DEVICE void finish() {
+        while (!is_finished()) {
+            while (is_under_way()) step();
+            if (is_paused()) settle();
+        }
+    }
+
     DEVICE bool has_hit() const { return notes.hit_instance != NO_ID; }
 
     DEVICE Hit hit() const {
@@ -83,26 +119,17 @@ template <Goal goal> class Walk {
     }
 
     DEVICE Vec3 normal() const {
-        if (!has_hit()) return splat(0.0f);
-        Placement placement = load(bvh.placements + notes.hit_placement);
-        Pair pair = load(bvh.pairs + notes.hit_tag / 2);
-        if (notes.hit_tag % 2) pair = {pair.d, pair.c, pair.b, pair.a};
-        const Vertex* vertices = bvh.vertices + placement.first_vertex;
-        return scene_normal(placement, load(vertices + pair.a).position, load(vertices + pair.b).position,
-                            load(vertices + pair.c).position);
+        return has_hit() ? scene_normal(placed_triangle(bvh, notes.hit_placement, notes.hit_tag))
+                         : splat(0.0f);
     }
 
   private:
     const Bvh& bvh;
     Stack& stack;
-    WalkNotes& notes;
-    LocalRay ray;
-    // tmax shrinks to the best hit so far.
-    float tmin, tmax;
-    Group nodes, leaves;
-    u32 height;
+    Notes& notes;
 
     DEVICE bool is_idle() const { return Group{0, nodes.bits | leaves.bits}.is_empty(); }
+    DEVICE bool is_f32() const { return notes.detail().grade == Grade::F32; }
     DEVICE bool is_in_ias() const { return ray.bearing & LocalRay::IN_IAS; }
 
     DEVICE void stop() {
@@ -114,19 +141,19 @@ template <Goal goal> class Walk {
     DEVICE float longest_way_back(const Ray& query) const {
         Node root = load(bvh.ias);
         float scene = fmaxf(fmaxf(root.span(0), root.span(1)), root.span(2)) * 0x1p-8f;
-        float distance = max_element(magnitudes(root.origin - query.origin)) + scene;
-        return 2.0f * distance / max_element(magnitudes(query.direction));
+        float distance = max_magnitude(root.origin - query.origin) + scene;
+        return 2.0f * distance / max_magnitude(query.direction);
     }
 
     DEVICE void visit_node() {
         steps++;
-        u32 index = goal == Goal::AnyHit ? nodes.take_any() : nodes.take_nearest(ray.bearing);
+        u32 index = kind == Kind::Any ? nodes.take_any() : nodes.take_nearest(ray.bearing);
         if (!nodes.is_empty()) stack[height++] = nodes;
 
         Node node = load((is_in_ias() ? bvh.ias : bvh.nodes) + index);
         u32 hits = boxes_hit(node, ray, tmin, tmax);
-        nodes = Group::of(index + node.child_offset, node.inner_mask, hits);
-        leaves = Group::of(node.first_leaf, node.leaf_mask, hits);
+        nodes = Group::of(index + node.child_offset, node.inner_masks(), hits);
+        leaves = Group::of(node.first_leaf, node.leaf_masks(), hits);
     }
 
     DEVICE void visit_placement() {
@@ -139,8 +166,13 @@ template <Goal goal> class Walk {
     DEVICE void enter(u32 index, Vec3 origin, Vec3 direction) {
         steps++;
         Placement placement = load(bvh.placements + index);
-        ray = LocalRay::make(placement.vector_to_object(origin - placement.translation),
-                             placement.vector_to_object(direction));
+        Vec3 offset = origin - placement.translation;
+        if (!is_f32()) {
+            offset = offset + (notes.detail().origin - remainder_of(bvh.remainders, index));
+        } else if (bvh.remainders) {
+            offset = offset - remainder_of(bvh.remainders, index);
+        }
+        ray = LocalRay::make(placement.vector_to_object(offset), placement.vector_to_object(direction));
         notes.placement = index;
         notes.first_pair = placement.first_pair;
         notes.first_vertex = placement.first_vertex;
@@ -157,13 +189,39 @@ template <Goal goal> class Walk {
         Vertex a = vertex(pair.a);
         Vec3 corners[4] = {a.position, vertex(pair.b).position, vertex(pair.c).position,
                            vertex(pair.d).position};
-        cross_pair(ray, corners, pair.c != pair.d,
-                   [&](u32 side, Crossing crossing) { offer(crossing, a.member, 2 * index + side); });
+        u32 doubts =
+            cross_pair(ray, corners, pair.c != pair.d, is_f32(), tmin,
+                       [&](u32 side, Crossing crossing) { offer(crossing, a.member, 2 * index + side); });
+        if (doubts != 0) pause(index, doubts);
+    }
+
+    DEVICE void pause(u32 pair, u32 doubts) {
+        stack[height] = nodes;
+        stack[height + 1] = leaves;
+        stack[height + 2] = {pair, doubts};
+        height = ~height;
+        nodes = leaves = Group::none();
+    }
+
+    __device__ __noinline__ void test_exactly() {
+        height = ~height;
+        nodes = stack[height];
+        leaves = stack[height + 1];
+        auto [pair, doubts] = stack[height + 2];
+        u32 member = bvh.vertices[notes.first_vertex + bvh.pairs[pair].a].member;
+#pragma unroll 1
+        for (u32 side = 0; side < 2; side++) {
+            if (!(doubts >> side & IN_DOUBT)) continue;
+            Ray whole = {notes.scene_origin, notes.scene_direction, tmin, tmax};
+            PlacedTriangle triangle = placed_triangle(bvh, notes.placement, 2 * pair + side);
+            offer(exact_crossing(whole, notes.detail(), triangle, doubts >> side & INSIDE), member,
+                  2 * pair + side);
+        }
     }
 
     DEVICE void offer(Crossing crossing, u32 member, u32 tag) {
         if (!(crossing.t >= tmin && crossing.t <= tmax && fabsf(crossing.t) < infinity())) return;
-        if (goal == Goal::AnyHit) {
+        if (kind == Kind::Any) {
             notes.hit_instance = 0;
             return stop();
         }

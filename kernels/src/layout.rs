@@ -147,6 +147,16 @@ pub struct Placement {
     pub instance: u32,
 }
 
+/// What rounding took from a [`Placement`]'s translation.
+#[repr(C, align(16))]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+pub struct Remainder {
+    /// To be added to that.
+    pub translation: [f32; 3],
+    /// Zero.
+    pub reserved: u32,
+}
+
 /// A whole scene's BVH.
 #[derive(Clone, Copy, Default)]
 pub struct Bvh<'a> {
@@ -162,12 +172,14 @@ pub struct Bvh<'a> {
     pub tags: &'a [[TriangleTag; 2]],
     /// The vertices of one GAS after another.
     pub vertices: &'a [Vertex],
+    /// One for each placement, or none where none matters.
+    pub remainders: &'a [Remainder],
 }
 
 impl<'a> Bvh<'a> {
     /// The bytes of each array, in the order above.
-    pub fn arrays(&self) -> [&'a [u8]; 6] {
-        let Bvh { ias, placements, nodes, pairs, tags, vertices } = *self;
+    pub fn arrays(&self) -> [&'a [u8]; 7] {
+        let Bvh { ias, placements, nodes, pairs, tags, vertices, remainders } = *self;
         [
             cast_slice(ias),
             cast_slice(placements),
@@ -175,6 +187,7 @@ impl<'a> Bvh<'a> {
             cast_slice(pairs),
             cast_slice(tags),
             cast_slice(vertices),
+            cast_slice(remainders),
         ]
     }
 }

@@ -2,12 +2,15 @@
 //!
 //! This crate serves `raykiln-loader` and `raykiln-baker`. Applications depend on those.
 
+pub mod batch;
 #[cfg(feature = "build")]
 pub mod build;
 pub mod cpu;
 #[cfg(feature = "cuda")]
 pub mod cuda;
+pub mod field;
 pub mod layout;
+pub mod lens;
 #[cfg(feature = "optix")]
 pub mod optix;
 #[cfg(feature = "cuda")]
@@ -15,7 +18,7 @@ pub mod program;
 #[cfg(feature = "cuda")]
 pub mod ptx;
 mod ray;
+pub mod source;
 pub mod validate;
-pub mod view;
 
-pub use ray::{Hit, Ray};
+pub use ray::{Detail, Grade, Hit, Kind, Ray, Ray64};

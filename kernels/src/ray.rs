@@ -1,6 +1,7 @@
 //! Rays and hits, the same on host and device. The twin of `cuda/ray.cuh`.
 
 use bytemuck::{Pod, Zeroable};
+use glam::DVec3;
 
 /// The points `origin + t * direction` for `tmin <= t <= tmax`.
 ///
@@ -39,6 +40,94 @@ impl Ray {
         let size = self.direction[0].abs() + self.direction[1].abs() + self.direction[2].abs();
         (x + y + z == 0.0) & (size > 0.0) & (self.tmin <= self.tmax)
     }
+}
+
+/// A [`Ray`] in `f64`, whose origin keeps its precision however far from zero it lies.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+pub struct Ray64 {
+    /// Where `t` is 0.
+    pub origin: [f64; 3],
+    /// The step from `t` = 0 to `t` = 1.
+    pub direction: [f64; 3],
+    /// The least `t` that counts as a hit.
+    pub tmin: f64,
+    /// The greatest `t` that counts as a hit.
+    pub tmax: f64,
+}
+
+impl Ray64 {
+    /// A ray from `t` = 0 to infinity.
+    pub const fn new(origin: [f64; 3], direction: [f64; 3]) -> Self {
+        Self { origin, direction, tmin: 0.0, tmax: f64::INFINITY }
+    }
+
+    /// The same ray, from `tmin` to `tmax` inclusive.
+    #[must_use]
+    pub const fn within(self, tmin: f64, tmax: f64) -> Self {
+        Self { tmin, tmax, ..self }
+    }
+
+    /// The nearest ray in `f32`. This one is valid where that [is](Ray::is_valid).
+    #[inline]
+    pub fn rounded(&self) -> Ray {
+        let [origin, direction] = [self.origin, self.direction].map(|vector| vector.map(|x| x as f32));
+        Ray { origin, direction, tmin: self.tmin as f32, tmax: self.tmax as f32 }
+    }
+
+    #[inline]
+    pub(crate) fn split(&self, grade: Grade) -> (Ray, Detail) {
+        let rest = |vector: [f64; 3]| {
+            (DVec3::from(vector) - DVec3::from(vector).as_vec3().as_dvec3()).as_vec3().into()
+        };
+        (self.rounded(), Detail { origin: rest(self.origin), direction: rest(self.direction), grade })
+    }
+}
+
+impl From<Ray> for Ray64 {
+    fn from(Ray { origin, direction, tmin, tmax }: Ray) -> Ray64 {
+        Ray64::new(origin.map(f64::from), direction.map(f64::from)).within(tmin.into(), tmax.into())
+    }
+}
+
+/// How a ray was given. All but the first are always decided by the exact test.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Grade {
+    /// As a [`Ray`].
+    F32,
+    /// As a [`Ray64`].
+    F64,
+    /// From an eye in `f64`, which does not see the surfaces that it lies on.
+    Observer,
+    /// The same, from an eye that was rounded to `f32`.
+    F32Observer,
+}
+
+/// What a [`Ray`] leaves out of the ray that was given.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+pub struct Detail {
+    /// To be added to its origin.
+    pub origin: [f32; 3],
+    /// To be added to its direction.
+    pub direction: [f32; 3],
+    /// How it was given.
+    pub grade: Grade,
+}
+
+impl Detail {
+    /// Of a ray that was given in `f32`.
+    pub const NONE: Detail = Detail { origin: [0.0; 3], direction: [0.0; 3], grade: Grade::F32 };
+}
+
+/// What is asked of a ray.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// The hit with the least `t`, and among equals the lowest ids.
+    Closest,
+    /// Whether there is a hit at all.
+    Any,
 }
 
 /// Where a ray first meets the scene, or [`Hit::MISS`].

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use raykiln_cache_format::SectionFormat;
-use raykiln_kernels::layout::{Node, Pair, Placement, TriangleTag, Vertex};
+use raykiln_kernels::layout::{Node, Pair, Placement, Remainder, TriangleTag, Vertex};
 
 /// The kind of the part.
 pub const SCENE: &str = "scene";
@@ -23,6 +23,8 @@ pub const NODES: SectionFormat<Node> = SectionFormat::required("nodes", 1);
 pub const PAIRS: SectionFormat<Pair> = SectionFormat::required("pairs", 1);
 pub const TAGS: SectionFormat<[TriangleTag; 2]> = SectionFormat::required("tags", 1);
 pub const VERTICES: SectionFormat<Vertex> = SectionFormat::required("vertices", 1);
+/// Absent where no placement needs one.
+pub const REMAINDERS: SectionFormat<Remainder> = SectionFormat::required("remainders", 1);
 
 // How those arrays relate to the source's meshes and instances.
 pub const GASES: SectionFormat<Gas> = SectionFormat::required("gases", 1);
@@ -50,6 +52,7 @@ pub const UNDERSTOOD: &[(&str, u32)] = &[
     PAIRS.id(),
     TAGS.id(),
     VERTICES.id(),
+    REMAINDERS.id(),
     GASES.id(),
     GEOMETRIES.id(),
     MESHES.id(),

@@ -29,7 +29,6 @@ mod mapped_bvh;
 mod metadata;
 #[cfg(feature = "optix")]
 pub mod optix;
-mod picture;
 #[cfg(feature = "cuda")]
 pub mod program;
 mod query;
@@ -49,13 +48,13 @@ pub use gpu::DeviceQuery;
 #[doc(hidden)]
 pub use mapped_bvh::MappedBvh;
 pub use metadata::{Camera, GltfIds, Projection};
-#[doc(hidden)]
-pub use picture::{Measure, Pixels};
 pub use query::{Outcome, Query};
 pub use raykiln_cache_format::{Error as FileError, Fault, Key};
 #[cfg(feature = "cuda")]
 pub use raykiln_kernels::cuda::Error as CudaError;
-pub use raykiln_kernels::{Hit, Ray};
+pub use raykiln_kernels::field::{Field, Scalar};
+pub use raykiln_kernels::source::RaySource;
+pub use raykiln_kernels::{Hit, Kind, Ray, Ray64};
 pub use report::{Counters, PartOrigin, PartReport, Phases, Report};
 pub use sight::Sight;
 pub use start::TracerBuilder;

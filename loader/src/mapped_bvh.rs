@@ -1,7 +1,7 @@
 //! The BVH of a scene part, checked and in place.
 
 use raykiln_cache_format::{Part, Records, Section};
-use raykiln_kernels::layout::{Bvh, Node, Pair, Placement, TriangleTag, Vertex};
+use raykiln_kernels::layout::{Bvh, Node, Pair, Placement, Remainder, TriangleTag, Vertex};
 use raykiln_kernels::validate::{are_sound_pairs, is_sound_tree};
 use rayon::prelude::*;
 
@@ -19,6 +19,7 @@ pub struct MappedBvh {
     pairs: Records<Pair>,
     tags: Records<[TriangleTag; 2]>,
     vertices: Records<Vertex>,
+    remainders: Records<Remainder>,
 }
 
 impl MappedBvh {
@@ -57,26 +58,27 @@ impl MappedBvh {
             pairs: scene.records(&format::PAIRS)?,
             tags: scene.records(&format::TAGS)?,
             vertices: scene.records(&format::VERTICES)?,
+            remainders: scene.records_if_any(&format::REMAINDERS)?,
         })
     }
 
     /// The bytes of the arrays, in their order, to copy while they are still being checked.
     #[cfg(feature = "cuda")]
-    pub(crate) fn unchecked_arrays(scene: &Part) -> [&[u8]; 6] {
+    pub(crate) fn unchecked_arrays(scene: &Part) -> [&[u8]; 7] {
         MappedBvh::sections(scene).map(|section| section.map_or(&[][..], Section::unverified))
     }
 
-    fn sections(scene: &Part) -> [Option<&Section>; 6] {
-        use format::{IAS, NODES, PAIRS, PLACEMENTS, TAGS, VERTICES};
-        [IAS.name, PLACEMENTS.name, NODES.name, PAIRS.name, TAGS.name, VERTICES.name]
+    fn sections(scene: &Part) -> [Option<&Section>; 7] {
+        use format::{IAS, NODES, PAIRS, PLACEMENTS, REMAINDERS, TAGS, VERTICES};
+        [IAS.name, PLACEMENTS.name, NODES.name, PAIRS.name, TAGS.name, VERTICES.name, REMAINDERS.name]
             .map(|name| scene.sections().iter().find(|section| section.name() == name))
     }
 
     /// The arrays.
     #[inline]
     pub fn bvh(&self) -> Bvh<'_> {
-        let MappedBvh { ias, placements, nodes, pairs, tags, vertices } = self;
-        Bvh { ias, placements, nodes, pairs, tags, vertices }
+        let MappedBvh { ias, placements, nodes, pairs, tags, vertices, remainders } = self;
+        Bvh { ias, placements, nodes, pairs, tags, vertices, remainders }
     }
 }
 
@@ -99,6 +101,7 @@ fn is_sound(bvh: &Bvh, gases: &[Gas], is_large: bool) -> bool {
     };
     bvh.tags.len() == bvh.pairs.len()
         && bvh.nodes.len().max(bvh.pairs.len()).max(bvh.placements.len()) <= i32::MAX as usize
+        && [0, bvh.placements.len()].contains(&bvh.remainders.len())
         && bvh.ias.is_empty() == bvh.placements.is_empty()
         && is_sound_tree(bvh.ias, bvh.placements.len())
         && if is_large {

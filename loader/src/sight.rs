@@ -1,12 +1,10 @@
 //! How far observers see.
 
-use raykiln_kernels::cpu::Goal;
-use rayon::prelude::*;
+use raykiln_kernels::Grade;
+use raykiln_kernels::source::Fan;
 
-use crate::{Bundle, Error, Ray, Tracer};
+use crate::{Error, Field, Query, RaySource, Tracer};
 
-/// The default `tmin`, as a part of the scene's greatest coordinate: about a hundred roundings of that.
-const CLEARANCE: f64 = 1e-5;
 /// The turn between neighbours on a spiral that covers a sphere evenly: 360° / φ².
 const GOLDEN_ANGLE: f64 = 137.507_764_050_037_85;
 
@@ -25,16 +23,8 @@ pub struct Sight {
     pub height: f32,
     /// Which way is up. The default is +Y.
     pub up: [f64; 3],
-    /// What is nearer than this is not seen, so that an observer on a surface does not see that. The default is
-    /// 10^-5 of the scene's greatest coordinate.
+    /// What is nearer than this is not seen. By default only the surfaces that the eye lies on are not.
     pub tmin: Option<f32>,
-}
-
-/// Every observer's rays.
-pub(crate) struct Fans {
-    pub eyes: Vec<[f32; 3]>,
-    pub directions: Vec<[f32; 3]>,
-    pub range: [f32; 2],
 }
 
 impl Sight {
@@ -73,13 +63,11 @@ impl Sight {
         [cross(left, up), left, up]
     }
 
-    fn fans(&self, bundle: &Bundle, observers: &[[f32; 3]]) -> Result<Fans, &'static str> {
-        let ([ahead, left, up], [low, high]) = (self.axes(), self.elevations);
-        let size =
-            bundle.bounds().unwrap_or_default().as_flattened().iter().fold(0.0, |size, x| x.abs().max(size));
-        let tmin = self.tmin.unwrap_or((size * CLEARANCE) as f32);
+    fn check(&self) -> Result<(), &'static str> {
+        let ([ahead, ..], [low, high], tmin) = (self.axes(), self.elevations, self.tmin.unwrap_or(0.0));
         let faults = [
             (self.directions > 0, "there must be at least one direction"),
+            (self.directions < 1 << 31, "there must be fewer than 2^31 directions"),
             (
                 -90.0 <= low && low <= high && high <= 90.0,
                 "elevations must rise from at least -90 to at most 90 degrees",
@@ -91,17 +79,17 @@ impl Sight {
             ),
             (self.range > 0.0, "the range must be above zero"),
         ];
-        faults.into_iter().try_for_each(|(holds, fault)| if holds { Ok(()) } else { Err(fault) })?;
+        faults.into_iter().try_for_each(|(holds, fault)| if holds { Ok(()) } else { Err(fault) })
+    }
 
+    fn unit_vectors(&self) -> Vec<[f32; 3]> {
+        let [ahead, left, up] = self.axes();
         let direction = |index| {
             let [(across, along), (rise, level)] = self.angles(index).map(sine_and_cosine);
             [0, 1, 2]
                 .map(|axis| (level * (along * ahead[axis] + across * left[axis]) + rise * up[axis]) as f32)
         };
-        let eye = |observer: &[f32; 3]| [0, 1, 2].map(|axis| observer[axis] + self.height * up[axis] as f32);
-        let (eyes, directions) =
-            (observers.iter().map(eye).collect(), (0..self.directions).map(direction).collect());
-        Ok(Fans { eyes, directions, range: [tmin, self.range] })
+        (0..self.directions).map(direction).collect()
     }
 }
 
@@ -121,37 +109,39 @@ impl Tracer {
         distances: &mut [f32],
         blockers: Option<&mut [u32]>,
     ) -> Result<(), Error> {
-        let count = observers.len() as u128 * u128::from(sight.directions);
-        let lengths = [Some(distances.len()), blockers.as_deref().map(<[u32]>::len)];
-        if let Some(length) = lengths.into_iter().flatten().find(|&length| length as u128 != count) {
-            return Err(Error::BadQuery(format!("{count} rays have room for {length} results")));
-        }
-        let fans = sight.fans(&self.bundle, observers).map_err(|fault| Error::BadQuery(fault.into()))?;
-        self.bundle.while_unchanged(|| self.trace_fans(&fans, distances, blockers))
+        let observers = observers.iter().map(|observer| observer.map(f64::from));
+        self.see(sight, (observers, Grade::F32Observer), distances, blockers)
     }
 
-    fn trace_fans(
+    /// The same for observers in `f64`.
+    pub fn sight64(
         &self,
-        fans: &Fans,
+        sight: &Sight,
+        observers: &[[f64; 3]],
         distances: &mut [f32],
         blockers: Option<&mut [u32]>,
     ) -> Result<(), Error> {
-        #[cfg(feature = "cuda")]
-        if let Some(gpu) = &self.gpu {
-            return gpu.sight(fans, distances, blockers);
-        }
-        let (bvh, [tmin, tmax], each) = (self.mapped.bvh(), fans.range, fans.directions.len());
-        let hits = (0..distances.len()).into_par_iter().with_min_len(256).map(|index| {
-            let ray =
-                Ray { origin: fans.eyes[index / each], direction: fans.directions[index % each], tmin, tmax };
-            self.instructions.walk(&bvh, &ray, Goal::ClosestHit).hit()
-        });
-        match blockers {
-            Some(blockers) => (hits, distances, blockers)
-                .into_par_iter()
-                .for_each(|(hit, t, instance)| (*t, *instance) = (hit.t, hit.instance)),
-            None => (hits, distances).into_par_iter().for_each(|(hit, t)| *t = hit.t),
-        }
-        Ok(())
+        self.see(sight, (observers.iter().copied(), Grade::Observer), distances, blockers)
+    }
+
+    fn see(
+        &self,
+        sight: &Sight,
+        (observers, grade): (impl Iterator<Item = [f64; 3]>, Grade),
+        distances: &mut [f32],
+        blockers: Option<&mut [u32]>,
+    ) -> Result<(), Error> {
+        sight.check().map_err(|fault| Error::BadQuery(fault.into()))?;
+        let rise = sight.axes()[2].map(|part| part * f64::from(sight.height));
+        let fan = Fan {
+            eyes: &Vec::from_iter(
+                observers.map(|observer| [0, 1, 2].map(|axis| observer[axis] + rise[axis])),
+            ),
+            directions: &sight.unit_vectors(),
+            range: [sight.tmin.unwrap_or(0.0), sight.range],
+            grade: if sight.tmin.is_none() { grade } else { Grade::F64 },
+        };
+        let query = Query::closest(RaySource::Fan(&fan)).field(Field::T, distances);
+        self.trace(blockers.into_iter().fold(query, |query, ids| query.field(Field::Instance, ids))).map(drop)
     }
 }

@@ -2,10 +2,14 @@
 
 use std::fmt;
 
-use raykiln_kernels::cpu::{Goal, InstructionSet};
+use raykiln_kernels::Detail;
+use raykiln_kernels::cpu::InstructionSet;
 
 use crate::mapped_bvh::MappedBvh;
-use crate::{Backend, Bundle, Counters, Error, Hit, Outcome, Query, Ray, Report, TracerBuilder, cpu};
+use crate::{
+    Backend, Bundle, Counters, Error, Field, Hit, Kind, Outcome, Query, Ray, Ray64, RaySource, Report,
+    TracerBuilder, cpu,
+};
 
 /// Traces rays through one bundle. Any number of threads may use it at once.
 pub struct Tracer {
@@ -65,26 +69,44 @@ impl Tracer {
 
     /// Where each ray first meets the scene.
     pub fn closest_hits(&self, rays: &[Ray]) -> Result<Vec<Hit>, Error> {
-        let mut hits = bytemuck::zeroed_vec(rays.len());
-        self.trace(Query::closest_hits(rays, &mut hits))?;
-        Ok(hits)
+        self.hits_of(rays.into())
+    }
+
+    /// The same for rays in `f64`.
+    pub fn closest_hits64(&self, rays: &[Ray64]) -> Result<Vec<Hit>, Error> {
+        self.hits_of(rays.into())
     }
 
     /// Whether each ray meets anything.
     pub fn occluded(&self, rays: &[Ray]) -> Result<Vec<bool>, Error> {
-        let mut occluded = vec![false; rays.len()];
-        self.trace(Query::occlusion(rays, &mut occluded))?;
+        self.flags_of(rays.into())
+    }
+
+    /// The same for rays in `f64`.
+    pub fn occluded64(&self, rays: &[Ray64]) -> Result<Vec<bool>, Error> {
+        self.flags_of(rays.into())
+    }
+
+    fn hits_of(&self, rays: RaySource) -> Result<Vec<Hit>, Error> {
+        let mut hits = bytemuck::zeroed_vec(rays.count());
+        self.trace(Query::closest(rays).field(Field::Hit, &mut hits))?;
+        Ok(hits)
+    }
+
+    fn flags_of(&self, rays: RaySource) -> Result<Vec<bool>, Error> {
+        let mut occluded = vec![false; rays.count()];
+        self.trace(Query::any(rays, &mut occluded))?;
         Ok(occluded)
     }
 
     /// Answers a query into the caller's own memory.
-    pub fn trace(&self, query: Query) -> Result<Outcome, Error> {
+    pub fn trace(&self, mut query: Query) -> Result<Outcome, Error> {
         query.check()?;
         self.bundle.while_unchanged(|| self.answer(query))
     }
 
     fn answer(&self, query: Query) -> Result<Outcome, Error> {
-        let rays = Some(query.rays.len() as u64);
+        let rays = Some(query.run.len() as u64);
         #[cfg(feature = "cuda")]
         if let Some(gpu) = &self.gpu {
             return Ok(Outcome { invalid_rays: gpu.trace(query)?, rays });
@@ -95,12 +117,12 @@ impl Tracer {
     /// Where one ray first meets the scene. One ray is too little for a GPU, so on every back end this thread
     /// traces it, as `cpu` does.
     pub fn closest_hit(&self, ray: &Ray) -> Hit {
-        self.instructions.walk(&self.mapped.bvh(), ray, Goal::ClosestHit).hit()
+        self.instructions.walk(&self.mapped.bvh(), ray, &Detail::NONE, Kind::Closest).hit()
     }
 
     /// Whether one ray meets anything. As with [`Tracer::closest_hit`], this thread traces it.
     pub fn is_occluded(&self, ray: &Ray) -> bool {
-        self.instructions.walk(&self.mapped.bvh(), ray, Goal::AnyHit).has_hit()
+        self.instructions.walk(&self.mapped.bvh(), ray, &Detail::NONE, Kind::Any).has_hit()
     }
 
     /// Queues a query whose rays and results stay on the GPU, and returns without waiting.

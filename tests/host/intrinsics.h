@@ -6,6 +6,7 @@
 
 #define __device__
 #define __forceinline__ inline
+#define __noinline__
 
 using std::max;
 using std::min;
@@ -27,11 +28,18 @@ inline float __uint_as_float(unsigned x) { return same_bits<float>(x); }
 inline float __int_as_float(int x) { return same_bits<float>(x); }
 
 inline int __popc(unsigned x) { return __builtin_popcount(x); }
-inline float __fdividef(float a, float b) { return a / b; }
+inline float rough_reciprocal(float x) { return 1.0f / x; }
 template <class T> T __ldg(const T* from) { return *from; }
 
 inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
     return (static_cast<unsigned long long>(high) << 32 | low) << (shift & 31) >> 32;
+}
+
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned picks) {
+    unsigned long long bytes = static_cast<unsigned long long>(high) << 32 | low;
+    unsigned picked = 0;
+    for (int i = 0; i < 4; i++) picked |= (bytes >> 8 * (picks >> 4 * i & 7) & 0xff) << 8 * i;
+    return picked;
 }
 
 inline unsigned add_weighted_bytes(unsigned sum, unsigned weights, unsigned bytes, bool upper) {

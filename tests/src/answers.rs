@@ -2,7 +2,8 @@
 
 use std::ffi::c_void;
 
-use raykiln_loader::{Bundle, Hit, MappedBvh, Query, Ray, Tracer};
+use raykiln_kernels::Detail;
+use raykiln_loader::{Bundle, Field, Hit, MappedBvh, Query, Ray, RaySource, Tracer};
 use rayon::prelude::*;
 
 /// The results of every kind of query.
@@ -32,10 +33,15 @@ impl Answers {
 
     /// Asks a tracer.
     pub fn of(tracer: &Tracer, rays: &[Ray]) -> Answers {
-        let mut answers = Answers::unwritten(rays.len());
-        let closest =
-            tracer.trace(Query::closest_hits(rays, &mut answers.hits).normals(&mut answers.normals)).unwrap();
-        assert_eq!(tracer.trace(Query::occlusion(rays, &mut answers.occluded)).unwrap(), closest);
+        Answers::of_source(tracer, rays.into())
+    }
+
+    /// The same for any rays.
+    pub fn of_source(tracer: &Tracer, rays: RaySource) -> Answers {
+        let mut answers = Answers::unwritten(rays.count());
+        let closest = Query::closest(rays).field(Field::Hit, &mut answers.hits).normals(&mut answers.normals);
+        let closest = tracer.trace(closest).unwrap();
+        assert_eq!(tracer.trace(Query::any(rays, &mut answers.occluded)).unwrap(), closest);
         Answers { invalid_rays: closest.invalid_rays, ..answers }
     }
 
@@ -56,7 +62,7 @@ impl Answers {
 /// `Bvh` in `cuda/layout.cuh`.
 #[repr(C)]
 struct RawBvh {
-    arrays: [*const c_void; 6],
+    arrays: [*const c_void; 7],
     placement_count: u64,
 }
 
@@ -64,6 +70,7 @@ unsafe extern "C" {
     fn walk_on_host(
         bvh: &RawBvh,
         ray: &Ray,
+        detail: &Detail,
         hit: &mut Hit,
         normal: &mut [f32; 3],
         occluded: &mut bool,
@@ -71,19 +78,22 @@ unsafe extern "C" {
 }
 
 /// Asks the CUDA traversal's source, compiled for this machine.
-pub fn answers_of_device_source(bundle: &Bundle, rays: &[Ray]) -> Answers {
+pub fn answers_of_device_source(bundle: &Bundle, rays: RaySource) -> Answers {
     let mapped = MappedBvh::verified(bundle.scene()).unwrap();
     let bvh = mapped.bvh();
-    let mut answers = Answers::unwritten(rays.len());
-    let is_invalid = |(ray, hit, normal, occluded)| {
+    let mut answers = Answers::unwritten(rays.count());
+    let is_invalid = |(index, hit, normal, occluded)| {
+        let (ray, detail) = rays.ray(index);
         let raw = RawBvh {
-            arrays: bvh.arrays().map(|bytes| bytes.as_ptr().cast()),
+            arrays: bvh
+                .arrays()
+                .map(|bytes| if bytes.is_empty() { std::ptr::null() } else { bytes.as_ptr().cast() }),
             placement_count: bvh.placements.len() as u64,
         };
         // SAFETY: the BVH is sound and mapped, and the function writes one of each output.
-        u64::from(!unsafe { walk_on_host(&raw, ray, hit, normal, occluded) })
+        u64::from(!unsafe { walk_on_host(&raw, &ray, &detail, hit, normal, occluded) })
     };
-    answers.invalid_rays = (rays, &mut answers.hits, &mut answers.normals, &mut answers.occluded)
+    answers.invalid_rays = (0..rays.count(), &mut answers.hits, &mut answers.normals, &mut answers.occluded)
         .into_par_iter()
         .map(is_invalid)
         .sum();

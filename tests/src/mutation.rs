@@ -76,7 +76,7 @@ fn change_bytes(bytes: &mut Vec<u8>, &[_, action, low, high, ref word @ ..]: &[u
 fn use_bundle(bundle: &Bundle, rays: &[Ray]) -> Result<(), Error> {
     let (meshes, plan) = (bundle.mesh_triangles().map(drop), plan::sections(bundle.scene()).map(drop));
     let answers = Answers::of(&Tracer::builder().backend(Backend::Cpu).build(bundle)?, rays);
-    answers_of_device_source(bundle, rays);
+    answers_of_device_source(bundle, rays.into());
     let catalog = bundle.catalog()?;
     for hit in &answers.hits {
         let mesh = catalog.instance(hit.instance).and_then(|instance| catalog.mesh(instance.mesh));

@@ -39,7 +39,7 @@ impl Reference {
     pub fn new(scene: &Scene) -> Reference {
         let mut triangles = Vec::new();
         for (number, instance) in (0..).zip(&scene.instances) {
-            let (mesh, transform) = (&scene.meshes[instance.mesh as usize], instance.transform);
+            let (mesh, transform) = (&scene.meshes[instance.mesh as usize], scene.placement(instance));
             for (triangle, indices) in (0..).zip(&mesh.triangles) {
                 let corners @ [a, b, c] =
                     indices.map(|index| transform.transform_point3(wide(mesh.vertices[index as usize])));

@@ -93,6 +93,9 @@ fn optix_parts<'a>(job: &mut Job<'a>, bundle: &Bundle, device: &Device) -> Resul
     use raykiln_loader::optix::machine::Machine;
     use raykiln_loader::optix::{Options, accel, context, pipeline};
 
+    if job.backend == raykiln_loader::Backend::Auto {
+        raykiln_loader::optix::limits::check_nearness(bundle)?;
+    }
     let (options, machine) = (Options::of(bundle)?, Machine::of(device));
     let mut started = None::<Context>;
     let mut context = |job: &mut Job<'a>| -> Result<Context, Error> {

@@ -3,11 +3,12 @@
 use std::fmt;
 
 use glam::DVec3;
-use raykiln_kernels::view::Lens;
-use raykiln_loader::{Bundle, Error, Measure, Projection, Ray, Tracer};
+use raykiln_kernels::lens::Lens;
+use raykiln_loader::{Bundle, Error, Projection, Ray, Tracer};
 
 use super::surface::surface_rays;
 use crate::framing::{framing_eye, lens, looking_along};
+use crate::look::{Measure, Seen};
 
 /// The side of a picture is a multiple of both sides of a tile.
 const TILE: [u32; 2] = [8, 4];
@@ -80,11 +81,10 @@ fn tiled_pixel(index: u32, side: u32) -> u32 {
 /// One bounce from each pixel that sees something, pass after pass, until there are as many as pixels.
 fn bounces(tracer: &Tracer, lens: &Lens, range: f32) -> Result<Vec<Ray>, Error> {
     let pixels = lens.width * lens.height;
-    let seen = tracer.look(lens, 0..pixels, Measure::Surface)?;
+    let seen = Seen::through(lens, tracer, 0..pixels, Measure::Surface)?;
     let lit: Vec<u32> = (0..pixels).filter(|&pixel| seen.hits[pixel as usize].is_hit()).collect();
     let bounce = |(index, &pixel): (usize, &u32)| {
-        let (hit, normal) = (&seen.hits[pixel as usize], seen.normals[pixel as usize]);
-        lens.ambient_ray(pixel, hit, normal, (index / lit.len()) as u32, range)
+        lens.ambient_ray(pixel, seen.surface(pixel as usize), (index / lit.len()) as u32, range)
     };
     Ok(lit.iter().cycle().take(pixels as usize).enumerate().map(bounce).collect())
 }

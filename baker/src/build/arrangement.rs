@@ -14,11 +14,22 @@ use crate::scene::{Mesh, Scene};
 const MAX_ERROR_GAIN: f64 = 1e3;
 /// Flattened instances are copies, so a small scene could ask for any number of them.
 const MAX_FLATTENED_TRIANGLES: usize = 1 << 27;
+/// From here on, an `f32` steps by more than a centimetre.
+pub const FAR_COORDINATE: f32 = (1 << 17) as f32;
+const SITE_SIZE: f32 = FAR_COORDINATE / 8.0;
 
 /// A list of triangles that is stored once, however many meshes have it.
 pub struct Geometry<'a> {
     pub vertices: Cow<'a, [[f32; 3]]>,
     pub triangles: &'a [[u32; 3]],
+}
+
+impl Geometry<'_> {
+    /// Roughly where it lies, if that is far from zero. Each site's GAS then gets a pivot of its own.
+    fn site(&self) -> [i64; 3] {
+        let first = self.vertices.first().copied().unwrap_or_default();
+        first.map(|x| if x.abs() < FAR_COORDINATE { 0 } else { (x / SITE_SIZE) as i64 })
+    }
 }
 
 /// What rays meet in place of one instance. Its transform has an inverse.
@@ -58,15 +69,17 @@ impl<'a> Arrangement<'a> {
         let mut flattener = Flattener::default();
         let mut targets = Vec::with_capacity(scene.instances.len());
         for instance in &scene.instances {
-            let target =
-                Target { geometry: geometry_of_mesh[instance.mesh as usize], transform: instance.transform };
+            let target = Target {
+                geometry: geometry_of_mesh[instance.mesh as usize],
+                transform: scene.placement(instance),
+            };
             targets.push(match target.transform.matrix3 {
                 linear if linear == DMat3::ZERO || !target.transform.is_finite() => None,
                 linear if is_safely_invertible(linear) => Some(target),
                 _ => Some(flattener.flatten(target, &mut geometries)?),
             });
         }
-        let groups = group(geometries.len(), &targets);
+        let groups = group(&geometries, &targets);
         Ok(Arrangement { geometries, geometry_of_mesh, targets, groups })
     }
 }
@@ -129,16 +142,16 @@ impl Flattener {
     }
 }
 
-/// Geometries that are placed once, under one transform, share a GAS: one tree over all their triangles is much
+/// Geometries that are placed once, under one transform and at one site, share a GAS: one tree over all their triangles is much
 /// faster than overlapping instances. Every other geometry gets its own.
-fn group(geometry_count: usize, targets: &[Option<Target>]) -> Vec<Group> {
-    let mut uses = vec![0u32; geometry_count];
+fn group(geometries: &[Geometry], targets: &[Option<Target>]) -> Vec<Group> {
+    let mut uses = vec![0u32; geometries.len()];
     targets.iter().flatten().for_each(|target| uses[target.geometry as usize] += 1);
 
     #[derive(PartialEq, Eq, Hash)]
     enum Bond {
         Geometry(u32),
-        Transform([u64; 12]),
+        Transform([u64; 12], [i64; 3]),
     }
     let mut groups: Vec<Group> = Vec::new();
     let mut known = HashMap::default();
@@ -146,7 +159,10 @@ fn group(geometry_count: usize, targets: &[Option<Target>]) -> Vec<Group> {
         let Some(Target { geometry, transform }) = *target else { continue };
         let is_single = uses[geometry as usize] == 1;
         let bond = match is_single {
-            true => Bond::Transform(transform.to_cols_array().map(|x| (x + 0.0).to_bits())),
+            true => Bond::Transform(
+                transform.to_cols_array().map(|x| (x + 0.0).to_bits()),
+                geometries[geometry as usize].site(),
+            ),
             false => Bond::Geometry(geometry),
         };
         let index = *known.entry(bond).or_insert(groups.len());

@@ -7,7 +7,7 @@ use raykiln_kernels::layout::{Pair, TriangleTag, Vertex};
 use raykiln_loader::format::{Geometry, Run};
 use rayon::prelude::*;
 
-use super::arrangement::Arrangement;
+use super::arrangement::{Arrangement, FAR_COORDINATE};
 use super::patches::{Patch, patches};
 use crate::Error;
 
@@ -17,7 +17,7 @@ const SPLIT_BUDGET: f32 = 0.5;
 const DUPLICATE_PRICE: f32 = 1.0;
 const NODE_PRICE: f32 = 1.0;
 
-/// A GAS gets a pivot where it lies this many times its own size from zero.
+/// A GAS gets a pivot where it lies this many times its own size from zero, or less if that is far in itself.
 const FAR: f32 = 1024.0;
 
 /// Keeps every index of the builders and of traversal within 31 bits.
@@ -204,7 +204,9 @@ impl Move<'_> {
 /// Along each axis that it is used on, it is within a factor of two of every vertex, so subtracting it is exact
 /// (Sterbenz's lemma).
 fn pivot(bounds: Bounds) -> Vec3 {
-    let is_far = bounds.low.abs().cmpgt(Vec3A::splat(FAR * bounds.extent().max_element()))
-        & bounds.low.cmple(bounds.high);
+    let least_distance = (bounds.extent() * 4.0)
+        .max(Vec3A::splat(FAR_COORDINATE))
+        .min(Vec3A::splat(FAR * bounds.extent().max_element()));
+    let is_far = bounds.low.abs().cmpgt(least_distance) & bounds.low.cmple(bounds.high);
     Vec3A::select(is_far, bounds.low, Vec3A::ZERO).into()
 }

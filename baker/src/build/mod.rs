@@ -18,7 +18,7 @@ use bytemuck::zeroed_vec;
 use glam::DVec3;
 use raykiln_kernels::build::{BuiltForest, Forest, Tree, cpu, gpu};
 use raykiln_kernels::cuda::Module;
-use raykiln_kernels::layout::{Node, Pair, Placement, TriangleTag, Vertex};
+use raykiln_kernels::layout::{Node, Pair, Placement, Remainder, TriangleTag, Vertex};
 use raykiln_loader::format::{Gas, Geometry, Run};
 use rayon::prelude::*;
 
@@ -31,7 +31,7 @@ use crate::Error;
 use crate::scene::Scene;
 
 /// Raised whenever the same scene would be built into other bytes. It is part of a scene part's key.
-pub const REVISION: u32 = 3;
+pub const REVISION: u32 = 4;
 
 /// What builds the trees.
 #[derive(Clone, Copy)]
@@ -56,6 +56,7 @@ pub struct Prepared {
 pub struct Built {
     pub ias: Vec<Node>,
     pub placements: Vec<Placement>,
+    pub remainders: Vec<Remainder>,
     pub nodes: Vec<Node>,
     pub pairs: Vec<Pair>,
     pub tags: Vec<[TriangleTag; 2]>,
@@ -129,6 +130,7 @@ impl Prepared {
         built.ias = nodes.split_off(node_count as usize);
         built.nodes = nodes;
         built.placements = leaves.iter().map(|&leaf| placed.placement(leaf, &built.gases)).collect();
+        built.remainders = leaves.iter().filter_map(|&leaf| placed.remainder(leaf)).collect();
         built.vertices = primitives.vertices;
         built.vertices.truncate(built.gases.last().map_or(0, |gas| gas.vertices.range().end));
         built.geometries = primitives.geometries;

@@ -2,23 +2,28 @@
 
 use glam::{DAffine3, DVec3, Vec3A};
 use raykiln_kernels::build::Bounds;
-use raykiln_kernels::layout::{Placement, Vertex};
+use raykiln_kernels::layout::{Placement, Remainder, Vertex};
 use raykiln_loader::format::Gas;
 use rayon::prelude::*;
 
 use super::arrangement::Arrangement;
 use super::gas::Primitives;
 use super::patches::{finite_bounds, is_finite};
+use crate::scene::MAX_COORDINATE;
 
 /// Boxes are exact as long as that takes no more transforms than this, or than two for each stored vertex.
 /// Beyond it they are made from boxes around runs of vertices.
 const TRANSFORM_BUDGET: usize = 1 << 24;
+
+/// A translation may be off by this part of its placement's size, as the vertices are, up to a micrometre.
+const NEGLIGIBLE: f64 = 1.0 / (1 << 24) as f64;
 
 const EMPTY: [DVec3; 2] = [DVec3::INFINITY, DVec3::NEG_INFINITY];
 
 pub struct Placed {
     /// Each with the GAS that it places, and not yet that GAS's offsets.
     placements: Vec<(Placement, usize)>,
+    remainders: Vec<Remainder>,
     pub boxes: Vec<Bounds>,
     /// Of the whole scene, with the triangles that have no area.
     pub bounds: [DVec3; 2],
@@ -36,23 +41,33 @@ impl Placed {
             group.instances.par_iter().filter_map(move |&instance| {
                 let transform = arrangement.targets[instance as usize]?.pivoted(gas.pivot);
                 let bounds = transformed_bounds(&hull, &transform);
-                let is_in_range = bounds
-                    .iter()
-                    .chain([&transform.translation])
-                    .all(|point| is_finite(point.as_vec3().into()));
-                is_in_range.then(|| (placement(&transform, instance), index, bounds))
+                let is_in_range = bounds != EMPTY && is_finite(transform.translation.as_vec3().into());
+                is_in_range.then_some((transform, instance, index, bounds))
             })
         });
 
-        let mut placed = Placed { placements: Vec::new(), boxes: Vec::new(), bounds: EMPTY };
-        for (placement, gas, bounds) in located.collect::<Vec<_>>() {
+        let mut placed =
+            Placed { placements: Vec::new(), remainders: Vec::new(), boxes: Vec::new(), bounds: EMPTY };
+        let mut needs_remainders = false;
+        for (transform, instance, gas, bounds @ [low, high]) in located.collect::<Vec<_>>() {
             placed.bounds = union(placed.bounds, bounds);
             if primitives.gases[gas].traced.count > 0 {
-                placed.placements.push((placement, gas));
-                placed.boxes.push(rounded_outwards(bounds, placement.translation.into()));
+                let rounded = transform.translation.as_vec3a();
+                let remainder = transform.translation - rounded.as_dvec3();
+                needs_remainders |=
+                    remainder.abs().max_element() > NEGLIGIBLE * (high - low).max_element().min(16.0);
+                placed.placements.push((placement(&transform, instance), gas));
+                placed.remainders.push(Remainder { translation: remainder.as_vec3().into(), reserved: 0 });
+                placed.boxes.push(rounded_outwards(bounds, rounded));
             }
         }
+        placed.remainders.retain(|_| needs_remainders);
         placed
+    }
+
+    /// The remainder of the placement with this box, unless the scene needs none.
+    pub fn remainder(&self, index: u32) -> Option<Remainder> {
+        self.remainders.get(index as usize).copied()
     }
 
     /// The record of the placement with this box.
@@ -83,13 +98,15 @@ fn hull(vertices: &[Vertex], run_length: usize) -> Vec<Bounds> {
     hull
 }
 
+/// What overflows is left out, so that it hides nothing else.
 fn transformed_bounds(hull: &[Bounds], transform: &DAffine3) -> [DVec3; 2] {
-    let magnitudes = transform.matrix3.abs();
+    let (magnitudes, limit) = (transform.matrix3.abs(), DVec3::splat(MAX_COORDINATE.into()));
     let transformed = |bounds: &Bounds| {
         let (low, high) = (bounds.low.as_dvec3(), bounds.high.as_dvec3());
         let (centre, reach) =
             (transform.transform_point3((low + high) * 0.5), magnitudes * ((high - low) * 0.5));
-        [centre - reach, centre + reach]
+        let [low, high] = [(centre - reach).max(-limit), (centre + reach).min(limit)];
+        if low.cmple(high).all() { [low, high] } else { EMPTY }
     };
     hull.par_chunks(1 << 12)
         .map(|boxes| boxes.iter().map(transformed).fold(EMPTY, union))

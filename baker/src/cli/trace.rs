@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, Scope};
 
 use raykiln_baker::tables::{Columns, HitWriter, RayReader, TableError};
-use raykiln_loader::{Catalog, Hit, Query, Ray, Tracer};
+use raykiln_loader::{Catalog, Field, Hit, Query, Ray64, RaySource, Tracer};
 use rayon::prelude::*;
 use serde_json::json;
 
@@ -16,7 +16,7 @@ use crate::output::{self, counted};
 use crate::source::Opened;
 
 /// How many rays are in memory at a time.
-const BATCH_RAYS: usize = 1 << 19;
+const BATCH_RAYS: usize = 1 << 18;
 /// About how long a row of rays is in a text file.
 const TEXT_ROW_BYTES: u64 = 60;
 
@@ -70,10 +70,13 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let catalog = opened.bundle.catalog()?;
 
     let bar = output::bar("rays", reader.len_hint());
-    let mut tally = Tally::default();
+    let (mut tally, is_f32) = (Tally::default(), reader.is_f32());
     thread::scope(|scope| {
         for rays in read_ahead(scope, &mut reader) {
-            answer(&tracer, &catalog, &rays?, columns, &mut writer, &mut tally)?;
+            let rays = rays?;
+            let rounded = is_f32.then(|| Vec::from_iter(rays.iter().map(Ray64::rounded)));
+            let rays = rounded.as_deref().map_or(RaySource::Rays64(&rays), RaySource::Rays);
+            answer(&tracer, &catalog, rays, columns, &mut writer, &mut tally)?;
             bar.set_position(tally.rays);
         }
         anyhow::Ok(())
@@ -108,7 +111,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
 fn read_ahead<'a>(
     scope: &'a Scope<'a, '_>,
     reader: &'a mut RayReader,
-) -> Receiver<Result<Vec<Ray>, TableError>> {
+) -> Receiver<Result<Vec<Ray64>, TableError>> {
     let (sender, batches) = mpsc::sync_channel(0);
     scope.spawn(move || {
         loop {
@@ -126,20 +129,20 @@ fn read_ahead<'a>(
 fn answer(
     tracer: &Tracer,
     catalog: &Catalog,
-    rays: &[Ray],
+    rays: RaySource,
     columns: Columns,
     writer: &mut HitWriter,
     tally: &mut Tally,
 ) -> anyhow::Result<()> {
     let (outcome, hits) = if let Columns::Occlusion = columns {
-        let mut occluded = vec![false; rays.len()];
-        let outcome = tracer.trace(Query::occlusion(rays, &mut occluded))?;
+        let mut occluded = vec![false; rays.count()];
+        let outcome = tracer.trace(Query::any(rays, &mut occluded))?;
         writer.write_occluded(&occluded)?;
         (outcome, occluded.iter().filter(|&&occluded| occluded).count())
     } else {
-        let mut hits = vec![Hit::MISS; rays.len()];
-        let mut normals = matches!(columns, Columns::HitsAndNormals).then(|| vec![[0.0; 3]; rays.len()]);
-        let mut query = Query::closest_hits(rays, &mut hits);
+        let mut hits = vec![Hit::MISS; rays.count()];
+        let mut normals = matches!(columns, Columns::HitsAndNormals).then(|| vec![[0.0; 3]; rays.count()]);
+        let mut query = Query::closest(rays).field(Field::Hit, &mut hits);
         if let Some(normals) = &mut normals {
             query = query.normals(normals);
         }
@@ -148,7 +151,7 @@ fn answer(
         writer.write_hits(&hits, &ids, normals.as_deref())?;
         (outcome, hits.iter().filter(|hit| hit.is_hit()).count())
     };
-    tally.rays += rays.len() as u64;
+    tally.rays += rays.count() as u64;
     tally.hits += hits as u64;
     tally.invalid_rays += outcome.invalid_rays;
     Ok(())

@@ -53,8 +53,8 @@ impl Warnings {
 
         messages.extend(self.coarse_step.map(|step| {
             format!(
-                "the scene is far from the origin, where f32 rays move in steps of {step:?}; bake it with \
-                 `--origin center`"
+                "the scene is far from the origin, where f32 rays move in steps of {step:?}; trace f64 rays, or \
+                 bake it with `--origin center`"
             )
         }));
         messages.extend(self.emptiness.map(|emptiness| {

@@ -3,7 +3,7 @@
 use std::array;
 use std::path::Path;
 
-use raykiln_loader::Ray;
+use raykiln_loader::Ray64;
 
 use super::TableError;
 use super::read::{Schema, TableReader};
@@ -25,7 +25,7 @@ impl RayReader {
         Ok(Self { table: TableReader::open(path, &RAY)?, origin: [0.0; 3] })
     }
 
-    /// Takes a bundle's `origin` from each ray's in `f64`, before rounding to `f32`.
+    /// Takes a bundle's `origin` from each ray's.
     #[must_use]
     pub fn relative_to(self, origin: [f64; 3]) -> Self {
         Self { origin, ..self }
@@ -42,16 +42,17 @@ impl RayReader {
     }
 
     /// The next `at_most` rays, or as many as are left: none at the end.
-    pub fn read(&mut self, at_most: usize) -> Result<Vec<Ray>, TableError> {
+    pub fn read(&mut self, at_most: usize) -> Result<Vec<Ray64>, TableError> {
         let mut rays = Vec::new();
         self.table.read(at_most, |row| {
-            rays.push(Ray {
-                origin: array::from_fn(|axis| (row[axis] - self.origin[axis]) as f32),
-                direction: array::from_fn(|axis| row[3 + axis] as f32),
-                tmin: row[6] as f32,
-                tmax: row[7] as f32,
-            });
+            let origin = array::from_fn(|axis| row[axis] - self.origin[axis]);
+            rays.push(Ray64::new(origin, array::from_fn(|axis| row[3 + axis])).within(row[6], row[7]));
         })?;
         Ok(rays)
+    }
+
+    /// Whether its rays lose nothing in `f32`.
+    pub fn is_f32(&self) -> bool {
+        self.table.is_f32() && self.origin == [0.0; 3]
     }
 }

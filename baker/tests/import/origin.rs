@@ -21,7 +21,7 @@ fn far_triangle() -> Gltf {
 #[test]
 fn only_a_scene_that_f32_cannot_resolve_is_warned_of() {
     let warning =
-        "the scene is far from the origin, where f32 rays move in steps of 0.5; bake it with `--origin";
+        "the scene is far from the origin, where f32 rays move in steps of 0.5; trace f64 rays, or bake";
     assert_warns(&far_triangle().import().unwrap(), &[warning]);
     assert_warns(&far_triangle().with("nodes/0/scale", json!([2e4, 2e4, 1])).import().unwrap(), &[warning]);
     assert_warns(&Gltf::triangle().import_with(&at(Origin::At(FAR))).unwrap(), &[warning]);

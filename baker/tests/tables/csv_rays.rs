@@ -76,8 +76,8 @@ fn a_file_without_rows_has_no_rays() {
 fn rays_come_in_batches() {
     let (mut reader, _folder) = open("rays.csv", ROWS.repeat(2), [0.0; 3]).unwrap();
     assert_eq!(reader.len_hint(), None);
-    assert_eq!(reader.read(3).unwrap(), [RAYS[0], RAYS[1], RAYS[0]]);
-    assert_eq!(reader.read(3).unwrap(), [RAYS[1]]);
+    assert_eq!(reader.read(3).unwrap(), [RAYS[0], RAYS[1], RAYS[0]].map(Into::into));
+    assert_eq!(reader.read(3).unwrap(), [RAYS[1].into()]);
     assert_eq!(reader.read(3).unwrap(), []);
 }
 

@@ -7,7 +7,7 @@ mod npy_rays;
 use std::fs;
 
 use raykiln_baker::tables::RayReader;
-use raykiln_loader::Ray;
+use raykiln_loader::{Ray, Ray64};
 use tempfile::TempDir;
 
 /// Opens a file of this name and content. The folder must outlive the reader.
@@ -21,7 +21,7 @@ fn open(name: &str, content: impl AsRef<[u8]>, origin: [f64; 3]) -> Result<(RayR
 /// All the rays of a file, or the message that refuses it.
 fn read(name: &str, content: impl AsRef<[u8]>) -> Result<Vec<Ray>, String> {
     let (mut reader, _folder) = open(name, content, [0.0; 3])?;
-    reader.read(usize::MAX).map_err(|error| error.to_string())
+    Ok(reader.read(usize::MAX).map_err(|error| error.to_string())?.iter().map(Ray64::rounded).collect())
 }
 
 #[track_caller]

@@ -46,7 +46,10 @@ fn every_type_and_order_streams_the_same_rays() {
             let batches = [0; 3].map(|_| reader.read(5000).unwrap());
             assert_eq!(batches.each_ref().map(Vec::len), [5000, 4001, 0]);
             let expected: Vec<_> = (0..ROWS).map(|row| counting_ray(row, columns)).collect();
-            assert!(batches.concat() == expected, "{dtype}, Fortran {fortran}, {columns} columns");
+            assert!(
+                batches.concat() == Vec::from_iter(expected.iter().map(|&ray| ray.into())),
+                "{dtype}, Fortran {fortran}, {columns} columns"
+            );
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 
-use raykiln_loader::{DeviceQuery, Hit, Query, Ray};
+use raykiln_loader::{DeviceQuery, Field, Hit, Query, Ray, Ray64, RaySource};
 
 use crate::arguments::{self, Growing, array, array_mut, borrow};
 use crate::status::{Failure, RaykilnStatus, guard};
@@ -23,6 +23,19 @@ pub struct RaykilnRay {
     pub tmax: f32,
 }
 
+/// A `RaykilnRay` in double precision, whose origin keeps its precision however far from zero it lies.
+#[repr(C)]
+pub struct RaykilnRay64 {
+    /// Where `t` is 0.
+    pub origin: [f64; 3],
+    /// It need not be a unit vector.
+    pub direction: [f64; 3],
+    /// Usually 0.
+    pub tmin: f64,
+    /// Usually `INFINITY`.
+    pub tmax: f64,
+}
+
 /// Where a ray first meets the scene. A miss has an infinite `t`, and `RAYKILN_NO_ID` as its ids.
 #[repr(C)]
 pub struct RaykilnHit {
@@ -39,6 +52,7 @@ pub struct RaykilnHit {
 }
 
 crate::assert_same_layout!(RaykilnRay, Ray: origin, direction, tmin, tmax);
+crate::assert_same_layout!(RaykilnRay64, Ray64: origin, direction, tmin, tmax);
 crate::assert_same_layout!(RaykilnHit, Hit: t, u, v, instance, triangle);
 
 /// A batch of rays, with room for each one's result. Give `hits` or `occluded`, and leave what is not wanted null.
@@ -58,6 +72,8 @@ pub struct RaykilnQuery {
     pub occluded: *mut u8,
     /// One counter, to which the number of invalid rays is added.
     pub invalid_rays: *mut u64,
+    /// In place of `rays`, and aligned likewise.
+    pub rays64: *const RaykilnRay64,
 }
 
 // SAFETY: it begins with its size, and has only numbers and pointers.
@@ -72,6 +88,13 @@ impl RaykilnQuery {
         }
         Ok(self.occluded.is_null())
     }
+
+    fn is_f64(&self) -> Result<bool, Failure> {
+        if !self.rays.is_null() && !self.rays64.is_null() {
+            return Err(Failure::argument("a query takes only one of rays and rays64".into()));
+        }
+        Ok(!self.rays64.is_null())
+    }
 }
 
 /// Answers a query whose arrays are in host memory, on any back end, and waits for that.
@@ -83,12 +106,16 @@ pub unsafe extern "C" fn raykiln_trace(
     // SAFETY: the caller keeps the header's rules, the layouts are the same, and a zero byte is a `bool`.
     guard(|| unsafe {
         let (tracer, given) = (borrow(tracer, "tracer")?, arguments::read(query, "query")?);
-        let (rays, count) = (array(given.rays.cast(), given.count, "rays")?, given.count);
+        let count = given.count;
+        let rays = match given.is_f64()? {
+            true => RaySource::Rays64(array(given.rays64.cast(), count, "rays64")?),
+            false => RaySource::Rays(array(given.rays.cast(), count, "rays")?),
+        };
         let mut query = if given.wants_hits()? {
-            Query::closest_hits(rays, array_mut(given.hits.cast(), count, "hits")?)
+            Query::closest(rays).field(Field::Hit, array_mut(given.hits.cast::<Hit>(), count, "hits")?)
         } else {
             array_mut(given.occluded, count, "occluded")?.fill(0);
-            Query::occlusion(rays, array_mut(given.occluded.cast(), count, "occluded")?)
+            Query::any(rays, array_mut(given.occluded.cast(), count, "occluded")?)
         };
         if !given.normals.is_null() {
             query = query.normals(array_mut(given.normals.cast(), count, "normals")?);
@@ -111,11 +138,13 @@ pub unsafe extern "C" fn raykiln_trace_device(
     // SAFETY: the caller keeps the header's rules.
     guard(|| unsafe {
         let (tracer, given) = (borrow(tracer, "tracer")?, arguments::read(query, "query")?);
+        let rays = if given.is_f64()? { given.rays64 as u64 } else { given.rays as u64 };
         let query = if given.wants_hits()? {
-            DeviceQuery::closest_hits(given.rays as u64, given.hits as u64, given.count)
+            DeviceQuery::closest_hits(rays, given.hits as u64, given.count)
         } else {
-            DeviceQuery::occlusion(given.rays as u64, given.occluded as u64, given.count)
+            DeviceQuery::occlusion(rays, given.occluded as u64, given.count)
         };
+        let query = if given.is_f64()? { query.in_f64() } else { query };
         let query = query.normals(given.normals as u64).count_invalid_rays(given.invalid_rays as u64);
         Ok(tracer.0.enqueue(query, stream)?)
     })

@@ -50,6 +50,14 @@ static void rays_get_their_answers(const RaykilnBundle* bundle, const RaykilnTra
     SUCCEEDS(raykiln_trace(tracer, &(RaykilnQuery){sizeof query, COUNT, RAYS, .occluded = occluded}));
     EXPECT(!memcmp(occluded, (uint8_t[]){1, 1, 1, 0, 0, 0}, COUNT));
     SUCCEEDS(raykiln_trace(tracer, &(RaykilnQuery){.size = sizeof query}));
+
+    // In a float, this origin would lie on the cube.
+    RaykilnRay64 near = {{0.5, 0.25, 1 + 1e-9}, {0, 0, -1}, 0, INFINITY};
+    query = (RaykilnQuery){sizeof query, 1, .rays64 = &near, .hits = hits};
+    SUCCEEDS(raykiln_trace(tracer, &query));
+    EXPECT(is_near(hits[0].t * 1e9f, 1));
+    query.rays = RAYS;
+    REFUSES(raykiln_trace(tracer, &query), "only one of rays and rays64");
 }
 
 static void structs_may_grow(const RaykilnBundle* bundle, const RaykilnTracer* tracer) {

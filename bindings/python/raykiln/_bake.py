@@ -10,7 +10,7 @@ import numpy as np
 from . import _native
 from ._bundle import Bundle
 from ._cache import Cache
-from ._libraries import numbers, rows
+from ._libraries import float_type, numbers, rows
 from ._types import Array, Backend, StrPath
 
 
@@ -60,19 +60,8 @@ def mesh_arrays(mesh: tuple[Array, Array]) -> tuple[Array, Array]:
     if not isinstance(mesh, tuple | list) or len(mesh) != 2:
         raise TypeError("meshes are a list of pairs: [(vertices, triangles), ...]")
     given = rows("vertices", numbers("vertices", mesh[0]), 3)
-    vertices = np.require(given, np.float32, ["C", "A"])
-    if given.dtype != np.float32 and is_blurred(given.reshape(-1, 3)):
-        advice = "subtract a point near it, and give that as its instance's translation"
-        warnings.warn(f"a mesh lies too far from zero for float32; {advice}", stacklevel=4)
+    vertices = np.require(given, float_type(given), ["C", "A"])
     return vertices, rows("triangles", indices("triangles", mesh[1]), 3)
-
-
-def is_blurred(vertices: Array) -> bool:
-    """Whether rounding to float32 moves a vertex by more than a ten-thousandth of the mesh's size."""
-    finite = vertices[np.isfinite(vertices).all(axis=1)].astype(np.float64)
-    if not finite.size:
-        return False
-    return bool(np.abs(finite - finite.astype(np.float32)).max() > 1e-4 * np.ptp(finite, axis=0).max())
 
 
 def indices(name: str, value: Array) -> Array:
@@ -88,6 +77,6 @@ def affine_rows(value: Array) -> Array:
     matrix = numbers("a transform", value)
     if matrix.shape != (3, 4) and (matrix.shape != (4, 4) or not np.allclose(matrix[3], [0, 0, 0, 1])):
         raise ValueError("a transform is 3x4, or 4x4 with 0, 0, 0, 1 as its last row")
-    if not np.isfinite(matrix).all():
-        raise ValueError("a transform must be finite")
+    if not (np.abs(matrix, dtype=np.float64) <= 1e34).all():
+        raise ValueError("a transform must be finite, and within ±1e34")
     return matrix[:3]

@@ -28,6 +28,21 @@ def numbers(name: str, value: Array) -> Array:
     return array
 
 
+def float_type(array: Array) -> str:
+    """The type that keeps all of a host or GPU array's digits."""
+    size = array.dtype.itemsize
+    is_narrow = size < 4 or (size == 4 and "f" in str(array.dtype))
+    return "float32" if is_narrow else "float64"
+
+
+def narrowed(name: str, value: Array) -> Array:
+    """Host numbers on their way to a GPU, in float32 if that changes none of them."""
+    array = numbers(name, value)
+    with np.errstate(over="ignore"):
+        narrow = np.array(array, np.float32, order="C")
+    return narrow if np.array_equal(narrow, array, equal_nan=True) else np.array(array, np.float64, order="C")
+
+
 def rows(name: str, array: Array, *widths: int) -> Array:
     """Checks the length of the last axis."""
     if array.ndim == 0 or array.shape[-1] not in widths:
@@ -78,7 +93,7 @@ class CuPy(Numpy):
 
     def adopt(self, name: str, value: Array) -> Array:
         if not isinstance(value, self.module.ndarray):
-            return self.module.asarray(numbers(name, value))
+            return self.module.asarray(narrowed(name, value))
         if value.dtype.kind == "c":
             raise TypeError(f"{name} must be real numbers, not {value.dtype}")
         return value
@@ -105,7 +120,7 @@ class Torch(Numpy):
 
     def adopt(self, name: str, value: Array) -> Array:
         if not isinstance(value, self.module.Tensor):
-            value = self.module.from_numpy(np.array(numbers(name, value), np.float32, order="C"))
+            value = self.module.from_numpy(narrowed(name, value))
         if value.is_complex():
             raise TypeError(f"{name} must be real numbers, not {value.dtype}")
         value = value.detach() if value.requires_grad else value

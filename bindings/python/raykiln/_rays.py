@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ._libraries import Numpy, rows
+from ._libraries import Numpy, float_type, rows
 from ._types import Array
 
 
 def pack(library: Numpy, rays: Array, directions: Array, tmin: Array, tmax: Array) -> Array:
-    """Contiguous float32 of the shape (..., 8). Rays that are so already are not copied."""
+    """Contiguous floats of the shape (..., 8), as wide as the origins. Rays that are so already are not copied."""
     if directions is not None:
         origins = rows("origins", library.adopt("origins", rays), 3)
         parts = [origins, rows("directions", library.adopt("directions", directions), 3)]
@@ -16,7 +16,7 @@ def pack(library: Numpy, rays: Array, directions: Array, tmin: Array, tmax: Arra
         if rays.shape[-1] == 8:
             if tmin is not None or tmax is not None:
                 raise ValueError("rays of 8 columns have their own tmin and tmax")
-            is_packed = rays.dtype == library.module.float32 and library.is_contiguous(rays)
+            is_packed = rays.dtype == getattr(library.module, float_type(rays)) and library.is_contiguous(rays)
             if is_packed and library.is_aligned_for_rays(rays):
                 return rays
         parts = [rays]
@@ -28,7 +28,7 @@ def pack(library: Numpy, rays: Array, directions: Array, tmin: Array, tmax: Arra
         for name, end in limits.items()
     ]
     shapes = [part.shape[:-1] for part in parts] + [getattr(end, "shape", ()) for end in ends]
-    packed = library.new((*np.broadcast_shapes(*map(tuple, shapes)), 8), "float32")
+    packed = library.new((*np.broadcast_shapes(*map(tuple, shapes)), 8), float_type(parts[0]))
 
     column = 0
     for part in parts:

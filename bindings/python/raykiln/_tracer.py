@@ -12,7 +12,7 @@ import numpy as np
 from . import _native
 from ._arguments import pointee, value_bytes
 from ._bundle import Bundle
-from ._libraries import Numpy, library_of, numbers, rows
+from ._libraries import Numpy, float_type, library_of, numbers, rows
 from ._rays import pack
 from ._results import Hits, Views
 from ._types import Array, Backend, StrPath
@@ -96,7 +96,7 @@ class Tracer:
         """How far observers, of the shape (..., 3) in host memory, see in a number of directions.
 
         One `elevation`, in degrees, makes a ring of directions; two make a spiral that covers the band between them.
-        Each eye is `height` above its observer. The default `tmin` clears the surface that an observer stands on.
+        Each eye is `height` above its observer. With no `tmin`, it sees all but the surfaces that it lies on.
         """
         points = rows("observers", numbers("observers", observers), 3)
         if directions < 1:
@@ -104,7 +104,7 @@ class Tracer:
         fields = (directions, np.broadcast_to(elevation, 2).tolist(), range, height, up, tmin)
         shape = (*points.shape[:-1], directions)
         distance, instance = np.zeros(shape, np.float32), np.zeros(shape, np.int32)
-        eyes = np.require(points, np.float32, ["C", "A"]).reshape(-1, 3)
+        eyes = np.require(points, float_type(points), ["C", "A"]).reshape(-1, 3)
         outputs = distance.reshape(-1, directions), instance.reshape(-1, directions)
         for batch in self._batches(len(eyes), directions):
             self._native.sight(fields, eyes[batch], outputs[0][batch], outputs[1][batch])
@@ -161,7 +161,7 @@ class Tracer:
 
     def _trace(self, library: Numpy, wants_hits: bool, rays: Array, results: Array, normals: Array) -> None:
         if (stream := library.current_stream()) is not None:
-            capsules = library.capsule(rays), library.capsule(results)
+            capsules = (library.capsule(rays), rays.dtype.itemsize == 8), library.capsule(results)
             normals = None if normals is None else library.capsule(normals)
             return self._native.enqueue_trace(stream, wants_hits, *capsules, normals)
         rays, results = rays.reshape(-1, 8), results.reshape(-1, 5 if wants_hits else 1)

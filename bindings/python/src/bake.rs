@@ -42,7 +42,11 @@ impl Source {
             }
             Source::Arrays(meshes, placed, transforms) => {
                 let mesh = |(vertices, triangles): &(Buffer, Buffer)| {
-                    Ok(Mesh::new(vertices.elements()?.to_vec(), triangles.elements()?.to_vec()))
+                    let triangles = triangles.elements()?.to_vec();
+                    match vertices.is_f64() {
+                        true => Mesh::from_f64(vertices.elements()?, triangles).map_err(from_baker),
+                        false => Ok(Mesh::new(vertices.elements()?.to_vec(), triangles)),
+                    }
                 };
                 let instances = placed.elements()?.iter().zip(transforms.elements()?);
                 let instances = instances.map(|(&mesh, &rows)| Instance::new(mesh, rows)).collect();

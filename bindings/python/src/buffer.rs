@@ -29,6 +29,11 @@ fn misfit(error: impl std::fmt::Debug) -> PyErr {
 }
 
 impl Buffer {
+    /// Of an array of floats.
+    pub fn is_f64(&self) -> bool {
+        self.0.item_size() == size_of::<f64>()
+    }
+
     pub fn elements<T: Pod>(&self) -> PyResult<&[T]> {
         if self.0.len_bytes() == 0 {
             return Ok(&[]);

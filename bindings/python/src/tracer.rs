@@ -8,7 +8,7 @@ use std::{process, ptr};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use raykiln_loader::{Backend, Cache, DeviceQuery, Hit, Query, Ray, Sight};
+use raykiln_loader::{Backend, Cache, DeviceQuery, Field, Hit, Query, Ray, Ray64, RaySource, Sight};
 
 use crate::buffer::Buffer;
 use crate::bundle::Bundle;
@@ -106,11 +106,12 @@ impl Tracer {
         mut results: Buffer,
         mut normals: Option<Buffer>,
     ) -> PyResult<()> {
-        let (tracer, rays) = (self.usable()?, rays.elements()?);
+        let tracer = self.usable()?;
+        let rays = if rays.is_f64() { RaySource::Rays64(rays.elements()?) } else { RaySource::Rays(rays.elements()?) };
         let mut query = if wants_hits {
-            Query::closest_hits(rays, results.elements_mut()?)
+            Query::closest(rays).field(Field::Hit, results.elements_mut::<Hit>()?)
         } else {
-            Query::occlusion(rays, results.elements_mut()?)
+            Query::any(rays, results.elements_mut()?)
         };
         if let Some(normals) = &mut normals {
             query = query.normals(normals.elements_mut()?);
@@ -124,23 +125,27 @@ impl Tracer {
         py: Python,
         stream: usize,
         wants_hits: bool,
-        rays: DeviceArray,
+        (rays, is_f64): (DeviceArray, bool),
         results: DeviceArray,
         normals: Option<DeviceArray>,
     ) -> PyResult<()> {
-        let (tracer, count) = (self.usable()?, rays.bytes / size_of::<Ray>());
+        let ray_bytes = if is_f64 { size_of::<Ray64>() } else { size_of::<Ray>() };
+        let (tracer, count) = (self.usable()?, rays.bytes / ray_bytes);
         let address = |array: &DeviceArray, each: usize| {
             if array.bytes != count * each {
                 return Err(PyValueError::new_err("the rays and their results differ in number"));
             }
             array.address_on(self.device)
         };
-        let rays = address(&rays, size_of::<Ray>())?;
+        let rays = address(&rays, ray_bytes)?;
         let mut query = if wants_hits {
             DeviceQuery::closest_hits(rays, address(&results, size_of::<Hit>())?, count)
         } else {
             DeviceQuery::occlusion(rays, address(&results, 1)?, count)
         };
+        if is_f64 {
+            query = query.in_f64();
+        }
         if let Some(normals) = &normals {
             query = query.normals(address(normals, size_of::<[f32; 3]>())?);
         }
@@ -157,10 +162,14 @@ impl Tracer {
         mut distances: Buffer,
         mut blockers: Buffer,
     ) -> PyResult<()> {
-        let (tracer, observers) = (self.usable()?, observers.elements()?);
-        let (distances, blockers) = (distances.elements_mut()?, blockers.elements_mut()?);
+        let (tracer, sight) = (self.usable()?, sight_of(fields));
+        let (distances, blockers) = (distances.elements_mut()?, Some(blockers.elements_mut()?));
         brief(py, || {
-            tracer.sight(&sight_of(fields), observers, distances, Some(blockers)).map_err(from_loader)
+            match observers.is_f64() {
+                true => tracer.sight64(&sight, observers.elements()?, distances, blockers),
+                false => tracer.sight(&sight, observers.elements()?, distances, blockers),
+            }
+            .map_err(from_loader)
         })
     }
 

@@ -32,9 +32,22 @@ def test_arrays_are_keyed_by_their_content():
     assert raykiln.bake([MESH]) != raykiln.bake([(VERTICES * 2, TRIANGLES)])
 
 
-def test_vertices_that_float32_cannot_tell_apart_are_warned_of():
-    with pytest.warns(UserWarning, match="too far from zero"):
-        raykiln.bake([(VERTICES / 10 + 5e6, TRIANGLES)])
+def test_float64_vertices_rays_and_observers_keep_their_precision_far_from_zero():
+    site = np.array([5e5, 5e6, 0])
+    wall = np.array([[0, 0.24, 0], [3000, 0.24, 0], [3000, 0.24, 30], [0, 0.24, 30]])
+    quad = [[0, 1, 2], [0, 2, 3]]
+    tracer = raykiln.Tracer(raykiln.bake([(wall + site, quad), (wall, quad)]), "cpu")
+    eyes = np.array([site, 0 * site]) + (5, -2.24, 1)
+    assert tracer.closest_hits(eyes, [0, 1, 0]).t == pytest.approx([2.48, 2.48], abs=1e-4)
+    assert tracer.occluded(eyes[0].tolist(), [0, 1, 0], tmax=[2.4799, 2.4801]).tolist() == [False, True]
+    assert tracer.sight(eyes, 4, up=(0, 0, 1)).distance[:, 1] == pytest.approx([2.48, 2.48], abs=1e-4)
+
+
+def test_what_float32_cannot_hold_is_refused():
+    with pytest.raises(ValueError, match="too wide for f32"):
+        raykiln.bake([(np.vstack([np.eye(3), np.eye(3) * 1.1 + 5e6]), [[0, 1, 2], [3, 4, 5]])])
+    with pytest.raises(ValueError, match="1e34"):
+        raykiln.bake([(VERTICES, TRIANGLES)], [(0, np.eye(4) * [1e300, 1, 1, 1])])
 
 
 def test_an_empty_scene_is_missed():

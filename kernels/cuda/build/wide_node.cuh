@@ -36,16 +36,17 @@ DEVICE void assign_slots(const BinaryNode* nodes, u32 root, u32 (&slots)[WIDTH])
 
 DEVICE Node quantise(const BinaryNode* nodes, Bounds bounds, const u32 (&slots)[WIDTH]) {
     Node node = {bounds.low + splat(0.0f)};
-    for (u32 axis = 0; axis < 3; axis++) {
-        node.step[axis] =
-            (__float_as_uint(fmaxf(bounds.extent()[axis] / 255.0f, LEAST_STEP)) + 0x10004) >> 16;
-    }
+    auto step_bits = [&](u32 axis) {
+        return (__float_as_uint(fmaxf(bounds.extent()[axis] / 255.0f, LEAST_STEP)) + 0x10004) >> 16;
+    };
+    node.step_x_and_y = step_bits(0) | step_bits(1) << 16;
+    node.step_z_and_masks = step_bits(2);
     for (u32 slot = 0; slot < WIDTH; slot++) {
         if (slots[slot] == VACANT) continue;
         const BinaryNode& child = nodes[slots[slot]];
-        (child.is_leaf() ? node.leaf_mask : node.inner_mask) |= 1 << slot;
+        node.step_z_and_masks |= 1 << (child.is_leaf() ? 24 : 16) << slot;
         for (u32 axis = 0; axis < 3; axis++) {
-            float step = __uint_as_float(u32(node.step[axis]) << 16);
+            float step = __uint_as_float(step_bits(axis) << 16);
             auto set_plane = [&](u32 side, float position) {
                 node.planes[axis][slot / 2] |= min(__float2uint_rz(position), 255u)
                                                << (slot % 2 * 2 + side) * 8;

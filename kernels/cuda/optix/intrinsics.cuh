@@ -4,16 +4,16 @@
 
 namespace optix {
 
-// What a ray carries between programs. A trace hands over only the first few words.
+// What a ray carries between programs. A trace may hand over only the first few words.
 constexpr u32 PAYLOAD_WORDS = 8;
 
 // Infinity is no valid t.
 constexpr float GREATEST_T = 0x1.fffffep127f;
 
-enum RayFlags : u32 { NO_ANY_HIT = 1, STOP_AT_FIRST_HIT = 4, NO_CLOSEST_HIT = 8 };
+enum RayFlags : u32 { NO_ANY_HIT = 1, STOP_AT_FIRST_HIT = 4 };
 
 // Runs hit record `instance's offset + build input * ray_types`, or else the first miss record.
-template <u32 words>
+template <u32 words = PAYLOAD_WORDS>
 DEVICE void trace(u64 scene, const Ray& ray, u32 flags, u32 ray_types, u32 (&payload)[PAYLOAD_WORDS]) {
     constexpr u32 EVERY_INSTANCE = 0xff;
     // The call always names 32 words of payload, in and out. %22 is zero.

@@ -1,52 +1,113 @@
 // Traces our rays through OptiX's structures. `src/optix/trace.rs` holds the twin of `Scene`, and documents
 // it.
 #pragma once
-#include "../layout.cuh"
+#include "../exact_test.cuh"
 #include "fitted_ray.cuh"
 #include "hit_record.cuh"
 
-// The payload of a ray: an occlusion query uses the first word, and a hit five.
-enum Word : u32 { INSTANCE, TRIANGLE, T, U, V, PLACEMENT, RECORD_LOW, RECORD_HIGH };
+enum Word : u32 {
+    INSTANCE_WORD,
+    TRIANGLE_WORD,
+    T_WORD,
+    U_WORD,
+    V_WORD,
+    PLACEMENT_WORD,
+    RECORD_LOW,
+    RECORD_HIGH
+};
 
-using Payload = u32[optix::PAYLOAD_WORDS];
+// OptiX rounds a ray on its way into an instance. That matters for a hit this many times nearer than zero is.
+constexpr float MAX_ORIGIN_RATIO = 1024.0f;
 
 struct Scene {
     u64 root;
     const Placement* placements;
+    const Remainder* remainders;
     Ball ball;
-    u32 ray_types, is_root_a_gas;
+    float longest_edge;
+    u32 ray_types, is_root_a_gas, unused;
 
-    template <u32 words> DEVICE Hit trace(const Ray& asked, u32 flags, Payload& payload) const {
-        if (!asked.is_valid()) return Hit::miss();
-        FittedRay fitted = FittedRay::make(asked, ball);
-        if (fitted.is_empty() || root == 0) return Hit::miss();
-        if (is_root_a_gas) {
-            Placement only = load(placements);
-            fitted.ray.origin = only.vector_to_object(fitted.ray.origin - only.translation);
-            fitted.ray.direction = only.vector_to_object(fitted.ray.direction);
+    // A hit, and where its triangle is.
+    struct Found {
+        const Scene& scene;
+        Hit where;
+        u32 placement;
+        const HitRecord* record;
+
+        DEVICE Hit hit() const { return where; }
+        DEVICE Vec3 normal() const { return where.is_hit() ? scene_normal(triangle()) : splat(0.0f); }
+
+        DEVICE PlacedTriangle triangle() const {
+            uint3 corners = record->indices[where.triangle];
+            return {load(scene.placements + placement), remainder_of(scene.remainders, placement),
+                    record->vertices[corners.x], record->vertices[corners.y], record->vertices[corners.z]};
         }
-        optix::trace<words>(root, fitted.ray, flags | optix::NO_ANY_HIT, ray_types, payload);
-        if (payload[INSTANCE] == NO_ID) return Hit::miss();
-        float t = fminf(fmaxf(fitted.asked_t(__uint_as_float(payload[T])), asked.tmin), asked.tmax);
-        return {t, __uint_as_float(payload[U]), __uint_as_float(payload[V]), payload[INSTANCE],
-                payload[TRIANGLE]};
+    };
+
+    // OptiX finds the triangle. Where its t is in doubt the exact test decides, and the ray may have to go
+    // on.
+    template <Kind kind> DEVICE Found trace(const Ray& asked) const {
+        Found miss = {*this, Hit::miss(), 0, nullptr};
+        if (!asked.is_valid() || root == 0) return miss;
+        FittedRay fitted = fit(asked);
+        for (bool takes_any = kind == Kind::Any; !fitted.is_empty(); takes_any = false) {
+            u32 words[optix::PAYLOAD_WORDS] = {};
+            optix::trace(root, fitted.ray, optix::NO_ANY_HIT | (takes_any ? optix::STOP_AT_FIRST_HIT : 0),
+                         ray_types, words);
+            if (words[INSTANCE_WORD] == NO_ID) break;
+            float t = __uint_as_float(words[T_WORD]);
+            Hit hit = {fitted.asked_t(t), __uint_as_float(words[U_WORD]), __uint_as_float(words[V_WORD]),
+                       words[INSTANCE_WORD], words[TRIANGLE_WORD]};
+            auto record =
+                reinterpret_cast<const HitRecord*>(u64(words[RECORD_HIGH]) << 32 | words[RECORD_LOW]);
+            Found found = {*this, hit, words[PLACEMENT_WORD], record};
+            if (fitted.is_surely_within(t, asked) && (kind == Kind::Any || is_precise(found, asked)))
+                return found;
+
+            Crossing exact = exact_crossing(asked, Detail::none(), found.triangle(), true);
+            found.where = {exact.t, exact.second_weight, exact.third_weight, hit.instance, hit.triangle};
+            if (exact.t >= asked.tmin && exact.t <= asked.tmax && fabsf(exact.t) < infinity()) return found;
+            if (!takes_any) fitted.ray.tmin = nextafterf(t, infinity());
+        }
+        return miss;
     }
 
-    DEVICE bool occludes(const Ray& asked) const {
-        Payload payload = {};
-        return trace<1>(asked, optix::STOP_AT_FIRST_HIT | optix::NO_CLOSEST_HIT, payload).is_hit();
-    }
-
-    // For a closest-hit program: fills the first five words.
-    DEVICE void report_hit(const HitRecord& record) const {
+    // For the closest-hit program.
+    DEVICE void report_hit() const {
+        u64 record = optix::record_address();
         float2 weights = optix::hit_weights();
         u32 instance = is_root_a_gas ? placements->instance : optix::hit_instance_id();
-        optix::set_payload(INSTANCE, instance + record.instance_offset);
-        optix::set_payload(TRIANGLE, optix::hit_triangle());
-        optix::set_payload(T, __float_as_uint(optix::hit_t()));
-        optix::set_payload(U, __float_as_uint(fmaxf(weights.x, 0.0f)));
-        optix::set_payload(V, __float_as_uint(fmaxf(weights.y, 0.0f)));
+        optix::set_payload(INSTANCE_WORD,
+                           instance + reinterpret_cast<const HitRecord*>(record)->instance_offset);
+        optix::set_payload(TRIANGLE_WORD, optix::hit_triangle());
+        optix::set_payload(T_WORD, __float_as_uint(optix::hit_t()));
+        optix::set_payload(U_WORD, __float_as_uint(fmaxf(weights.x, 0.0f)));
+        optix::set_payload(V_WORD, __float_as_uint(fmaxf(weights.y, 0.0f)));
+        optix::set_payload(PLACEMENT_WORD, optix::hit_instance_index());
+        optix::set_payload(RECORD_LOW, u32(record));
+        optix::set_payload(RECORD_HIGH, u32(record >> 32));
+    }
+
+  private:
+    DEVICE FittedRay fit(const Ray& asked) const {
+        FittedRay fitted = FittedRay::make(asked, ball);
+        if (is_root_a_gas) {
+            Placement only = load(placements);
+            Vec3 offset = fitted.ray.origin - only.translation - remainder_of(remainders, 0);
+            fitted.ray.origin = only.vector_to_object(offset);
+            fitted.ray.direction = only.vector_to_object(fitted.ray.direction);
+        }
+        return fitted;
+    }
+
+    DEVICE bool is_precise(const Found& found, const Ray& asked) const {
+        Vec3 travelled = asked.direction * found.where.t;
+        if (max_magnitude(asked.origin) > MAX_ORIGIN_RATIO * max_magnitude(travelled)) return false;
+        if (longest_edge <= MAX_DEPTH_RATIO * max_magnitude(travelled)) return true;
+        PlacedTriangle triangle = found.triangle();
+        return size_of(triangle) <=
+               MAX_DEPTH_RATIO * max_magnitude(triangle.placement.vector_to_object(travelled));
     }
 };
 
-extern "C" __global__ void __miss__nothing() { optix::set_payload(INSTANCE, NO_ID); }
+extern "C" __global__ void __miss__nothing() { optix::set_payload(INSTANCE_WORD, NO_ID); }

@@ -7,7 +7,7 @@ use bytemuck::{cast, cast_ref};
 use super::box_test::{BoxHits, DISTANCE_SLACK, PLANE_BIAS, STEP_SLACK};
 use super::local_ray::{MAX_SLOPE, main_axis};
 use super::probe::{Instructions, Probe};
-use super::triangle_test::ProjectedPair;
+use super::triangle_test::{NEAR_MISS, ProjectedPair};
 use super::vec3::Vec3;
 use crate::layout::{Node, Vertex, WIDTH};
 
@@ -39,7 +39,7 @@ impl Avx2 {
 
 /// Only [`Avx2`] makes one, so it is the same proof.
 #[derive(Clone, Copy)]
-pub struct WideRay {
+pub struct VectorRay {
     /// The fourth lane is one, which keeps the integers that records have there from making denormals.
     origin: __m128,
     slope: __m128,
@@ -74,10 +74,10 @@ static PICKS: [[[u32; WIDTH]; 2]; 2] = [[pick(0), pick(1)], [pick(1), pick(0)]];
 static AXES: [[u32; 4]; 3] = [[2, 1, 0, 0], [0, 2, 1, 1], [0, 1, 2, 2]];
 
 impl Instructions for Avx2 {
-    type Probe = WideRay;
+    type Probe = VectorRay;
 
     #[inline(always)]
-    fn probe(self, [x, y, z]: Vec3, direction: Vec3) -> WideRay {
+    fn probe(self, [x, y, z]: Vec3, direction: Vec3) -> VectorRay {
         // SAFETY: `self` proves that the processor has AVX2.
         unsafe {
             let (axes, sign) = (cast(AXES[main_axis(direction)]), _mm_set1_ps(-0.0));
@@ -87,7 +87,7 @@ impl Instructions for Avx2 {
             let steepness =
                 _mm_min_ps(_mm_andnot_ps(sign, _mm_div_ps(speed, direction)), _mm_set1_ps(MAX_SLOPE));
             let backwards = _mm_movemask_ps(direction) as usize;
-            WideRay {
+            VectorRay {
                 origin: _mm_setr_ps(x, y, z, 1.0),
                 slope: _mm_or_ps(steepness, _mm_and_ps(sign, direction)),
                 picks: [&PICKS[backwards & 1], &PICKS[backwards >> 1 & 1], &PICKS[backwards >> 2 & 1]],
@@ -105,7 +105,7 @@ impl Instructions for Avx2 {
     }
 }
 
-impl Probe for WideRay {
+impl Probe for VectorRay {
     #[inline(always)]
     fn speed(&self) -> f32 {
         self.speed
@@ -166,19 +166,26 @@ impl Probe for WideRay {
             );
             let areas = _mm256_xor_ps(areas, cast([0.0, 0.0, 0.0, 0.0, -0.0, 0.0, 0.0, 0.0f32]));
 
-            let below = _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_LT_OQ>(areas, _mm256_setzero_ps()));
-            let above = _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_GT_OQ>(areas, _mm256_setzero_ps()));
-            let is_inside = |lanes| (below & lanes == 0) | (above & lanes == 0);
+            // Each half's least and greatest edge function, in its first lane.
+            let (second, third) = (_mm256_permute_ps::<1>(areas), _mm256_permute_ps::<2>(areas));
+            let least = _mm256_min_ps(_mm256_min_ps(areas, second), third);
+            let greatest = _mm256_max_ps(_mm256_max_ps(areas, second), third);
+            let near_miss = _mm256_set1_ps(NEAR_MISS);
+            let outside = _mm256_min_ps(
+                _mm256_fnmsub_ps(greatest, near_miss, least),
+                _mm256_fmadd_ps(least, near_miss, greatest),
+            );
+            let are_far = _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_GT_OQ>(outside, _mm256_setzero_ps()));
             ProjectedPair {
-                coordinates: cast([x, y, z]),
+                depths: cast(z),
                 areas: cast(areas),
-                is_inside: [is_inside(0x0f), is_inside(0xf0)],
+                is_near: [are_far & 1 == 0, are_far & 0x10 == 0],
             }
         }
     }
 }
 
-impl WideRay {
+impl VectorRay {
     #[inline(always)]
     fn turned(&self, vertex: &Vertex) -> __m128 {
         // SAFETY: `self` proves that the processor has AVX.

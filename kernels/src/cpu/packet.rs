@@ -9,9 +9,9 @@ use super::descent::{Descent, EVERY_RAY, PACKET_RAYS, each};
 use super::placed::PlacedGas;
 use super::probe::Instructions;
 use super::vec3::{dot, sub};
-use super::walk::{Goal, Walk};
-use crate::Ray;
+use super::walk::Walk;
 use crate::layout::Bvh;
+use crate::{Detail, Kind, Ray};
 
 /// The least squared cosine between the directions of a packet's rays.
 const LEAST_ALIGNMENT: f32 = 0.999;
@@ -52,14 +52,14 @@ fn are_coherent(bvh: &Bvh, rays: &[Ray; PACKET_RAYS]) -> bool {
 #[inline(always)]
 pub fn run<'a>(
     bvh: &'a Bvh<'a>,
-    rays: &[Ray; PACKET_RAYS],
-    goal: Goal,
+    (rays, details): (&'a [Ray; PACKET_RAYS], &'a [Detail; PACKET_RAYS]),
+    kind: Kind,
     instructions: impl Instructions,
 ) -> Option<Packet<'a>> {
     if !are_coherent(bvh, rays) {
         return None;
     }
-    let mut walks = rays.each_ref().map(|ray| Walk::new(bvh, ray));
+    let mut walks = std::array::from_fn(|lane| Walk::new(bvh, &rays[lane], &details[lane]));
     let any_probe = instructions.probe(rays[0].origin, rays[0].direction);
     let (mut placements, mut pairs) = (Descent::new(bvh.ias, any_probe), Descent::new(bvh.nodes, any_probe));
     if bvh.placements.len() == 1 {
@@ -72,15 +72,15 @@ pub fn run<'a>(
             |lane| instructions.probe(rays[lane].origin, rays[lane].direction),
         );
     }
-    while let Some((placement, lanes)) = placements.next(&walks, goal) {
+    while let Some((placement, lanes)) = placements.next(&walks, kind) {
         let gas = PlacedGas::new(bvh, placement);
         pairs.start(
             gas.placement.root,
             lanes,
             #[inline(always)]
-            |lane| gas.probe(&rays[lane], instructions),
+            |lane| gas.probe(&rays[lane], &details[lane], instructions),
         );
-        while let Some((leaf, lanes)) = pairs.next(&walks, goal) {
+        while let Some((leaf, lanes)) = pairs.next(&walks, kind) {
             let pair = gas.pair(leaf);
             for lane in each(lanes) {
                 walks[lane].test_pair(&pair, &pairs.probes[lane], instructions);

@@ -1,13 +1,14 @@
 //! A GAS and its pairs, as one placement has them.
 
 use super::probe::Instructions;
-use super::vec3::{Vec3, dot, sub};
-use crate::Ray;
-use crate::layout::{Bvh, Pair, Placement, Vertex};
+use super::vec3::{Vec3, add, cross, dot, normalized, rescaled, scale, sub};
+use crate::layout::{Bvh, Pair, Placement, Vertex, pair_triangle};
+use crate::{Detail, Ray};
 
 pub struct PlacedGas<'a> {
     index: usize,
     pub placement: &'a Placement,
+    remainder: Vec3,
     pub pairs: &'a [Pair],
     vertices: &'a [Vertex],
 }
@@ -26,15 +27,21 @@ impl<'a> PlacedGas<'a> {
     pub fn new(bvh: &Bvh<'a>, index: usize) -> Self {
         let placement = &bvh.placements[index];
         let pairs = &bvh.pairs[placement.first_pair as usize..];
-        PlacedGas { index, placement, pairs, vertices: &bvh.vertices[placement.first_vertex as usize..] }
+        PlacedGas {
+            index,
+            placement,
+            remainder: remainder_of(bvh, index),
+            pairs,
+            vertices: &bvh.vertices[placement.first_vertex as usize..],
+        }
     }
 
     /// The ray in the GAS's space.
     #[inline(always)]
-    pub fn probe<I: Instructions>(&self, ray: &Ray, instructions: I) -> I::Probe {
+    pub fn probe<I: Instructions>(&self, ray: &Ray, detail: &Detail, instructions: I) -> I::Probe {
         let Placement { to_object, translation, .. } = self.placement;
-        instructions
-            .probe(transform(to_object, sub(ray.origin, *translation)), transform(to_object, ray.direction))
+        let offset = add(sub(ray.origin, *translation), sub(detail.origin, self.remainder));
+        instructions.probe(transform(to_object, offset), transform(to_object, ray.direction))
     }
 
     #[inline(always)]
@@ -50,6 +57,39 @@ impl<'a> PlacedGas<'a> {
             index: self.placement.first_pair as usize + leaf,
         }
     }
+}
+
+/// One triangle of a pair.
+pub struct PlacedTriangle<'a> {
+    pub placement: &'a Placement,
+    pub remainder: Vec3,
+    /// In the GAS, as the pair lists them.
+    pub corners: [Vec3; 3],
+}
+
+impl<'a> PlacedTriangle<'a> {
+    #[inline(always)]
+    pub fn new(bvh: &Bvh<'a>, index: usize, pair: usize, side: usize) -> Self {
+        let placement = &bvh.placements[index];
+        let position = |own: u32| bvh.vertices[(placement.first_vertex + own) as usize].position;
+        let corners = pair_triangle(bvh.pairs[pair], side).map(position);
+        PlacedTriangle { placement, remainder: remainder_of(bvh, index), corners }
+    }
+
+    /// The unit normal of its front in the scene.
+    ///
+    /// The inverse transpose keeps a mirrored instance right side out, as glTF asks.
+    #[inline(always)]
+    pub fn scene_normal(&self) -> Vec3 {
+        let ([a, b, c], rows) = (self.corners, self.placement.to_object);
+        let n = rescaled(cross(rescaled(sub(b, a)), rescaled(sub(c, a))));
+        normalized(add(add(scale(rows[0], n[0]), scale(rows[1], n[1])), scale(rows[2], n[2])))
+    }
+}
+
+#[inline(always)]
+fn remainder_of(bvh: &Bvh, placement: usize) -> Vec3 {
+    bvh.remainders.get(placement).map_or([0.0; 3], |remainder| remainder.translation)
 }
 
 #[inline(always)]

@@ -1,14 +1,28 @@
-//! The watertight test of a ray against a pair of triangles (Woop, Benthin and Wald 2013). The twin of
+//! The `f32` test of a ray against a pair of triangles (Woop, Benthin and Wald 2013). The twin of
 //! `cuda/triangle_test.cuh`.
 //!
 //! Each vertex is projected along the ray on its own, so neighbours agree on where it lands. Whether the ray is
 //! inside a projected triangle then rests on the signs of three edge functions, which are never wrong.
+//!
+//! Two things are left to [the exact test](super::exact_test). A near miss may be a hit, where the neighbour across
+//! the edge has other vertices or another transform. And the depth on a triangle that is far longer than the way to it
+//! has lost its digits.
 
-use super::vec3::{Vec3, add, cross, difference_of_products, normalized, rescaled, scale, sub, two_to};
-use crate::layout::{Placement, pair_triangle};
+use super::vec3::{Vec3, difference_of_products, scale, two_to};
+use crate::layout::pair_triangle;
 
-/// Outside these projected areas, edge functions may have underflowed or overflowed, and are made again in `f64`.
+/// Outside these projected areas, edge functions may have underflowed or overflowed.
 const AREAS: std::ops::RangeInclusive<f32> = two_to(-100)..=two_to(100);
+
+/// A ray that misses by less than this part of the triangle is in doubt. Rounding moves a ray by that much from about
+/// a thousand times the triangle's width away.
+pub const NEAR_MISS: f32 = two_to(-12);
+
+/// A depth is off by about two roundings of the triangle's length along the ray, which may be this many depths.
+const MAX_DEPTH_RATIO: f32 = 64.0;
+
+/// The most that a depth is off, as a part of that length, on a triangle that looks up to 64 times as long as wide.
+const DEPTH_ERROR: f32 = two_to(-16);
 
 /// Twice the signed area between the ray and the edge from `p` to `q`.
 #[inline(always)]
@@ -16,13 +30,14 @@ fn edge_function(p: Vec3, q: Vec3) -> f32 {
     difference_of_products(p[0], q[1], p[1], q[0])
 }
 
-/// Whether the ray is outside. A zero counts for both sides of its edge.
+/// Whether the edge functions differ in sign, and not only just. A zero counts for both sides of its edge.
 #[inline(always)]
-fn signs_differ([x, y, z]: Vec3) -> bool {
-    ((x < 0.0) | (y < 0.0) | (z < 0.0)) & ((x > 0.0) | (y > 0.0) | (z > 0.0))
+fn is_far_outside([x, y, z]: Vec3) -> bool {
+    let (least, greatest) = (x.min(y).min(z), x.max(y).max(z));
+    (-greatest.mul_add(NEAR_MISS, least)).min(least.mul_add(NEAR_MISS, greatest)) > 0.0
 }
 
-/// Where a ray's line passes through a triangle. A NaN `t` is a miss.
+/// Where a ray's line passes through a triangle.
 #[derive(Clone, Copy)]
 pub struct Crossing {
     pub t: f32,
@@ -30,14 +45,24 @@ pub struct Crossing {
     pub third_weight: f32,
 }
 
+/// What `f32` can tell of a triangle that the ray is near.
+pub enum Verdict {
+    Crosses(Crossing),
+    /// Surely before `tmin`.
+    Behind,
+    Doubt {
+        is_inside: bool,
+    },
+}
+
 /// A pair of triangles in the space where the ray is the z axis.
 pub struct ProjectedPair {
-    /// As `[axis][corner]`.
-    pub coordinates: [[f32; 4]; 3],
+    /// Each corner's z.
+    pub depths: [f32; 4],
     /// Each triangle's three edge functions.
     pub areas: [[f32; 4]; 2],
-    /// For each triangle, whether those agree.
-    pub is_inside: [bool; 2],
+    /// For each triangle, whether the ray is inside it or nearly so.
+    pub is_near: [bool; 2],
 }
 
 impl ProjectedPair {
@@ -49,45 +74,33 @@ impl ProjectedPair {
             [-shared, edge_function(b, d), edge_function(d, c)],
         ];
         ProjectedPair {
-            coordinates: [0, 1, 2].map(|axis| corners.map(|corner| corner[axis])),
+            depths: corners.map(|corner| corner[2]),
             areas: areas.map(|[x, y, z]| [x, y, z, 0.0]),
-            is_inside: areas.map(|areas| !signs_differ(areas)),
+            is_near: areas.map(|areas| !is_far_outside(areas)),
         }
     }
 
-    /// Where a ray that is inside one of the triangles crosses it.
+    /// Judges one of the triangles. Unless it `may_decide`, it only says whether the ray is inside.
     #[inline(always)]
-    pub fn cross(&self, side: usize, speed: f32) -> Crossing {
+    pub fn judge(&self, side: usize, speed: f32, tmin: f32, may_decide: bool) -> Verdict {
         let [x, y, z, _] = self.areas[side];
-        let (mut areas, mut total) = ([x, y, z], x + y + z);
-        if !AREAS.contains(&total.abs()) {
-            areas = wide_areas(self.coordinates[0], self.coordinates[1], side);
-            total = if signs_differ(areas) { f32::NAN } else { areas[0] + areas[1] + areas[2] };
-        }
-        let [_, second_weight, third_weight] = scale(areas, 1.0 / total);
+        let total = x + y + z;
+        let [first_weight, second_weight, third_weight] = scale([x, y, z], 1.0 / total);
         // In this form a triangle that faces the main axis gives the same depth everywhere.
-        let [a, b, c] = pair_triangle(self.coordinates[2], side);
+        let [a, b, c] = pair_triangle(self.depths, side);
         let depth = third_weight.mul_add(c - a, second_weight.mul_add(b - a, a));
         // Adding zero turns -0 into 0.
-        Crossing { t: depth / speed + 0.0, second_weight, third_weight }
+        let t = depth / speed + 0.0;
+        let length = (b - a).abs().max((c - a).abs());
+
+        let is_in_range = AREAS.contains(&total.abs());
+        let is_inside = is_in_range & (first_weight >= 0.0) & (second_weight >= 0.0) & (third_weight >= 0.0);
+        if may_decide & is_inside & (length <= MAX_DEPTH_RATIO * depth.abs()) {
+            Verdict::Crosses(Crossing { t, second_weight, third_weight })
+        } else if may_decide & is_in_range & ((tmin - t) * speed.abs() > DEPTH_ERROR * length) {
+            Verdict::Behind
+        } else {
+            Verdict::Doubt { is_inside }
+        }
     }
-}
-
-/// One triangle's edge functions, made in `f64` and scaled into the range of `f32`.
-#[cold]
-fn wide_areas(x: [f32; 4], y: [f32; 4], side: usize) -> Vec3 {
-    let (x, y) = (pair_triangle(x, side).map(f64::from), pair_triangle(y, side).map(f64::from));
-    let areas = [(1, 2), (2, 0), (0, 1)].map(|(p, q)| x[p] * y[q] - y[p] * x[q]);
-    let scale = 1.0 / (areas[0].abs() + areas[1].abs() + areas[2].abs());
-    areas.map(|area| (area * scale) as f32)
-}
-
-/// The unit normal in the scene of the front of triangle `(a, b, c)` of a GAS.
-///
-/// The inverse transpose keeps a mirrored instance right side out, as glTF asks.
-#[inline(always)]
-pub fn scene_normal(placement: &Placement, [a, b, c]: [Vec3; 3]) -> Vec3 {
-    let n = rescaled(cross(rescaled(sub(b, a)), rescaled(sub(c, a))));
-    let rows = placement.to_object;
-    normalized(add(add(scale(rows[0], n[0]), scale(rows[1], n[1])), scale(rows[2], n[2])))
 }

@@ -1,26 +1,19 @@
 //! One ray's way through both levels of the BVH, nearest child first.
 
+use super::exact_test::exact_crossing;
 use super::leaves::Leaves;
-use super::placed::{PlacedGas, PlacedPair};
+use super::placed::{PlacedGas, PlacedPair, PlacedTriangle};
 use super::probe::{Instructions, Probe};
 use super::stack::Stack;
-use super::triangle_test::{Crossing, scene_normal};
-use crate::layout::{Bvh, TriangleTag, pair_triangle};
-use crate::{Hit, Ray};
-
-/// What a walk looks for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Goal {
-    /// The least `t`, and among equals the lowest ids.
-    ClosestHit,
-    /// Whether there is a hit at all.
-    AnyHit,
-}
+use super::triangle_test::{Crossing, Verdict};
+use crate::layout::{Bvh, TriangleTag};
+use crate::{Detail, Grade, Hit, Kind, Ray};
 
 /// What one ray found.
 pub struct Walk<'a> {
     bvh: &'a Bvh<'a>,
-    tmin: f32,
+    ray: &'a Ray,
+    detail: &'a Detail,
     /// Until there is a hit, its `t` is the ray's `tmax`.
     best: Crossing,
     instance: u32,
@@ -33,29 +26,34 @@ pub struct Walk<'a> {
 impl<'a> Walk<'a> {
     /// One that has found nothing yet.
     #[inline(always)]
-    pub(super) fn new(bvh: &'a Bvh<'a>, ray: &Ray) -> Walk<'a> {
+    pub(super) fn new(bvh: &'a Bvh<'a>, ray: &'a Ray, detail: &'a Detail) -> Walk<'a> {
         let best = Crossing { t: ray.tmax, second_weight: 0.0, third_weight: 0.0 };
         let instance = Hit::MISS.instance;
-        Walk { bvh, tmin: ray.tmin, best, instance, placement: 0, pair: 0, side: 0, steps: 0 }
+        Walk { bvh, ray, detail, best, instance, placement: 0, pair: 0, side: 0, steps: 0 }
     }
 
     #[inline(always)]
-    pub(super) fn run(bvh: &'a Bvh<'a>, ray: &Ray, goal: Goal, instructions: impl Instructions) -> Walk<'a> {
-        let mut walk = Walk::new(bvh, ray);
+    pub(super) fn run(
+        bvh: &'a Bvh<'a>,
+        (ray, detail): (&'a Ray, &'a Detail),
+        kind: Kind,
+        instructions: impl Instructions,
+    ) -> Walk<'a> {
+        let mut walk = Walk::new(bvh, ray, detail);
         if !ray.is_valid() || bvh.placements.is_empty() {
             return walk;
         }
         if bvh.placements.len() == 1 {
             // The IAS could tell nothing that the GAS's root does not.
-            walk.visit_placement(0, ray, goal, instructions);
+            walk.visit_placement(0, kind, instructions);
             return walk;
         }
         let (mut stack, probe) = (Stack::new(), instructions.probe(ray.origin, ray.direction));
         let mut placements = Leaves::new(instructions, probe, (bvh.ias, 0), bvh.placements, &mut stack);
-        while !walk.is_satisfied(goal)
-            && let Some(index) = placements.next(walk.range(), goal == Goal::ClosestHit)
+        while !walk.is_satisfied(kind)
+            && let Some(index) = placements.next(walk.range(), kind == Kind::Closest)
         {
-            walk.visit_placement(index, ray, goal, instructions);
+            walk.visit_placement(index, kind, instructions);
         }
         walk.steps += placements.steps;
         walk
@@ -64,21 +62,22 @@ impl<'a> Walk<'a> {
     /// The part of the ray that is still of interest.
     #[inline(always)]
     pub(super) fn range(&self) -> [f32; 2] {
-        [self.tmin, self.best.t]
+        [self.ray.tmin, self.best.t]
     }
 
     #[inline(always)]
-    pub(super) fn is_satisfied(&self, goal: Goal) -> bool {
-        goal == Goal::AnyHit && self.has_hit()
+    pub(super) fn is_satisfied(&self, kind: Kind) -> bool {
+        kind == Kind::Any && self.has_hit()
     }
 
     #[inline(always)]
-    fn visit_placement(&mut self, index: usize, ray: &Ray, goal: Goal, instructions: impl Instructions) {
+    fn visit_placement(&mut self, index: usize, kind: Kind, instructions: impl Instructions) {
         let (gas, mut stack) = (PlacedGas::new(self.bvh, index), Stack::new());
-        let (probe, root) = (gas.probe(ray, instructions), (self.bvh.nodes, gas.placement.root));
+        let (probe, root) =
+            (gas.probe(self.ray, self.detail, instructions), (self.bvh.nodes, gas.placement.root));
         let mut pairs = Leaves::new(instructions, probe, root, gas.pairs, &mut stack);
-        while !self.is_satisfied(goal)
-            && let Some(leaf) = pairs.next(self.range(), goal == Goal::ClosestHit)
+        while !self.is_satisfied(kind)
+            && let Some(leaf) = pairs.next(self.range(), kind == Kind::Closest)
         {
             self.steps += 1;
             self.test_pair(&gas.pair(leaf), &pairs.ray, instructions);
@@ -90,12 +89,25 @@ impl<'a> Walk<'a> {
     pub(super) fn test_pair(&mut self, pair: &PlacedPair, ray: &impl Probe, instructions: impl Instructions) {
         let &PlacedPair { corners, has_second, instance, placement, index: pair } = pair;
         let projected = ray.project(corners);
-        // Bit `side` is set where the ray is inside that triangle.
-        let mut sides = u8::from(projected.is_inside[0]) | u8::from(projected.is_inside[1] & has_second) << 1;
+        // Bit `side` is set where the ray is near that triangle.
+        let mut sides = u8::from(projected.is_near[0]) | u8::from(projected.is_near[1] & has_second) << 1;
         while sides != 0 {
             let side = usize::from(sides == 2);
             sides &= sides - 1;
-            let crossing = projected.cross(side, ray.speed());
+            let crossing =
+                match projected.judge(side, ray.speed(), self.ray.tmin, self.detail.grade == Grade::F32) {
+                    Verdict::Crosses(crossing) => crossing,
+                    Verdict::Behind => continue,
+                    Verdict::Doubt { is_inside } => {
+                        std::hint::cold_path();
+                        let triangle = PlacedTriangle::new(self.bvh, placement, pair, side);
+                        let Some(crossing) = exact_crossing(self.ray, self.detail, &triangle, is_inside)
+                        else {
+                            continue;
+                        };
+                        crossing
+                    }
+                };
             if self.is_better(crossing.t, instance, pair, side) {
                 instructions.prefetch(self.bvh.tags.as_ptr().wrapping_add(pair));
                 *self = Walk { best: crossing, instance, placement, pair, side, ..*self };
@@ -106,7 +118,7 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     fn is_better(&self, t: f32, instance: u32, pair: usize, side: usize) -> bool {
         let has_lower_ids = || (instance, self.bvh.tags[pair][side]) < (self.instance, self.tag());
-        t >= self.tmin && t.is_finite() && (t < self.best.t || (t == self.best.t && has_lower_ids()))
+        t >= self.ray.tmin && t.is_finite() && (t < self.best.t || (t == self.best.t && has_lower_ids()))
     }
 
     fn tag(&self) -> TriangleTag {
@@ -136,9 +148,7 @@ impl<'a> Walk<'a> {
         if !self.has_hit() {
             return [0.0; 3];
         }
-        let placement = &self.bvh.placements[self.placement];
-        let position = |index: u32| self.bvh.vertices[(placement.first_vertex + index) as usize].position;
-        scene_normal(placement, pair_triangle(self.bvh.pairs[self.pair], self.side).map(position))
+        PlacedTriangle::new(self.bvh, self.placement, self.pair, self.side).scene_normal()
     }
 
     /// Nodes visited, placements entered and pairs tested.

@@ -14,7 +14,6 @@ mod staging;
 mod stream;
 pub mod trace;
 mod turnstile;
-pub mod view;
 
 pub use compile::{blame_old_driver, compile};
 pub use context::{Context, Current};

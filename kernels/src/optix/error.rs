@@ -18,9 +18,19 @@ pub enum Error {
     /// OptiX will not use structures that were built elsewhere.
     #[error("OptiX says that it was built for another GPU or driver")]
     Incompatible,
-    /// A mesh has triangles at this many scales, which would make OptiX's tree too deep for its traversal.
-    #[error("a mesh's triangles nest through {0} powers of two, which can hang OptiX; use the cuda back end")]
+    /// Triangles or instances nest around a point at this many scales, which would make OptiX's tree too deep for its traversal.
+    #[error(
+        "triangles or instances nest through {0} powers of two, which can hang OptiX; use the cuda back end"
+    )]
     TooDeep(usize),
+    /// A mesh or the scene has a size at which OptiX finds no triangles.
+    #[error(
+        "OptiX cannot trace sizes beyond 2^-40 to 2^40, and the scene has one of {0}; use the cuda back end"
+    )]
+    OutOfRange(String),
+    /// The scene lies so far from zero that OptiX would round its placements by more than a centimetre.
+    #[error("the scene lies too far from zero for OptiX's f32 transforms")]
+    TooFar,
     /// OptiX's disk cache cannot be put in a folder of our choice.
     #[error("OptiX's compile cache cannot be used: {0}")]
     Cache(String),

@@ -3,14 +3,15 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::{BindingTable, Error, Handle, HitRecord, Pipeline, Programs};
-use crate::cuda::trace::Batch;
+use crate::Kind;
+use crate::batch::Batch;
 use crate::cuda::{Address, Stream};
 
 /// The built-in programs.
 pub const PROGRAMS: Programs = Programs {
     ptx: crate::ptx::OPTIX_TRACE,
-    parameter: c"launch",
-    payload_words: 5,
+    parameter: c"work",
+    payload_words: 8,
     max_registers: 0,
     ray_generation: &[c"__raygen__closest_hits", c"__raygen__occluded"],
     miss: c"__miss__nothing",
@@ -24,16 +25,22 @@ pub const PROGRAMS: Programs = Programs {
 pub struct Scene {
     /// Its IAS, or the GAS of its only instance.
     pub root: Handle,
-    /// For normals, a [`Placement`](crate::layout::Placement) for each instance.
+    /// A [`Placement`](crate::layout::Placement) for each instance.
     pub placements: Address,
+    /// Likewise a [`Remainder`](crate::layout::Remainder), or null.
+    pub remainders: Address,
     /// The centre of a ball around it.
     pub centre: [f32; 3],
     /// That ball's radius.
     pub radius: f32,
+    /// No triangle is longer along an axis, as it is placed.
+    pub longest_edge: f32,
     /// How many hit records each run of triangles has.
     pub ray_types: u32,
     /// 1 where the root is a GAS, else 0.
     pub is_root_a_gas: u32,
+    /// Zero.
+    pub unused: u32,
 }
 
 impl Scene {
@@ -51,13 +58,9 @@ impl Scene {
 
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Launch {
+struct Work {
     scene: Scene,
-    rays: Address,
-    hits: Address,
-    normals: Address,
-    occluded: Address,
-    invalid_rays: Address,
+    batch: Batch,
 }
 
 /// The built-in programs, bound to a scene.
@@ -79,17 +82,13 @@ impl Traversal {
         Ok(Traversal { pipeline, records, scene })
     }
 
-    /// Queues the closest hits or the occlusion of a batch of at most
-    /// [`MAX_RAYS_PER_LAUNCH`](crate::cuda::trace::MAX_RAYS_PER_LAUNCH).
+    /// Queues the tracing of a batch whose rays are `f32`. It counts no steps.
     ///
     /// # Safety
-    /// The batch must ask for one of those. Its memory and the scene's must be as they describe until the work has
-    /// run.
-    pub unsafe fn enqueue(&self, stream: &Stream, batch: Batch) -> Result<(), Error> {
-        let Batch { rays, hits, normals, occluded, invalid_rays, ray_count, .. } = batch;
-        let launch = Launch { scene: self.scene, rays, hits, normals, occluded, invalid_rays };
-        let entry = usize::from(hits == 0);
-        // SAFETY: `Launch` is the programs' parameter, and the caller vouches for its memory.
-        unsafe { self.pipeline.launch(stream, (&self.records, entry), [ray_count as u32, 1, 1], launch) }
+    /// The batch's memory and the scene's must be as they describe until the work has run.
+    pub unsafe fn enqueue(&self, stream: &Stream, kind: Kind, batch: Batch) -> Result<(), Error> {
+        let work = Work { scene: self.scene, batch };
+        // SAFETY: `Work` is the programs' parameter, and the caller vouches for its memory.
+        unsafe { self.pipeline.launch(stream, (&self.records, kind as usize), [batch.ray_count, 1, 1], work) }
     }
 }

@@ -1,17 +1,16 @@
 //! Tracing on an NVIDIA GPU.
 
 mod device_query;
-mod picture;
 pub mod pipeline;
-mod sight;
 mod streaming;
 pub mod target;
 
 use std::ffi::c_void;
 use std::ptr::with_exposed_provenance_mut;
+use std::sync::{Mutex, PoisonError};
 
-use raykiln_kernels::cuda::trace::{Batch, Traversal};
-use raykiln_kernels::cuda::view::ViewKernels;
+use raykiln_kernels::batch::Batch;
+use raykiln_kernels::cuda::trace::Traversal;
 use raykiln_kernels::cuda::{Context, Device, Stream};
 
 pub use device_query::DeviceQuery;
@@ -19,7 +18,7 @@ pub use device_query::DeviceQuery;
 #[cfg(feature = "optix")]
 use crate::optix;
 use crate::program::loaded::Programs;
-use crate::{Backend, Bundle, Cache, Counters, Error, MappedBvh, Query, Report};
+use crate::{Backend, Bundle, Cache, Counters, Error, Kind, MappedBvh, Query, Report};
 
 /// Which context to work in.
 #[derive(Clone, Copy, Debug)]
@@ -61,7 +60,7 @@ pub(crate) struct Gpu {
     pub programs: Programs,
     stream: Stream,
     engine: Engine,
-    view: ViewKernels,
+    own: (raykiln_kernels::cuda::Module, Bundle, Mutex<Option<Traversal>>),
     lanes: streaming::Lanes,
 }
 
@@ -75,9 +74,9 @@ impl Gpu {
         report: &mut Report,
     ) -> Result<Gpu, Error> {
         let sources = target::Sources::of(bundle, cache);
-        // OptiX needs it too, for a picture's rays.
+        // An OptiX tracer needs it too, for what OptiX cannot do.
         let (module, _) = pipeline::TRACE.load(context, sources, report)?;
-        let (stream, view) = (Stream::new(context)?, ViewKernels::new(&module)?);
+        let stream = Stream::new(context)?;
         let (backend, engine) = match start_optix(backend, &stream, bundle, sources, report)? {
             Some(engine) => (Backend::Optix, engine),
             None => {
@@ -88,7 +87,13 @@ impl Gpu {
         };
         let programs = Programs::load(bundle, &engine, &stream, sources, report)?;
         (report.backend, report.device) = (backend, context.device().name.clone());
-        Ok(Gpu { programs, stream, engine, view, lanes: streaming::Lanes::default() })
+        Ok(Gpu {
+            programs,
+            stream,
+            engine,
+            own: (module, bundle.clone(), Mutex::default()),
+            lanes: streaming::Lanes::default(),
+        })
     }
 
     pub fn counters(&self) -> Counters {
@@ -137,13 +142,28 @@ impl Gpu {
 
     /// # Safety
     /// The batch's memory must be as it describes until the work has run.
-    unsafe fn enqueue(&self, stream: &Stream, batch: Batch) -> Result<(), Error> {
+    unsafe fn enqueue(&self, stream: &Stream, kind: Kind, batch: Batch) -> Result<(), Error> {
         match &self.engine {
             // SAFETY: the BVH was verified or vouched for, and the caller vouches for the batch.
-            Engine::Cuda(traversal) => unsafe { traversal.enqueue(stream, batch) }.map_err(Error::from),
+            Engine::Cuda(traversal) => unsafe { traversal.enqueue(stream, kind, batch) }.map_err(Error::from),
+            #[cfg(feature = "optix")]
+            Engine::Optix(_) if !batch.suits_optix() => {
+                let (module, bundle, own) = &self.own;
+                let mut own = own.lock().unwrap_or_else(PoisonError::into_inner);
+                let own = match &mut *own {
+                    Some(own) => own,
+                    None => own.insert(Traversal::new(
+                        module,
+                        &self.stream,
+                        MappedBvh::unchecked_arrays(bundle.scene()),
+                    )?),
+                };
+                // SAFETY: as above.
+                unsafe { own.enqueue(stream, kind, batch) }.map_err(Error::from)
+            }
             #[cfg(feature = "optix")]
             // SAFETY: as the caller promised.
-            Engine::Optix(engine) => unsafe { engine.enqueue(stream, batch) },
+            Engine::Optix(engine) => unsafe { engine.enqueue(stream, kind, batch) },
         }
     }
 }

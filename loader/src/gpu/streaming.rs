@@ -5,15 +5,18 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use bytemuck::{Pod, cast_slice};
-use raykiln_kernels::cuda::trace::Batch;
-use raykiln_kernels::cuda::{Buffer, Context, PinnedBuffer, Stream};
+use raykiln_kernels::batch::Batch;
+use raykiln_kernels::cuda::{Address, Buffer, Context, PinnedBuffer, Stream};
+use raykiln_kernels::field::PerField;
 use rayon::prelude::*;
 
 use super::Gpu;
-use crate::{Error, Hit, Query, Ray};
+use crate::{Error, Query};
 
-const CHUNK_RAYS: usize = 1 << 16;
+/// About the most that a chunk sends, and the most that it gets back.
+const CHUNK_BYTES: usize = 2 << 20;
+/// Room for items of which a chunk has only some rays, and for aligning each column.
+const SPARE_BYTES: usize = 4096;
 /// More threads than this cannot feed the bus any faster.
 const MAX_LANES: usize = 16;
 
@@ -27,9 +30,14 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Lanes {
     /// Returns how many rays were invalid.
-    pub fn trace(&self, gpu: &Gpu, query: Query) -> Result<u64, Error> {
-        let chunk_count = query.rays.len().div_ceil(CHUNK_RAYS);
-        let chunks = Mutex::new(query.chunks(CHUNK_RAYS));
+    pub fn trace(&self, gpu: &Gpu, mut query: Query) -> Result<u64, Error> {
+        let results: usize = query.columns.each().map(|(field, _)| field.bytes()).sum();
+        let directions =
+            query.source.directions().map(|all| Buffer::from_slice(&gpu.stream, all)).transpose()?;
+        let directions = directions.as_ref().map_or(0, Buffer::address);
+        let size = CHUNK_BYTES / results.max(query.source.bytes_each()).max(1);
+        let chunks = query.chunks(size);
+        let (chunk_count, chunks) = (chunks.len(), Mutex::new(chunks));
         let work = |_| {
             let mut own = std::iter::from_fn(|| lock(&chunks).next()).peekable();
             if own.peek().is_none() {
@@ -38,7 +46,7 @@ impl Lanes {
             let idle = lock(&self.0).pop();
             let mut lane = idle.map_or_else(|| Lane::new(gpu.context()), Ok)?;
             // A query of one chunk is over before pinning memory would have paid.
-            own.try_for_each(|chunk| lane.trace(gpu, chunk, chunk_count > 1))?;
+            own.try_for_each(|chunk| lane.trace(gpu, chunk, directions, chunk_count > 1))?;
             let invalid_rays = lane.new_invalid_rays()?;
             lock(&self.0).push(lane);
             Ok(invalid_rays)
@@ -61,16 +69,13 @@ struct Lane {
 }
 
 impl Lane {
-    /// Where the rays, their results and their normals begin.
-    const RAYS: usize = 0;
-    const RESULTS: usize = CHUNK_RAYS * size_of::<Ray>();
-    const NORMALS: usize = Self::RESULTS + CHUNK_RAYS * size_of::<Hit>();
-    const END: usize = Self::NORMALS + CHUNK_RAYS * size_of::<[f32; 3]>();
+    /// Where the results begin, after the source's items.
+    const RESULTS: usize = CHUNK_BYTES + SPARE_BYTES;
 
     fn new(context: &Context) -> Result<Lane, Error> {
         let stream = Stream::new(context)?;
         let invalid_rays = (Buffer::from_slice(&stream, &[0])?, 0);
-        Ok(Lane { stream, memory: Buffer::new(context, Self::END)?, staging: None, invalid_rays })
+        Ok(Lane { stream, memory: Buffer::new(context, 2 * Self::RESULTS)?, staging: None, invalid_rays })
     }
 
     fn new_invalid_rays(&mut self) -> Result<u64, Error> {
@@ -79,46 +84,45 @@ impl Lane {
         Ok(total - std::mem::replace(reported, total))
     }
 
-    fn trace(&mut self, gpu: &Gpu, chunk: Query, wants_staging: bool) -> Result<(), Error> {
+    fn trace(
+        &mut self,
+        gpu: &Gpu,
+        mut chunk: Query,
+        directions: Address,
+        wants_staging: bool,
+    ) -> Result<(), Error> {
         if wants_staging && self.staging.is_none() {
             self.staging = Some(PinnedBuffer::new(gpu.context(), Self::RESULTS)?);
         }
-        self.send(cast_slice(chunk.rays))?;
-        let address = |is_wanted: bool, offset| if is_wanted { self.memory.address_of(offset) } else { 0 };
-        let batch = Batch {
-            rays: address(true, Self::RAYS),
-            hits: address(chunk.hits.is_some(), Self::RESULTS),
-            occluded: address(chunk.occluded.is_some(), Self::RESULTS),
-            steps: address(chunk.steps.is_some(), Self::RESULTS),
-            normals: address(chunk.normals.is_some(), Self::NORMALS),
-            invalid_rays: self.invalid_rays.0.address(),
-            ray_count: chunk.rays.len() as u64,
-        };
-        // SAFETY: the lane has room for a whole chunk of each, and receiving below waits for the work.
-        unsafe { gpu.enqueue(&self.stream, batch)? };
-
-        self.receive(Self::RESULTS, chunk.hits)?;
-        self.receive(Self::RESULTS, chunk.steps)?;
-        self.receive(Self::NORMALS, chunk.normals)?;
-        if let Some(occluded) = chunk.occluded {
-            let mut bytes = vec![0u8; occluded.len()];
-            self.receive(Self::RESULTS, Some(&mut bytes))?;
-            occluded.iter_mut().zip(bytes).for_each(|(flag, byte)| *flag = byte != 0);
+        let (source, items) = chunk.source.for_device(chunk.run.clone());
+        self.send(items)?;
+        let (mut columns, mut end) = (PerField::<Address>::default(), Self::RESULTS);
+        for (field, array) in chunk.columns.each() {
+            columns[field as usize] = self.memory.address_of(end);
+            end += array.len().next_multiple_of(128);
         }
-        Ok(())
+        let source = source.at(self.memory.address(), directions);
+        let batch = Batch::new(source, chunk.run.len(), columns, self.invalid_rays.0.address());
+        // SAFETY: the lane has room for the whole chunk, and is waited for before it is used again.
+        unsafe { gpu.enqueue(&self.stream, chunk.kind, batch)? };
+
+        let start = self.memory.address();
+        chunk
+            .columns
+            .each()
+            .try_for_each(|(field, array)| self.receive((columns[field as usize] - start) as usize, array))
     }
 
-    fn send(&mut self, rays: &[u8]) -> Result<(), Error> {
+    fn send(&mut self, items: &[u8]) -> Result<(), Error> {
         let Some(staging) = &mut self.staging else {
-            return Ok(self.memory.write(&self.stream, Self::RAYS, rays)?);
+            return Ok(self.memory.write(&self.stream, 0, items)?);
         };
-        let staged = &mut staging[..rays.len()];
-        staged.copy_from_slice(rays);
-        Ok(self.memory.write(&self.stream, Self::RAYS, staged)?)
+        let staged = &mut staging[..items.len()];
+        staged.copy_from_slice(items);
+        Ok(self.memory.write(&self.stream, 0, staged)?)
     }
 
-    fn receive<T: Pod>(&mut self, offset: usize, output: Option<&mut [T]>) -> Result<(), Error> {
-        let Some(output) = output.map(bytemuck::cast_slice_mut) else { return Ok(()) };
+    fn receive(&mut self, offset: usize, output: &mut [u8]) -> Result<(), Error> {
         let Some(staging) = &mut self.staging else {
             return Ok(self.memory.read(&self.stream, offset, output)?);
         };

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use raykiln_cache_format::{Key, Part, Records, Section, SectionFormat};
 use raykiln_kernels::cuda::{Buffer, Stream};
-use raykiln_kernels::layout::Placement;
+use raykiln_kernels::layout::{Placement, Remainder};
 use raykiln_kernels::optix::{self, Blueprint, Context, Handle, Region, Relocation, TriangleRun};
 
 use super::build::{Budget, Structures, build};
@@ -17,7 +17,7 @@ use crate::{Error, Phases, Report};
 /// The kind of the part.
 pub const KIND: &str = "optix-accel";
 /// Raised whenever the same scene would get another plan or other structures.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
 
 /// One for each GAS, then one for the IAS.
 pub const STRUCTURES: SectionFormat<Stored> = SectionFormat::required("structures", 1);
@@ -139,11 +139,13 @@ pub struct Accel {
     context: Context,
     stream: Stream,
     options: Options,
-    _geometry: (Buffer<[f32; 3]>, Buffer<[u32; 3]>),
+    _geometry: (Buffer<[f32; 3]>, Option<Buffer<[f32; 3]>>, Buffer<[u32; 3]>),
     memory: Vec<Buffer<u8>>,
     runs: Vec<TriangleRun>,
     runs_of_gas: Records<Run>,
     pub(super) placements: Buffer<Placement>,
+    pub(super) remainders: Option<Buffer<Remainder>>,
+    pub(super) longest_edge: f32,
     pub(super) instances: Records<Instance>,
     pub(super) hit_records: Vec<HitRecord>,
     pub(super) gases: Vec<Handle>,
@@ -191,6 +193,8 @@ impl Accel {
         let vertices = Buffer::from_slice(&stream, &plan.records(&plan::VERTICES)?)?;
         let indices = Buffer::from_slice(&stream, &plan.records(&plan::INDICES)?)?;
         let placements = Buffer::from_slice(&stream, &plan.records(&plan::PLACEMENTS)?)?;
+        let widened = upload_if_any(&stream, &plan.records(&plan::WIDENED)?)?;
+        let remainders = upload_if_any(&stream, &plan.records(&plan::REMAINDERS)?)?;
         let (runs_of_gas, instances) = (plan.records(&plan::GASES)?, plan.records(&plan::INSTANCES)?);
         let (pieces, surfaces) = (plan.records(&plan::PIECES)?, plan.records(&plan::SURFACES)?);
 
@@ -200,6 +204,8 @@ impl Accel {
         }) && runs_of_gas.iter().all(|gas| gas.range().end <= pieces.len())
             && surfaces.iter().all(|surface| (surface.piece as usize) < pieces.len())
             && instances.len() == placements.capacity()
+            && widened.as_ref().is_none_or(|widened| widened.capacity() == vertices.capacity())
+            && remainders.as_ref().is_none_or(|remainders| remainders.capacity() == instances.len())
             && instances.iter().all(|instance| {
                 let gas = runs_of_gas.get(instance.gas as usize);
                 gas.is_some_and(|gas| instance.first_record as usize + gas.count as usize <= surfaces.len())
@@ -209,7 +215,7 @@ impl Accel {
         }
 
         let run = |piece: &plan::Piece| TriangleRun {
-            vertices: vertices.address_of(piece.vertices.first as usize),
+            vertices: widened.as_ref().unwrap_or(&vertices).address_of(piece.vertices.first as usize),
             vertex_count: piece.vertices.count,
             indices: indices.address_of(piece.first_index as usize),
             first: piece.triangles.first,
@@ -217,20 +223,25 @@ impl Accel {
         };
         let runs: Vec<_> = pieces.iter().map(run).collect();
         let record = |&Surface { piece, instance_offset, mesh, primitive, material, first_triangle, gas }| {
-            let TriangleRun { vertices, indices, .. } = runs[piece as usize];
+            let (vertices, indices) = (
+                vertices.address_of(pieces[piece as usize].vertices.first as usize),
+                runs[piece as usize].indices,
+            );
             HitRecord { vertices, indices, instance_offset, mesh, primitive, material, first_triangle, gas }
         };
         Ok(Accel {
             context: context.clone(),
             stream,
             options,
-            _geometry: (vertices, indices),
             memory: Vec::new(),
             hit_records: surfaces.iter().map(record).collect(),
+            _geometry: (vertices, widened, indices),
             runs,
             gases: vec![0; runs_of_gas.len()],
             runs_of_gas,
             placements,
+            remainders,
+            longest_edge: plan.record(&plan::LONGEST_EDGE)?,
             instances,
             root: 0,
         })
@@ -304,4 +315,8 @@ impl Accel {
         self.root = built.list[0].0;
         Ok(built)
     }
+}
+
+fn upload_if_any<T: Pod + Send + Sync>(stream: &Stream, records: &[T]) -> Result<Option<Buffer<T>>, Error> {
+    Ok((!records.is_empty()).then(|| Buffer::from_slice(stream, records)).transpose()?)
 }

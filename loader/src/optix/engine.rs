@@ -1,7 +1,7 @@
 //! The `optix` back end.
 
+use raykiln_kernels::batch::Batch;
 use raykiln_kernels::cuda::Stream;
-use raykiln_kernels::cuda::trace::Batch;
 use raykiln_kernels::optix::trace::{PROGRAMS, Scene, Traversal};
 use raykiln_kernels::optix::{BindingTable, Context, Pipeline, Programs, Root};
 
@@ -9,7 +9,7 @@ use super::accel::{self, Accel, Recipe};
 use super::machine::{Machine, may_have_rt_cores};
 use super::{Options, context, pipeline};
 use crate::gpu::target::Sources;
-use crate::{Backend, Bundle, Error, Report};
+use crate::{Backend, Bundle, Error, Kind, Report};
 
 /// The built-in programs, and the structures that they trace.
 pub struct Engine {
@@ -38,6 +38,9 @@ impl Engine {
     ) -> Result<Option<Engine>, Error> {
         let architecture = stream.context().device().architecture;
         choose(backend, architecture, report, |report| {
+            if backend == Backend::Auto {
+                super::limits::check_nearness(bundle)?;
+            }
             Engine::start(backend, stream, bundle, sources, report)
         })
     }
@@ -71,8 +74,11 @@ impl Engine {
         let scene = Scene {
             root: handle,
             placements: accel.placements.address(),
+            remainders: accel.remainders.as_ref().map_or(0, |remainders| remainders.address()),
             centre,
             radius,
+            longest_edge: accel.longest_edge,
+            unused: 0,
             ray_types: options.ray_types,
             is_root_a_gas: (root == Root::Gas).into(),
         };
@@ -100,13 +106,9 @@ impl Engine {
 
     /// # Safety
     /// The batch's memory must be as it describes until the work has run.
-    pub unsafe fn enqueue(&self, stream: &Stream, batch: Batch) -> Result<(), Error> {
-        if batch.steps != 0 {
-            let fault = "OptiX does not tell how many steps a ray takes; use the cuda or cpu back end";
-            return Err(Error::BadQuery(fault.into()));
-        }
+    pub unsafe fn enqueue(&self, stream: &Stream, kind: Kind, batch: Batch) -> Result<(), Error> {
         // SAFETY: `self` keeps the scene's memory, and the caller vouches for the batch's.
-        unsafe { self.traversal.enqueue(stream, batch) }.map_err(Error::from)
+        unsafe { self.traversal.enqueue(stream, kind, batch) }.map_err(Error::from)
     }
 }
 

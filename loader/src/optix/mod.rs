@@ -13,6 +13,8 @@ pub mod compile_cache;
 pub mod context;
 pub(crate) mod engine;
 #[doc(hidden)]
+pub mod limits;
+#[doc(hidden)]
 pub mod machine;
 mod options;
 #[doc(hidden)]
@@ -20,6 +22,7 @@ pub mod pipeline;
 #[doc(hidden)]
 pub mod plan;
 mod scene;
+mod seams;
 mod streams;
 
 pub use compile_cache::{SeededCache, seed_compile_cache};

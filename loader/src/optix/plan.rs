@@ -4,15 +4,21 @@
 //! hit records of its own.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use glam::{Mat3, Vec3};
 use raykiln_cache_format::{Part, Records, Section, SectionFormat};
-use raykiln_kernels::layout::Placement;
+use raykiln_kernels::layout::{Placement, Remainder};
+use rayon::prelude::*;
 
+use super::{limits, seams};
 use crate::format::{self, NONE, Run};
-use crate::{Error, Triangles, geometry};
+use crate::{Error, MappedBvh, Triangles, geometry};
 
 pub const VERTICES: SectionFormat<[f32; 3]> = SectionFormat::required("vertices", 1);
+/// What the structures are built from, where that is not the vertices themselves.
+pub const WIDENED: SectionFormat<[f32; 3]> = SectionFormat::required("widened", 1);
 pub const INDICES: SectionFormat<[u32; 3]> = SectionFormat::required("indices", 1);
 pub const PIECES: SectionFormat<Piece> = SectionFormat::required("pieces", 1);
 /// The pieces of each of the scene's GASes. One that no ray can hit has none.
@@ -21,10 +27,9 @@ pub const SURFACES: SectionFormat<Surface> = SectionFormat::required("surfaces",
 pub const INSTANCES: SectionFormat<Instance> = SectionFormat::required("instances", 1);
 /// Our own record of each instance, from which normals come out as on the other back ends.
 pub const PLACEMENTS: SectionFormat<Placement> = SectionFormat::required("placements", 1);
-
-/// OptiX gives a level of its tree to each scale at which triangles nest around a GAS's zero. With 23 of them, its
-/// traversal in software has been seen to fault, and with more to hang.
-const MAX_OCTAVES: usize = 20;
+pub const REMAINDERS: SectionFormat<Remainder> = SectionFormat::required("remainders", 1);
+/// No triangle is longer along an axis, as it is placed.
+pub const LONGEST_EDGE: SectionFormat<f32> = SectionFormat::required("longest-edge", 1);
 
 /// Consecutive triangles of one geometry.
 #[repr(C)]
@@ -67,6 +72,16 @@ pub struct Instance {
 
 /// The sections above, for a scene part.
 pub fn sections(scene: &Part) -> Result<Vec<Section>, Error> {
+    let (mapped, gases) = (MappedBvh::verified(scene)?, scene.records(&format::GASES)?);
+    let bvh = mapped.bvh();
+    let roots = BTreeSet::from_iter(bvh.placements.iter().map(|placement| placement.root));
+    let is_placed = |gas: &&format::Gas| roots.contains(&gas.nodes.first);
+    gases
+        .par_iter()
+        .filter(is_placed)
+        .map(|gas| &bvh.nodes[gas.nodes.range()])
+        .chain([bvh.ias])
+        .try_for_each(limits::check_tree)?;
     let source = Source {
         geometries: scene.records(&format::GEOMETRIES)?,
         meshes: scene.records(&format::MESHES)?,
@@ -74,16 +89,16 @@ pub fn sections(scene: &Part) -> Result<Vec<Section>, Error> {
         substitutes: scene.records(&format::SUBSTITUTES)?,
         primitives: scene.records(&format::PRIMITIVES)?,
         placements: scene.records(&format::PLACEMENTS)?,
+        remainders: scene.records_if_any(&format::REMAINDERS)?,
         gas_count: scene.records(&format::GASES)?.len(),
         traced: geometry::traced_geometries(scene)?,
     };
     let plan = source.plan().ok_or_else(|| scene.malformed("its instances do not fit its meshes"))?;
-    if let Some(octaves) =
-        plan.gases.iter().map(|&gas| plan.octaves(gas)).find(|&octaves| octaves > MAX_OCTAVES)
-    {
-        return Err(raykiln_kernels::optix::Error::TooDeep(octaves).into());
-    }
+    let has_seams = plan.instances.len() > 1 || plan.indices.iter().any(|[a, b, _]| a == b);
     Ok(vec![
+        Section::new(&WIDENED, if has_seams { plan.widened() } else { Vec::new() }),
+        Section::new(&LONGEST_EDGE, vec![plan.longest_edge()]),
+        Section::new(&REMAINDERS, plan.remainders),
         Section::new(&GASES, plan.gases),
         Section::new(&PIECES, plan.pieces),
         Section::new(&SURFACES, plan.surfaces),
@@ -101,6 +116,7 @@ struct Source {
     substitutes: Records<format::Substitute>,
     primitives: Records<format::Primitive>,
     placements: Records<Placement>,
+    remainders: Records<Remainder>,
     gas_count: usize,
     traced: Vec<Option<geometry::Traced>>,
 }
@@ -114,20 +130,51 @@ struct Plan {
     surfaces: Vec<Surface>,
     instances: Vec<Instance>,
     placements: Vec<Placement>,
+    remainders: Vec<Remainder>,
 }
 
 impl Plan {
-    /// How many different powers of two its triangles' distances from zero have.
-    fn octaves(&self, gas: Run) -> usize {
-        let mut is_seen = [false; 256];
-        for piece in &self.pieces[gas.range()] {
-            let vertices = &self.vertices[piece.vertices.range()];
-            for corners in &self.indices[piece.first_index as usize..][piece.triangles.range()] {
-                let coordinates = corners.iter().flat_map(|&corner| vertices[corner as usize]);
-                is_seen[(coordinates.map(f32::abs).fold(0.0, f32::max).to_bits() >> 23) as usize] = true;
-            }
+    /// Where a GAS's vertices are, and its triangles as indices into those.
+    fn triangles_of(&self, gas: Run) -> (Range<usize>, impl Iterator<Item = [usize; 3]> + Clone) {
+        let pieces = &self.pieces[gas.range()];
+        let ends = pieces.first().zip(pieces.last());
+        let vertices =
+            ends.map_or(0..0, |(first, last)| first.vertices.first as usize..last.vertices.range().end);
+        let start = vertices.start;
+        let of_piece = move |piece: &Piece| {
+            let first = piece.vertices.first as usize - start;
+            let own = &self.indices[piece.first_index as usize..][piece.triangles.range()];
+            own.iter().map(move |corners| corners.map(|corner| first + corner as usize))
+        };
+        (vertices, pieces.iter().flat_map(of_piece))
+    }
+
+    fn widened(&self) -> Vec<[f32; 3]> {
+        let mut distances = vec![Vec3::ZERO; self.gases.len()];
+        for (instance, placement) in self.instances.iter().zip(&self.placements) {
+            let rows = Mat3::from_cols_array_2d(&placement.to_object).transpose();
+            let furthest = &mut distances[instance.gas as usize];
+            *furthest = furthest.max(rows.abs() * Vec3::from(placement.translation).abs());
         }
-        is_seen.into_iter().filter(|&is_seen| is_seen).count()
+        let of_gas = |(&gas, distance)| {
+            let (vertices, triangles) = self.triangles_of(gas);
+            seams::widened(&self.vertices[vertices], triangles, distance)
+        };
+        self.gases.par_iter().zip(distances).flat_map_iter(of_gas).collect()
+    }
+
+    fn longest_edge(&self) -> f32 {
+        let of_gas = |&gas: &Run| {
+            let (vertices, triangles) = self.triangles_of(gas);
+            let corners = triangles
+                .map(|corners| corners.map(|index| Vec3::from(self.vertices[vertices.start + index])));
+            corners.fold(Vec3::ZERO, |longest, [a, b, c]| longest.max(a.max(b).max(c) - a.min(b).min(c)))
+        };
+        let own: Vec<Vec3> = self.gases.par_iter().map(of_gas).collect();
+        let placed = |instance: &Instance| {
+            instance.transform.map(|row| Vec3::from_slice(&row).abs().dot(own[instance.gas as usize]))
+        };
+        self.instances.iter().flat_map(placed).fold(0.0, f32::max)
     }
 }
 
@@ -144,9 +191,14 @@ type Look = (u32, u32);
 
 impl Source {
     fn plan(&self) -> Option<Plan> {
-        let mut plan = Plan { placements: self.placements.to_vec(), ..Plan::default() };
-        plan.placements.sort_by_key(|placement| placement.instance);
-        plan.placements.dedup_by_key(|placement| placement.instance);
+        let mut order = Vec::from_iter(0..self.placements.len());
+        order.sort_by_key(|&index| self.placements[index].instance);
+        order.dedup_by_key(|index| self.placements[*index].instance);
+        let mut plan = Plan {
+            placements: order.iter().map(|&index| self.placements[index]).collect(),
+            remainders: order.iter().filter_map(|&index| self.remainders.get(index).copied()).collect(),
+            ..Plan::default()
+        };
 
         let mut looks: BTreeMap<Look, Vec<Member>> = BTreeMap::new();
         for placement in &plan.placements {

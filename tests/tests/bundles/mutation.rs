@@ -1,7 +1,7 @@
 //! No bundle makes its reader panic, hang or read outside it.
 
 use fastrand::Rng;
-use raykiln_loader::{Error, FileError};
+use raykiln_loader::{Error, FileError, optix};
 use raykiln_tests::mutation::{CHANGE_BYTES, use_changed_bundle};
 
 #[test]
@@ -16,6 +16,7 @@ fn a_changed_bundle_is_used_or_refused_by_name() {
         match use_changed_bundle(&changes, &path) {
             Ok(()) => false,
             Err(Error::File(FileError::Unusable { .. })) => true,
+            Err(Error::Optix(optix::Error::OutOfRange(_) | optix::Error::TooDeep(_))) => true,
             Err(other) => panic!("seed {seed}: {other}"),
         }
     };

@@ -3,7 +3,9 @@
 mod damage;
 mod geometry;
 mod instances;
+mod precision;
 mod rays;
+mod seams;
 mod sight;
 mod subject;
 mod watertight;
@@ -20,6 +22,14 @@ macro_rules! conformance {
             cases! { $subject, [$($ignore)?],
                 watertight::no_ray_leaks_through_a_grid
                 watertight::no_ray_leaks_out_of_a_closed_mesh
+                seams::no_ray_leaks_along_a_triangle_of_no_area
+                seams::no_ray_leaks_between_instances_that_meet
+                seams::a_ray_beside_an_open_edge_misses
+                precision::f64_rays_are_right_to_a_tenth_of_a_millimetre_at_any_site
+                precision::far_f32_vertices_under_one_transform_are_as_right
+                precision::f64_rays_leak_through_no_closed_mesh
+                precision::the_error_in_t_does_not_grow_with_the_triangle
+                precision::what_overflows_hides_nothing_else
                 rays::axis_parallel_rays_are_right
                 rays::rays_from_a_box_face_and_along_flat_meshes_are_right
                 rays::invalid_rays_miss_and_are_counted
@@ -42,6 +52,7 @@ macro_rules! conformance {
                 instances::random_scenes_agree_with_brute_force
                 sight::azimuth_runs_counter_clockwise_from_x
                 sight::an_observer_does_not_see_the_surface_that_it_stands_on
+                sight::only_that_surface_is_skipped_however_far_from_zero
                 sight::each_of_many_observers_gets_its_own_row
                 damage::a_damaged_bundle_is_refused_or_unchanged
             }
@@ -77,6 +88,9 @@ macro_rules! through_a_program {
             cases! { Subject::Program($backend), [ignore = "needs an NVIDIA GPU"],
                 watertight::no_ray_leaks_through_a_grid
                 watertight::no_ray_leaks_out_of_a_closed_mesh
+                seams::no_ray_leaks_along_a_triangle_of_no_area
+                seams::no_ray_leaks_between_instances_that_meet
+                precision::the_error_in_t_does_not_grow_with_the_triangle
                 rays::invalid_rays_miss_and_are_counted
                 rays::directions_may_have_any_length
                 rays::an_empty_batch_has_no_answers

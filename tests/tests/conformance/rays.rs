@@ -4,8 +4,7 @@ use fastrand::Rng;
 use glam::{DAffine3, DVec3, Vec3};
 use raykiln_baker::scene::Scene;
 use raykiln_fixtures::{cuboid, height_grid};
-use raykiln_kernels::view::{Gradient, Lens};
-use raykiln_loader::{Backend, Hit, Measure, Ray};
+use raykiln_loader::{Backend, Field, Hit, Query, Ray};
 use raykiln_tests::reference::Reference;
 use raykiln_tests::scenes::{aimed_rays, alone, jumble, placed, point};
 
@@ -58,9 +57,7 @@ pub fn rays_from_a_box_face_and_along_flat_meshes_are_right(subject: Subject) {
     assert_distances(subject, &alone(floor), &beside_and_within, &[INFINITY; 2]);
 
     let on_face = Ray::new([-1.0, 0.3, 0.2], [1.0, 0.0, 0.0]);
-    // OptiX takes no negative `tmin`, and leaves out what lies exactly at it.
-    let first = if subject.is_exact() { 0.0 } else { 2.0 };
-    assert_distances(subject, &cubes(), &[on_face, on_face.within(1e-6, INFINITY)], &[first, 2.0]);
+    assert_distances(subject, &cubes(), &[on_face, on_face.within(1e-6, INFINITY)], &[0.0, 2.0]);
 }
 
 pub fn invalid_rays_miss_and_are_counted(subject: Subject) {
@@ -137,10 +134,13 @@ pub fn axis_parallel_rays_take_no_more_steps(subject: Subject) {
     for shape in [floor, height_grid(128, 0)] {
         let tracer = subject.builder().build(&subject.bake(&alone(shape))).unwrap();
         let steps = |first: [f32; 3], direction: [f32; 3]| -> u32 {
-            let origin = Gradient { first, per_column: [4.0, 0.0, 0.0], per_row: [0.0, 0.0, 4.0] };
-            let direction = Gradient { first: direction, per_column: [-0.0; 3], per_row: [-0.0; 3] };
-            let lens = Lens { origin, direction, width: 30, height: 30 };
-            tracer.look(&lens, 0..900, Measure::Steps).unwrap().counts.into_iter().sum()
+            let start = |index: u16| {
+                Vec3::from(first) + Vec3::new((index % 30).into(), 0.0, (index / 30).into()) * 4.0
+            };
+            let (rays, mut steps) =
+                (Vec::from_iter((0..900).map(|index| Ray::new(start(index).into(), direction))), [0; 900]);
+            tracer.trace(Query::closest(&rays[..]).field(Field::Steps, &mut steps)).unwrap();
+            steps.into_iter().sum()
         };
         // The second start lies on faces of boxes.
         for first in [[1.5, 2.0, 1.5], [1.0, 1.0, 1.0]] {

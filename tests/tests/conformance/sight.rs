@@ -1,10 +1,10 @@
 //! How far observers see.
 
 use fastrand::Rng;
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 use raykiln_fixtures::{cuboid, height_grid};
 use raykiln_loader::{Hit, Sight, Tracer};
-use raykiln_tests::scenes::{alone, placed, point};
+use raykiln_tests::scenes::{alone, placed, point, rotation};
 
 use crate::subject::Subject;
 
@@ -47,7 +47,33 @@ pub fn an_observer_does_not_see_the_surface_that_it_stands_on(subject: Subject) 
     );
 }
 
-/// On a GPU, so many that they take several runs and several fetches.
+pub fn only_that_surface_is_skipped_however_far_from_zero(subject: Subject) {
+    let mut random = Rng::with_seed(5);
+    for site in [DVec3::ZERO, DVec3::new(500_000.3, 0.0, -5_000_000.2)] {
+        // A wall 5 mm from the observer, on a slope, and a box 300 km away.
+        let (slope, wall) = (rotation(&mut random), cuboid([0.005, -1.0, -9.0], [1.0, 9.0, 9.0]));
+        let here = DAffine3::from_mat3_translation(slope, site);
+        let instances = [(0, here), (1, here), (1, DAffine3::from_translation(site + DVec3::Z * 3e5))];
+        let scene = placed([cuboid([-9.0, -1e-9, -9.0], [9.0, 0.0, 9.0]), wall], instances);
+        let tracer = subject.builder().build(&subject.bake(&scene)).unwrap();
+        let (mut sight, mut distances) = (Sight::new(500), [0.0; 500]);
+        (sight.elevations, sight.range) = ([-90.0, 90.0], 0.5);
+        tracer.sight64(&sight, &[site.into()], &mut distances, None).unwrap();
+        for (index, distance) in (0..).zip(distances) {
+            let [azimuth, elevation] = sight.angles(index).map(f64::to_radians);
+            let direction = DVec3::new(azimuth.cos(), elevation.tan(), -azimuth.sin()) * elevation.cos();
+            let exact = 0.005 / direction.dot(slope.x_axis);
+            let is_right = if (0.0..0.5).contains(&exact) {
+                (f64::from(distance) - exact).abs() < 1e-5
+            } else {
+                distance.is_infinite()
+            };
+            assert!(is_right, "direction {index} at {site}: {distance}, not {exact}");
+        }
+    }
+}
+
+/// On a GPU, so many that they take several chunks.
 pub fn each_of_many_observers_gets_its_own_row(subject: Subject) {
     let tracer = subject.builder().build(&subject.bake(&alone(cuboid([-2.0; 3], [2.0; 3])))).unwrap();
     let (mut random, count) =

@@ -8,7 +8,7 @@ use raykiln_baker::Baker;
 use raykiln_baker::scene::Scene;
 use raykiln_kernels::cpu::PACKET_RAYS;
 use raykiln_kernels::cuda::{Context, Device};
-use raykiln_loader::{Backend, Bundle, Cache, Error, MappedBvh, Ray, Tracer, TracerBuilder};
+use raykiln_loader::{Backend, Bundle, Cache, Error, MappedBvh, Ray, Ray64, Tracer, TracerBuilder};
 use raykiln_tests::programs::{PROBE, answers_of_program, with_program};
 use raykiln_tests::reference::Reference;
 use raykiln_tests::scenes::aimed_rays;
@@ -90,7 +90,7 @@ impl Subject {
             Subject::Program(_) => answers_of_program(&builder.build(bundle)?, rays),
             Subject::PortableCpu => Answers::of(&builder.portable_instructions().build(bundle)?, rays),
             Subject::DeviceSource => {
-                MappedBvh::verified(bundle.scene()).map(|_| answers_of_device_source(bundle, rays))?
+                MappedBvh::verified(bundle.scene()).map(|_| answers_of_device_source(bundle, rays.into()))?
             }
         })
     }
@@ -106,6 +106,20 @@ impl Subject {
         if matches!(self, Subject::Backend(Backend::Cpu) | Subject::PortableCpu) {
             self.assert_packets_agree(&bundle, rays, &answers);
         }
+        answers
+    }
+
+    /// Traces rays in `f64`, for which every back end must give the CPU's bits.
+    pub fn answers64(self, scene: &Scene, rays: &[Ray64]) -> Answers {
+        let bundle = self.bake(scene);
+        let on = |builder: TracerBuilder| Answers::of_source(&builder.build(&bundle).unwrap(), rays.into());
+        let answers = match self {
+            Subject::PortableCpu => on(self.builder().portable_instructions()),
+            Subject::DeviceSource => answers_of_device_source(&bundle, rays.into()),
+            _ => on(self.builder()),
+        };
+        answers.assert_identical(&on(Subject::Backend(Backend::Cpu).builder()));
+        assert!(answers.hits.iter().map(|hit| hit.is_hit()).eq(answers.occluded.iter().copied()));
         answers
     }
 

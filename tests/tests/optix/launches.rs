@@ -1,9 +1,10 @@
 //! Launches from several threads, and under each bake option.
 
 use raykiln_baker::Baker;
-use raykiln_kernels::view::{Gradient, Lens};
+use raykiln_kernels::lens::{Gradient, Lens};
+use raykiln_kernels::source::Pixels;
 use raykiln_loader::optix::Options;
-use raykiln_loader::{Backend, Error, Measure, Ray};
+use raykiln_loader::{Backend, Field, Query, Ray, RaySource};
 use raykiln_tests::reference::Reference;
 use raykiln_tests::{Answers, bake};
 
@@ -42,14 +43,16 @@ fn ray_types_any_hit_and_debugging_change_no_hit() {
 
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
-fn a_picture_is_traced_but_its_steps_are_refused() {
+fn a_picture_is_traced_and_our_kernels_count_its_steps() {
     let tracer = start(&bake(&yard(8).0, Backend::Optix), &empty_cache().1);
     let origin = Gradient { first: [0.3, 9.0, 0.1], per_column: [0.5, 0.0, 0.0], per_row: [0.0, 0.0, 0.5] };
     let direction = Gradient { first: [0.0, -1.0, 0.0], per_column: [0.0; 3], per_row: [0.0; 3] };
-    let lens = Lens { origin, direction, width: 12, height: 12 };
-    for (pixel, hit) in (0..).zip(tracer.look(&lens, 0..144, Measure::Surface).unwrap().hits) {
+    let lens = Lens { anchor: [0.0; 3], origin, direction, width: 12, height: 12 };
+    let (picture, mut steps) = (RaySource::Camera(Pixels { lens: &lens, first: 0, count: 144 }), [0u32; 144]);
+    for (pixel, hit) in (0..).zip(Answers::of_source(&tracer, picture).hits) {
         let on_cpu = tracer.closest_hit(&lens.camera_ray(pixel));
         assert!(hit.is_hit() && (hit.instance, hit.triangle) == (on_cpu.instance, on_cpu.triangle));
     }
-    assert!(matches!(tracer.look(&lens, 0..144, Measure::Steps), Err(Error::BadQuery(_))));
+    tracer.trace(Query::closest(picture).field(Field::Steps, &mut steps)).unwrap();
+    assert!(steps.iter().all(|steps| (3..100).contains(steps)), "{steps:?}");
 }

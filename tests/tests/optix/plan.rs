@@ -75,15 +75,46 @@ fn an_instance_scaled_flat_is_a_flat_copy_and_one_scaled_to_nothing_is_left_out(
     assert!(plan.records(&VERTICES).unwrap().iter().all(|vertex| vertex[1] == 0.0));
 }
 
+fn refusal(scene: &Scene) -> Option<String> {
+    plan::sections(bake(scene, Backend::Cpu).scene()).err().map(|error| error.to_string())
+}
+
 #[test]
-fn a_nest_that_would_hang_optix_is_refused() {
-    let planned = |octaves: i32| {
-        let wall = |x: f32| [[x, -x, -x], [x, 2.0 * x, -x], [x, -x, 2.0 * x]];
-        let walls = raykiln_tests::scenes::soup((0..octaves).map(|octave| wall(2f32.powi(octave - 20))));
-        plan::sections(bake(&raykiln_tests::scenes::alone(walls), Backend::Cpu).scene())
-            .map(drop)
-            .map_err(|error| error.to_string())
+fn a_nest_that_would_hang_optix_is_refused_wherever_it_is() {
+    let wall = |centre: f32, x: f32| {
+        [[x, -x, -x], [x, 2.0 * x, -x], [x, -x, 2.0 * x]].map(|corner| corner.map(|it| it + centre))
     };
-    assert_eq!(planned(20), Ok(()));
-    assert!(planned(76).unwrap_err().contains("76 powers of two"));
+    let sizes = |octaves: i32| (0..octaves).map(|octave| 2f32.powi(octave - 20));
+    for (octaves, is_refused) in [(20, false), (23, true), (76, true)] {
+        let around = |centre| alone(soup(sizes(octaves).map(|size| wall(centre, size))));
+        let scaled = |size: f32| (0, at(1.0, 0.0) * DAffine3::from_scale(DVec3::splat(size.into())));
+        for scene in [around(0.0), around(1.0), placed([soup([wall(0.0, 1.0)])], sizes(octaves).map(scaled))]
+        {
+            let refusal = refusal(&scene);
+            assert_eq!(
+                refusal.as_ref().map(|it| it.contains("powers of two")),
+                is_refused.then_some(true),
+                "{octaves}: {refusal:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn sizes_at_which_optix_loses_triangles_are_refused() {
+    for size in [1e-15, 1e15] {
+        let scene = alone(soup([[[0.0; 3], [size, 0.0, 0.0], [0.0, size, 0.0]]]));
+        assert!(refusal(&scene).unwrap().contains("2^-40 to 2^40"));
+    }
+}
+
+#[test]
+fn only_open_edges_are_widened() {
+    let moved = |shape| {
+        let plan = plan_of(&placed([shape], [(0, at(0.0, 0.0)), (0, at(9.0, 0.0))]));
+        let (exact, widened) = (plan.records(&VERTICES).unwrap(), plan.records(&plan::WIDENED).unwrap());
+        exact.iter().zip(widened.iter()).filter(|(exact, widened)| exact != widened).count()
+    };
+    // The sphere has several patches, and the grid 32 vertices on its border.
+    assert_eq!([moved(sphere(6)), moved(height_grid(8, 1))], [0, 32]);
 }

@@ -7,8 +7,9 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use raykiln_baker::framing;
-use raykiln_kernels::view::Lens;
-use raykiln_loader::{Measure, Tracer};
+use raykiln_baker::look::{Measure, Seen};
+use raykiln_kernels::lens::Lens;
+use raykiln_loader::Tracer;
 use rayon::prelude::*;
 use serde_json::json;
 
@@ -73,7 +74,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
 
     let samples = args.samples.unwrap_or(32).div_ceil(SUBPIXELS * SUBPIXELS);
     let rays_per_subpixel = if args.mode == Mode::Ao { 1 + samples } else { 1 };
-    let lens = framing::lens(&camera, width * SUBPIXELS, height * SUBPIXELS);
+    let lens = framing::precise_lens(&camera, width * SUBPIXELS, height * SUBPIXELS);
     let ray_count = u64::from(lens.width * lens.height) * u64::from(rays_per_subpixel);
     let tracer = opened.tracer(args.backend.backend_for(ray_count), common)?;
 
@@ -118,7 +119,8 @@ fn draw(
     let mut picture = Vec::with_capacity((width * height) as usize);
     for top in (0..height).step_by(band_rows as usize) {
         let rows = band_rows.min(height - top);
-        let band = tracer.look(lens, top * subpixels_per_row..(top + rows) * subpixels_per_row, measure)?;
+        let band =
+            Seen::through(lens, tracer, top * subpixels_per_row..(top + rows) * subpixels_per_row, measure)?;
         picture.par_extend((0..rows * width).into_par_iter().map(|pixel| {
             let corner = pixel / width * subpixels_per_row + pixel % width * SUBPIXELS;
             let subpixels = (0..SUBPIXELS * SUBPIXELS)

@@ -3,7 +3,8 @@
 use clap::ValueEnum;
 use glam::Vec3;
 use raykiln_baker::framing;
-use raykiln_loader::{Camera, Measure, Pixels, Tracer};
+use raykiln_baker::look::{Measure, Seen};
+use raykiln_loader::{Camera, Tracer};
 
 /// The height of the small picture that sets the scales of the real one.
 const SURVEY_ROWS: u32 = 64;
@@ -37,9 +38,10 @@ impl Shader {
         [width, height]: [u32; 2],
         mode: Mode,
     ) -> anyhow::Result<Shader> {
-        let lens = framing::lens(camera, (SURVEY_ROWS * width).div_ceil(height).min(1024), SURVEY_ROWS);
+        let lens =
+            framing::precise_lens(camera, (SURVEY_ROWS * width).div_ceil(height).min(1024), SURVEY_ROWS);
         let measure = if mode == Mode::Cost { Measure::Steps } else { Measure::Surface };
-        let Pixels { hits, counts, .. } = tracer.look(&lens, 0..lens.width * lens.height, measure)?;
+        let Seen { hits, counts, .. } = Seen::through(&lens, tracer, 0..lens.width * lens.height, measure)?;
         let mut depths: Vec<f32> = hits.iter().filter(|hit| hit.is_hit()).map(|hit| hit.t).collect();
         depths.sort_by(f32::total_cmp);
         let depth_at = |index| depths.get(index).copied().unwrap_or(1.0);
@@ -54,7 +56,7 @@ impl Shader {
     /// The mean colour of some of a band's pixels.
     pub fn blend(
         &self,
-        band: &Pixels,
+        band: &Seen,
         pixels: impl ExactSizeIterator<Item = u32>,
         measure: Measure,
     ) -> [u8; 3] {
@@ -63,7 +65,7 @@ impl Shader {
         mean.to_array().map(|channel| (channel * 255.0).round() as u8)
     }
 
-    fn colour(&self, band: &Pixels, pixel: usize, measure: Measure) -> Vec3 {
+    fn colour(&self, band: &Seen, pixel: usize, measure: Measure) -> Vec3 {
         let (hit, count) = (band.hits[pixel], band.counts[pixel] as f32);
         match (self.mode, measure) {
             (Mode::Cost, _) => {

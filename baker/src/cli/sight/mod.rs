@@ -49,7 +49,7 @@ pub struct Args {
     /// Which way is up
     #[arg(long, value_name = "AXIS|X,Y,Z", default_value = "y", allow_hyphen_values = true, value_parser = parse_direction)]
     up: DVec3,
-    /// What is nearer is not seen [default: 0.00001 of the scene's greatest coordinate]
+    /// What is nearer is not seen [default: only the surfaces that the eye lies on are not]
     #[arg(long, value_name = "DISTANCE", value_parser = parse_distance)]
     tmin: Option<f64>,
     /// Also draw the scene from above, with what the observers see
@@ -105,9 +105,8 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         raised.iter_mut().zip(heights).for_each(|(point, height)| *point += height * args.up.normalize());
         sight.height = 0.0;
     }
-    let observers = Vec::from_iter(
-        raised.into_iter().map(|point| (point - DVec3::from(bundle.origin())).as_vec3().to_array()),
-    );
+    let observers =
+        Vec::from_iter(raised.into_iter().map(|point| (point - DVec3::from(bundle.origin())).to_array()));
     let rays = observers.len() as u64 * each as u64;
     let tracer = opened.tracer(args.backend.backend_for(rays), common)?;
 
@@ -117,7 +116,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     for batch in observers.chunks(BATCH_RAYS / each) {
         distances.resize(batch.len() * each, 0.0);
         blockers.iter_mut().for_each(|blockers| blockers.resize(distances.len(), 0));
-        tracer.sight(&sight, batch, &mut distances, blockers.as_deref_mut())?;
+        tracer.sight64(&sight, batch, &mut distances, blockers.as_deref_mut())?;
         writer.write(&distances, blockers.as_deref().unwrap_or_default())?;
         blocked += distances.iter().filter(|distance| distance.is_finite()).count() as u64;
         bar.inc(batch.len() as u64);

@@ -2,8 +2,9 @@
 
 use glam::{DVec2, DVec3, Vec3};
 use raykiln_baker::framing;
+use raykiln_baker::look::{Measure, Seen};
 use raykiln_cache_format::PendingFile;
-use raykiln_loader::{Bundle, Camera, Measure, Projection, Sight, Tracer};
+use raykiln_loader::{Bundle, Camera, Projection, Sight, Tracer};
 
 use crate::{output, picture};
 
@@ -28,16 +29,16 @@ pub fn draw(
     tracer: &Tracer,
     bundle: &Bundle,
     sight: &Sight,
-    all: &[[f32; 3]],
+    all: &[[f64; 3]],
 ) -> anyhow::Result<PendingFile> {
     let spaced = all.iter().step_by(all.len().div_ceil(MAX_OBSERVERS).max(1));
-    let observers = Vec::from_iter(spaced.copied().filter(|&observer| Vec3::from(observer).is_finite()));
+    let observers = Vec::from_iter(spaced.copied().filter(|&observer| DVec3::from(observer).is_finite()));
     if all.len() > MAX_OBSERVERS {
         output::note(format_args!("the plot shows {} of the {} observers", observers.len(), all.len()));
     }
     let axes = sight.axes().map(DVec3::from);
     let local = |point: DVec3| DVec3::from(axes.map(|axis| axis.dot(point)));
-    let places = Vec::from_iter(observers.iter().map(|&observer| local(Vec3::from(observer).as_dvec3())));
+    let places = Vec::from_iter(observers.iter().map(|&observer| local(observer.into())));
     let bounds = bundle.bounds().unwrap_or_default();
     let corners =
         (0..8).map(|corner| local(DVec3::from([0, 1, 2].map(|axis| bounds[corner >> axis & 1][axis]))));
@@ -59,7 +60,7 @@ pub fn draw(
     angles.sort_by(|(first, _), (second, _)| first[0].total_cmp(&second[0]));
     let mut distances = vec![0.0; angles.len()];
     for ((&observer, place), colour) in observers.iter().zip(&places).zip(COLOURS.into_iter().cycle()) {
-        tracer.sight(sight, &[observer], &mut distances, None)?;
+        tracer.sight64(sight, &[observer], &mut distances, None)?;
         let end = |&([azimuth, elevation], index): &([f64; 2], usize)| {
             let reach = (f64::from(distances[index].min(sight.range).min(f32::MAX)) * elevation.cos())
                 .min(4.0 * width);
@@ -86,7 +87,7 @@ pub fn draw(
 fn relief(tracer: &Tracer, camera: &Camera, range: f32) -> anyhow::Result<Vec<Vec3>> {
     const SAMPLES: u32 = 8;
     let measure = Measure::Occlusion { samples: SAMPLES, range };
-    let seen = tracer.look(&framing::lens(camera, SIDE, SIDE), 0..SIDE * SIDE, measure)?;
+    let seen = Seen::through(&framing::precise_lens(camera, SIDE, SIDE), tracer, 0..SIDE * SIDE, measure)?;
     let grey = |(hit, &count): (&raykiln_loader::Hit, &u32)| {
         if hit.is_hit() { 0.85 - 0.6 * count as f32 / SAMPLES as f32 } else { 1.0 }
     };

@@ -42,6 +42,10 @@ impl TableReader {
         }
     }
 
+    pub fn is_f32(&self) -> bool {
+        matches!(&self.source, Source::Npy(npy) if npy.is_f32())
+    }
+
     /// Whether a header names this column.
     pub fn names(&self, column: &str) -> bool {
         let Source::Csv(csv) = &self.source else { return false };

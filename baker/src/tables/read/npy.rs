@@ -75,6 +75,10 @@ impl NpyReader {
         if u128::from(found) == promised { Ok(()) } else { Err(Fault::Length { found, promised }) }
     }
 
+    pub fn is_f32(&self) -> bool {
+        self.element.is_f32
+    }
+
     pub fn rows(&self) -> u64 {
         self.rows
     }
@@ -144,6 +148,7 @@ impl NpyReader {
 /// A type of number that an array may hold.
 struct Element {
     size: usize,
+    is_f32: bool,
     decode: Box<Decode>,
 }
 
@@ -153,6 +158,7 @@ impl Element {
     /// Integers count too: numpy picks them for rays typed without a decimal point.
     fn of(dtype: &DType) -> Option<Self> {
         Self::widened::<f32>(dtype, f64::from)
+            .map(|element| Self { is_f32: true, ..element })
             .or_else(|| Self::widened::<f64>(dtype, f64::from))
             .or_else(|| Self::widened::<i32>(dtype, f64::from))
             .or_else(|| Self::widened::<i64>(dtype, |whole| whole as f64))
@@ -169,6 +175,6 @@ impl Element {
             }
             Ok(())
         };
-        Some(Self { size: size_of::<T>(), decode: Box::new(decode) })
+        Some(Self { size: size_of::<T>(), is_f32: false, decode: Box::new(decode) })
     }
 }

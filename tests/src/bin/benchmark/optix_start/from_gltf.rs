@@ -3,13 +3,14 @@
 
 use bytemuck::Zeroable;
 use raykiln_baker::scene::{Instance, Mesh, Scene};
-use raykiln_kernels::cuda::trace::Batch;
+use raykiln_kernels::batch::Batch;
 use raykiln_kernels::cuda::{self, Buffer, Device, Stream};
+use raykiln_kernels::field::PerField;
 use raykiln_kernels::optix::trace::{self, PROGRAMS, Traversal};
 use raykiln_kernels::optix::{self, Blueprint, Context, HitRecord, Pipeline, Root, TriangleRun};
 use raykiln_loader::optix::build::{Budget, Structures, build};
 use raykiln_loader::optix::{Options, context};
-use raykiln_loader::{Hit, Phases};
+use raykiln_loader::{Field, Hit, Kind, Phases, RaySource};
 
 use crate::child::Start;
 use crate::scenes::import;
@@ -33,9 +34,11 @@ pub fn first_hit(start: &Start) -> anyhow::Result<()> {
         let traversal =
             Traversal::new(pipeline, &stream, bound, &vec![HitRecord::zeroed(); scene.meshes.len()])?;
         let (rays, hits) = (Buffer::from_slice(&stream, &[start.ray()])?, Buffer::<Hit>::new(&cuda, 1)?);
-        let batch = Batch { rays: rays.address(), hits: hits.address(), ray_count: 1, ..Batch::default() };
-        // SAFETY: there is room for one hit, no normal is asked for, and the read waits for the work.
-        unsafe { traversal.enqueue(&stream, batch)? };
+        let mut columns = PerField::default();
+        columns[Field::Hit as usize] = hits.address();
+        let batch = Batch::new(RaySource::Rays(&[]).for_device(0..0).0.at(rays.address(), 0), 1, columns, 0);
+        // SAFETY: there is room for one hit, the hit is too far away to need its triangle, and the read waits for the work.
+        unsafe { traversal.enqueue(&stream, Kind::Closest, batch)? };
         Ok(hits.read_vec(&stream, 1)?[0])
     })?;
     start.finish(hit.t, &phases)

@@ -1,9 +1,9 @@
-//! The rays of a picture. The twin of `cuda/view.cuh`.
+//! The rays of a picture. The twin of `cuda/lens.cuh`.
 
 use bytemuck::{Pod, Zeroable};
 
+use crate::Ray;
 use crate::cpu::vec3::{Vec3, add, dot, max_magnitude, normalized, scale, two_to};
-use crate::{Hit, Ray};
 
 /// A vector that changes evenly across a picture.
 #[repr(C)]
@@ -27,6 +27,8 @@ impl Gradient {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 pub struct Lens {
+    /// The point of the scene that is zero for its rays. Unless that is zero too, they are traced in `f64`.
+    pub anchor: [f64; 3],
     /// Where the rays start.
     pub origin: Gradient,
     /// Where they go.
@@ -35,6 +37,16 @@ pub struct Lens {
     pub width: u32,
     /// Rows.
     pub height: u32,
+}
+
+/// What a pixel's ray has hit.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct SeenSurface {
+    /// Of either side.
+    pub normal: Vec3,
+    /// Infinite where it has hit nothing.
+    pub t: f32,
 }
 
 /// How far, for the size of the coordinates involved, a ray must start from a surface to be clear of it.
@@ -52,10 +64,16 @@ impl Lens {
 
     /// One of the cosine-weighted rays, `range` long, that leave the surface seen in a pixel.
     /// Where the pixel sees nothing, it is invalid.
-    pub fn ambient_ray(&self, pixel: u32, hit: &Hit, normal: Vec3, sample: u32, range: f32) -> Ray {
+    pub fn ambient_ray(
+        &self,
+        pixel: u32,
+        SeenSurface { normal, t }: SeenSurface,
+        sample: u32,
+        range: f32,
+    ) -> Ray {
         let camera = self.camera_ray(pixel);
         let normal = if dot(normal, camera.direction) > 0.0 { scale(normal, -1.0) } else { normal };
-        let travelled = scale(camera.direction, hit.t);
+        let travelled = scale(camera.direction, t);
         let clearance = (max_magnitude(camera.origin) + max_magnitude(travelled)) * CLEARANCE;
         let origin = add(add(camera.origin, travelled), scale(normal, clearance));
 

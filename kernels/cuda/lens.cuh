@@ -1,4 +1,4 @@
-// The rays of a picture. The twin of `src/view.rs`, which documents them.
+// The rays of a picture. The twin of `src/lens.rs`, which documents them.
 #pragma once
 #include "ray.cuh"
 
@@ -19,6 +19,7 @@ DEVICE u32 scramble(u32 x) {
 }
 
 struct Lens {
+    DVec3 anchor;
     Gradient origin, direction;
     u32 width, height;
 
@@ -31,8 +32,7 @@ struct Lens {
         Ray camera = camera_ray(pixel);
         if (dot(normal, camera.direction) > 0.0f) normal = normal * -1.0f;
         Vec3 travelled = camera.direction * t;
-        float clearance =
-            (max_element(magnitudes(camera.origin)) + max_element(magnitudes(travelled))) * CLEARANCE;
+        float clearance = (max_magnitude(camera.origin) + max_magnitude(travelled)) * CLEARANCE;
 
         auto fraction = [&](u32 axis, u32 step) {
             return float((scramble(2 * pixel + axis) + step * sample) >> 8) * 0x1p-24f;

@@ -1,0 +1,72 @@
+//! What the pixels of a picture see. `raykiln render` turns that into colours.
+
+use std::ops::Range;
+
+use raykiln_kernels::lens::{Lens, SeenSurface};
+use raykiln_kernels::source::{Ambience, Pixels};
+use raykiln_loader::{Error, Field, Hit, Query, RaySource, Tracer};
+use rayon::prelude::*;
+
+/// What to find out about each pixel, besides its hit and normal.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Measure {
+    /// Nothing.
+    Surface,
+    /// How many of `samples` rays that leave the surface meet something within `range`.
+    Occlusion {
+        /// Rays for each pixel: at least one.
+        samples: u32,
+        /// Their length.
+        range: f32,
+    },
+    /// How many steps its traversal takes.
+    Steps,
+}
+
+/// What a run of pixels sees.
+pub struct Seen {
+    /// For each.
+    pub hits: Vec<Hit>,
+    /// The normal there.
+    pub normals: Vec<[f32; 3]>,
+    /// The [`Measure`] of each; zero for [`Measure::Surface`].
+    pub counts: Vec<u32>,
+}
+
+impl Seen {
+    /// Traces a run of a picture's pixels.
+    pub fn through(lens: &Lens, tracer: &Tracer, run: Range<u32>, measure: Measure) -> Result<Seen, Error> {
+        let (pixels, count) = (Pixels { lens, first: run.start, count: run.len() as u32 }, run.len());
+        let mut seen = Seen {
+            hits: bytemuck::zeroed_vec(count),
+            normals: vec![[0.0; 3]; count],
+            counts: vec![0; count],
+        };
+        let query = Query::closest(RaySource::Camera(pixels))
+            .field(Field::Hit, &mut seen.hits)
+            .normals(&mut seen.normals);
+        tracer.trace(if measure == Measure::Steps {
+            query.field(Field::Steps, &mut seen.counts)
+        } else {
+            query
+        })?;
+
+        if let Measure::Occlusion { samples, range } = measure {
+            let ambience = Ambience {
+                seen: &Vec::from_iter((0..count).map(|pixel| seen.surface(pixel))),
+                samples,
+                range,
+            };
+            let mut occluded = vec![false; count * samples as usize];
+            tracer.trace(Query::any(RaySource::Ambient(pixels, &ambience), &mut occluded))?;
+            let total = |flags: &[bool]| flags.iter().copied().map(u32::from).sum::<u32>();
+            seen.counts = occluded.par_chunks(samples as usize).map(total).collect();
+        }
+        Ok(seen)
+    }
+
+    /// What ambient rays leave.
+    pub fn surface(&self, pixel: usize) -> SeenSurface {
+        SeenSurface { normal: self.normals[pixel], t: self.hits[pixel].t }
+    }
+}

@@ -1,0 +1,150 @@
+//! The `f64` test of a ray against one triangle. The twin of `cuda/exact_test.cuh`.
+//!
+//! It takes `t` from the triangle's plane, so the error does not grow with the triangle. And it widens the triangle by
+//! the rounding of its corners and of its placement, which closes the seams between instances, and those along a
+//! triangle of no area.
+
+use glam::{DVec2, DVec3, Vec3};
+
+use super::placed::PlacedTriangle;
+use super::triangle_test::Crossing;
+use super::vec3::two_to;
+use crate::{Detail, Grade, Ray};
+
+/// A ray that nears the plane by less than this part of the terms that add up to that is parallel to it.
+const PARALLEL: f64 = two_to(-32) as f64;
+/// An origin's height is zero where it is less than this part of its terms, which is only their rounding.
+const IN_PLANE: f64 = two_to(-48) as f64;
+
+/// A triangle is widened by this part of its greatest coordinate: one rounding of the corner, and three of the matrix.
+const MARGIN: f32 = two_to(-22);
+/// That coordinate counts as at most this many times the triangle's size, so the margin stays within a near miss.
+const MAX_SIZES: f32 = 1024.0;
+/// A grazing ray that passes within the margin may meet the plane this many margins further on.
+const MAX_MARGINS: f64 = 16.0;
+
+/// An eye lies on a surface that is nearer than this part of the eye's coordinates and of the triangle's size, which
+/// is about what an `f32` hit is off by...
+const FOOTING: f64 = two_to(-17) as f64;
+/// ...but at most a millimetre, in glTF's unit...
+const MAX_FOOTING: f64 = two_to(-10) as f64;
+/// ...and for an eye in `f32`, one step of its coordinates more.
+const F32_FOOTING: f64 = two_to(-23) as f64;
+
+fn wide(vector: [f32; 3]) -> DVec3 {
+    Vec3::from(vector).as_dvec3()
+}
+
+fn max_magnitude(vector: DVec3) -> f64 {
+    vector.abs().max_element()
+}
+
+/// A ray and a triangle in a GAS's space, with the first corner at zero. A `DVec2` weights the other two.
+struct Meeting {
+    origin: DVec3,
+    direction: DVec3,
+    second: DVec3,
+    third: DVec3,
+    normal: DVec3,
+    /// Of the origin above the plane, times the normal's length.
+    height: f64,
+    /// Where the ray meets the plane.
+    t: f64,
+    weights: DVec2,
+}
+
+impl Meeting {
+    fn new(ray: &Ray, detail: &Detail, triangle: &PlacedTriangle) -> Meeting {
+        let to_object =
+            |vector: DVec3| DVec3::from(triangle.placement.to_object.map(|row| wide(row).dot(vector)));
+        let offset = (wide(ray.origin) - wide(triangle.placement.translation))
+            + (wide(detail.origin) - wide(triangle.remainder));
+        let [first, second, third] = triangle.corners.map(wide);
+        let (origin, second, third) = (to_object(offset) - first, second - first, third - first);
+        let direction = to_object(wide(ray.direction) + wide(detail.direction));
+
+        let (normal, moment) = (second.cross(third), origin.cross(direction));
+        let dot_or_zero = |vector: DVec3, noise: f64| {
+            let sum = normal.dot(vector);
+            if sum.abs() > noise * normal.abs().dot(vector.abs()) { sum } else { 0.0 }
+        };
+        let (height, scale) = (dot_or_zero(origin, IN_PLANE), -1.0 / dot_or_zero(direction, PARALLEL));
+        let weights = DVec2::new(third.dot(moment), -second.dot(moment)) * scale;
+        Meeting { origin, direction, second, third, normal, height, t: height * scale, weights }
+    }
+
+    fn is_inside(&self) -> bool {
+        self.weights.x >= 0.0 && self.weights.y >= 0.0 && self.weights.x + self.weights.y <= 1.0
+    }
+
+    /// From the ray's origin to a point of the triangle.
+    fn towards(&self, point: DVec2) -> DVec3 {
+        self.second * point.x + self.third * point.y - self.origin
+    }
+
+    /// The point of the border that the ray passes nearest.
+    fn nearest_on_border(&self) -> DVec2 {
+        let (mut nearest, mut least) = (DVec2::ZERO, f64::INFINITY);
+        for (from, to) in [(DVec2::ZERO, DVec2::X), (DVec2::X, DVec2::Y), (DVec2::Y, DVec2::ZERO)] {
+            let start = self.towards(from).cross(self.direction);
+            let along = self.towards(to).cross(self.direction) - start;
+            let part = f64::max(-start.dot(along) / along.length_squared(), 0.0).min(1.0);
+            let gap = (start + along * part).length_squared();
+            if gap < least {
+                (nearest, least) = (from + (to - from) * part, gap);
+            }
+        }
+        nearest
+    }
+}
+
+fn crossing(t: f64, point: DVec2) -> Crossing {
+    Crossing { t: t as f32 + 0.0, second_weight: point.x as f32, third_weight: point.y as f32 }
+}
+
+fn size_of(triangle: &PlacedTriangle) -> f32 {
+    let [a, b, c] = triangle.corners.map(Vec3::from);
+    (b - a).abs().max((c - a).abs()).max_element()
+}
+
+fn margin_of(triangle: &PlacedTriangle) -> f64 {
+    let [a, b, c] = triangle.corners.map(|corner| Vec3::from(corner).abs());
+    f64::from(a.max(b).max(c).max_element().min(MAX_SIZES * size_of(triangle)) * MARGIN)
+}
+
+/// Whether the eye lies on the triangle's plane, as far as either is known.
+fn stands_on(ray: &Ray, grade: Grade, triangle: &PlacedTriangle, meeting: &Meeting) -> bool {
+    let (rows, own, eye) = (triangle.placement.to_object.map(wide), meeting.normal, wide(ray.origin));
+    let normal = rows[0] * own.x + rows[1] * own.y + rows[2] * own.z;
+    // What turns a length in each space into a height.
+    let (in_scene, in_gas) = (max_magnitude(normal), max_magnitude(own));
+    let slop = FOOTING * (max_magnitude(eye) * in_scene + f64::from(size_of(triangle)) * in_gas);
+    let step = if grade == Grade::F32Observer { F32_FOOTING * normal.abs().dot(eye.abs()) } else { 0.0 };
+    meeting.height.abs() <= slop.min(MAX_FOOTING * in_scene) + step + 2.0 * margin_of(triangle) * in_gas
+}
+
+/// Where the ray crosses the widened triangle, unless it meets the plane before `tmin`.
+///
+/// A ray that `was_inside` for the `f32` test crosses in any case: that test may have kept the neighbour from this one.
+pub fn exact_crossing(
+    ray: &Ray,
+    detail: &Detail,
+    triangle: &PlacedTriangle,
+    was_inside: bool,
+) -> Option<Crossing> {
+    let meeting = Meeting::new(ray, detail, triangle);
+    let is_ahead = meeting.t as f32 >= ray.tmin && meeting.t.is_finite();
+    if !is_ahead || (detail.grade >= Grade::Observer && stands_on(ray, detail.grade, triangle, &meeting)) {
+        return None;
+    }
+    if meeting.is_inside() {
+        return Some(crossing(meeting.t, meeting.weights));
+    }
+    let (nearest, direction, margin) = (meeting.nearest_on_border(), meeting.direction, margin_of(triangle));
+    let to = meeting.towards(nearest);
+    let (passing, leeway) =
+        (to.dot(direction) / direction.length_squared(), MAX_MARGINS * margin / max_magnitude(direction));
+    let is_near = max_magnitude(to - direction * passing) <= margin && (meeting.t - passing).abs() <= leeway;
+    // Never before the ray passes the triangle, where its box could hide it, or it a neighbour that is really hit.
+    (is_near || was_inside).then(|| crossing(meeting.t.max(passing).min(passing + leeway), nearest))
+}
