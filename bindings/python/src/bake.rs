@@ -72,7 +72,8 @@ pub fn bake(
         programs.into_iter().fold(baker, |baker, path| baker.program(path, ProgramOptions::default()));
     let baker = nvrtc.into_iter().fold(baker, Baker::nvrtc);
     interruptible(py, move |interruption| {
-        let baker = baker.on_progress(move |_| if interruption.has_come() { Break(()) } else { Continue(()) });
+        let baker =
+            baker.on_progress(move |_| if interruption.has_come() { Break(()) } else { Continue(()) });
         let baked = match &subject {
             Subject::Gltf(path, options) => baker.bake_gltf(path, options),
             Subject::Scene(scene) => baker.bake_scene(scene),
