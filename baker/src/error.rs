@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use raykiln_cache_format::inert;
 use raykiln_kernels::cuda;
 use raykiln_loader::{FileError, Key};
 
@@ -89,7 +90,7 @@ impl From<FileError> for Error {
 /// A file that cannot be imported. It prints the file, the place in it and the cause, on one line and with
 /// no control characters.
 #[derive(Debug, thiserror::Error)]
-#[error("{}", crate::text::inert(&format!("{}: {message}", file.display())))]
+#[error("{}", inert(&format!("{}: {message}", file.display())))]
 pub struct ImportError {
     pub(crate) file: PathBuf,
     pub(crate) kind: ErrorKind,

@@ -14,34 +14,22 @@
 //! ```
 
 mod bake;
-#[doc(hidden)]
+#[cfg(feature = "bench")]
 pub mod bench;
 mod build;
 pub mod cache;
 mod centring;
-#[doc(hidden)]
-pub mod depfile;
 mod error;
-#[doc(hidden)]
-pub mod framing;
 pub mod import;
-#[doc(hidden)]
-pub mod look;
 pub mod scene;
 mod scene_part;
 mod step;
-#[doc(hidden)]
-pub mod tables;
-#[doc(hidden)]
-pub mod text;
+#[cfg(feature = "bench")]
+pub mod view;
 
-#[doc(hidden)]
-pub use bake::scenes_in;
 pub use bake::{Baked, Baker, Bakes, Outcome, ProgramOptions, Subject};
 pub use cache::reason::Reason;
 #[cfg(feature = "object_store")]
 pub use cache::remote::Remote;
 pub use error::Error;
-#[doc(hidden)]
-pub use raykiln_cache_format::Destination;
 pub use step::InputKind;

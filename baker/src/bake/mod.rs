@@ -24,7 +24,6 @@ use raykiln_loader::{Backend, Bundle, format};
 
 pub use self::baked::{Baked, Outcome};
 pub use self::baker::{Baker, Subject};
-pub use self::batch::scenes_in;
 pub use self::compiler::ProgramOptions;
 use self::job::Job;
 pub use self::reuse::Bakes;

@@ -1,4 +1,4 @@
-//! Measuring how fast a tracer is, for `raykiln bench` and the project's benchmark.
+//! Measuring how fast a tracer is, for `raykiln bench` and other benchmarks. It may change in any release.
 
 mod surface;
 mod timing;

@@ -7,8 +7,8 @@ use raykiln_kernels::lens::Lens;
 use raykiln_loader::{Bundle, Error, Projection, Ray, Tracer};
 
 use super::surface::surface_rays;
-use crate::framing::{framing_eye, lens, looking_along};
-use crate::look::{Measure, Seen};
+use crate::view::framing::{framing_eye, lens, looking_along};
+use crate::view::look::{Measure, Seen};
 
 /// The side of a picture is a multiple of both sides of a tile.
 const TILE: [u32; 2] = [8, 4];

@@ -9,7 +9,7 @@ use raykiln_loader::Cache;
 use super::list::source_of;
 use super::pins;
 use super::plan::Plan;
-use super::target::{self, Target};
+use super::target::{self, Hardware};
 use crate::Error;
 
 /// What to evict: all that any field selects, except pinned entries. The default selects only leftovers.
@@ -71,7 +71,7 @@ pub(crate) fn evict_sparing(
 ) -> Result<Evicted, Error> {
     let store = cache.store();
     // Asked first, as a driver is slow to start.
-    let here = eviction.stale.then(Target::all_here).transpose()?;
+    let here = eviction.stale.then(Hardware::all_here).transpose()?;
     let lock = (!eviction.dry_run && store.exists()?).then(|| store.lock()).transpose()?;
     let most_bytes = store.counters().most_bytes;
     let inventory = store.inventory()?;
@@ -102,7 +102,7 @@ fn plan<'a>(
     inventory: &'a Inventory,
     eviction: &Eviction,
     spared: Option<Key>,
-    here: Option<Vec<Target>>,
+    here: Option<Vec<Hardware>>,
 ) -> Result<Plan<'a>, Error> {
     let mut plan = Plan::new(inventory);
     for &key in &eviction.entries {

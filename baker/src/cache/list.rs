@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::history::Provenance;
 use super::memo;
-use super::target::{self, Target, TargetInfo};
+use super::target::{self, Hardware, TargetInfo};
 use crate::Error;
 
 /// A cache's contents and totals.
@@ -68,7 +68,7 @@ pub fn list(cache: &Cache) -> Result<Listing, Error> {
     let (inventory, mut warnings) = (store.inventory()?, Vec::new());
     let here = || {
         let warn = |error: &Error| warnings.push(format!("no target part suits this machine: {error}"));
-        Ok(Target::all_here().inspect_err(warn).unwrap_or_default())
+        Ok(Hardware::all_here().inspect_err(warn).unwrap_or_default())
     };
     let targets = target::describe(store, &inventory, target::candidates(&inventory), here)?;
 

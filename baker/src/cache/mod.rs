@@ -28,7 +28,5 @@ pub(crate) use evict::evict_sparing;
 pub use evict::{Evicted, EvictedEntry, Eviction, evict};
 pub use history::last_entry_of;
 pub use list::{EntryInfo, Listing, entries_with_scene, list};
-#[doc(hidden)]
-pub use target::Target;
-pub use target::TargetInfo;
+pub use target::{TargetInfo, target_of};
 pub use verify::{Damage, Verification, repair, verify, verify_file};

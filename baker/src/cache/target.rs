@@ -5,6 +5,7 @@ use std::fmt;
 
 use raykiln_cache_format::{Inventory, Key, Part, Store};
 use raykiln_kernels::cuda::{self, Device};
+use raykiln_loader::Bundle;
 use raykiln_loader::gpu::{pipeline, target};
 
 use crate::Error;
@@ -25,25 +26,30 @@ pub struct TargetInfo {
     pub bytes: u64,
 }
 
+/// The GPUs that a part of a bundle is for, in words. `None` unless it has a target part with this key.
+pub fn target_of(bundle: &Bundle, part: Key) -> Option<String> {
+    Some(Hardware::of(bundle.entry().parts().find(|known| known.key() == part)?)?.to_string())
+}
+
 /// The GPUs that a part is for.
 #[derive(Clone, PartialEq, Eq)]
-pub enum Target {
+pub enum Hardware {
     /// All of one architecture.
     Architecture(u32),
     /// One model with one driver.
     Machine(String),
 }
 
-impl Target {
+impl Hardware {
     /// `None` for a portable part.
-    pub fn of(part: &Part) -> Option<Target> {
+    pub fn of(part: &Part) -> Option<Hardware> {
         let words = part.records(&target::MACHINE).ok().filter(|words| !words.is_empty());
-        let machine = words.map(|words| Target::Machine(String::from_utf8_lossy(&words).into_owned()));
-        machine.or_else(|| part.record(&pipeline::ARCHITECTURE).ok().map(Target::Architecture))
+        let machine = words.map(|words| Hardware::Machine(String::from_utf8_lossy(&words).into_owned()));
+        machine.or_else(|| part.record(&pipeline::ARCHITECTURE).ok().map(Hardware::Architecture))
     }
 
     /// All that this machine's GPUs can use. A driver that is there and fails is an error, not a lack of GPUs.
-    pub(super) fn all_here() -> Result<Vec<Target>, Error> {
+    pub(super) fn all_here() -> Result<Vec<Hardware>, Error> {
         let mut targets = Vec::new();
         for ordinal in 0.. {
             let device = match Device::open(ordinal) {
@@ -51,19 +57,19 @@ impl Target {
                 Err(cuda::Error::OldDevice { .. }) => continue,
                 device => device?,
             };
-            targets.push(Target::Architecture(device.architecture));
+            targets.push(Hardware::Architecture(device.architecture));
             #[cfg(feature = "optix")]
-            targets.push(Target::Machine(raykiln_loader::optix::machine::Machine::of(&device).0));
+            targets.push(Hardware::Machine(raykiln_loader::optix::machine::Machine::of(&device).0));
         }
         Ok(targets)
     }
 }
 
-impl fmt::Display for Target {
+impl fmt::Display for Hardware {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Target::Architecture(architecture) => write!(f, "sm_{architecture}"),
-            Target::Machine(words) => f.write_str(words),
+            Hardware::Architecture(architecture) => write!(f, "sm_{architecture}"),
+            Hardware::Machine(words) => f.write_str(words),
         }
     }
 }
@@ -73,15 +79,15 @@ pub(super) fn describe(
     store: &Store,
     inventory: &Inventory,
     keys: impl Iterator<Item = Key>,
-    here: impl FnOnce() -> Result<Vec<Target>, Error>,
+    here: impl FnOnce() -> Result<Vec<Hardware>, Error>,
 ) -> Result<BTreeMap<Key, TargetInfo>, Error> {
     let read = |key: Key| {
         let (bytes, part) = (inventory.parts.get(&key)?.bytes, store.part(key).ok()?);
-        Some((key, part.kind().to_owned(), Target::of(&part)?, bytes))
+        Some((key, part.kind().to_owned(), Hardware::of(&part)?, bytes))
     };
     let found: Vec<_> = keys.filter_map(read).collect();
     let here = if found.is_empty() { Vec::new() } else { here()? };
-    let info = |(key, kind, target, bytes): (_, _, Target, _)| {
+    let info = |(key, kind, target, bytes): (_, _, Hardware, _)| {
         (
             key,
             TargetInfo {

@@ -1,11 +1,10 @@
 //! `raykiln completions`
 
-use clap::CommandFactory;
 use clap_complete::Shell;
 use serde_json::json;
 
 use crate::options::Common;
-use crate::{Cli, output};
+use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -13,10 +12,10 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
+pub fn run(args: &Args, common: &Common, mut command: clap::Command) -> anyhow::Result<()> {
     // Gathered first, since `generate` panics on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "raykiln", &mut script);
+    clap_complete::generate(args.shell, &mut command, "raykiln", &mut script);
     let script = String::from_utf8(script)?;
     Ok(match common.json {
         true => output::print(json!({ "shell": args.shell.to_string(), "script": script })),

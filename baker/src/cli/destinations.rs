@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use raykiln_baker::tables::Format;
-use raykiln_cache_format::Destination;
+use raykiln_cache_format::{Destination, PendingFile};
 
 use crate::options::misuse;
 use crate::output;
+use crate::tables::Format;
 
 /// The files that a command is to write.
 pub struct Outputs<'a> {
@@ -64,6 +64,18 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 pub fn table_format(path: &Path) -> anyhow::Result<Format> {
     Format::of_output(path)
         .map_err(|_| misuse(&format!("{}: a table's name must end in .npy or .csv", path.display())))
+}
+
+/// An output file that is an array or text.
+pub struct Table {
+    pub file: PendingFile,
+    pub format: Format,
+}
+
+impl Table {
+    pub fn create(path: &Path) -> anyhow::Result<Table> {
+        Ok(Table { format: table_format(path)?, file: PendingFile::create(path)? })
+    }
 }
 
 /// Fails if the name promises another format than the only one that is written. `/dev/null` promises none.

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::options::{Common, GltfArgs};
 use crate::output::{self, counted, inert, size};
-use crate::source::Source;
+use crate::source::Found;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("selectors").required(true).multiple(true))]
@@ -65,11 +65,11 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
 }
 
 fn entries(name: &Path, cache: &Cache, args: &Args, common: &Common) -> anyhow::Result<Vec<Key>> {
-    let mut keys = match Source::find(name, common, &args.gltf)? {
-        Source::Entry(key, _) => vec![key],
-        Source::File(path) => vec![PartKeys::among(&container::open(&path)?, &path)?.entry],
+    let mut keys = match Found::find(name, common, &args.gltf)? {
+        Found::Entry(key, _) => vec![key],
+        Found::File(path) => vec![PartKeys::among(&container::open(&path)?, &path)?.entry],
         // A file that has changed or gone still names its last bake.
-        Source::Gltf => {
+        Found::Gltf => {
             let bakes = Baker::new(cache.clone()).find_gltf(name, &args.gltf.options());
             match (bakes.map(|bakes| bakes.entries), cache::last_entry_of(cache, name)) {
                 (Ok(keys), _) if !keys.is_empty() => keys,

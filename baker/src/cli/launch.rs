@@ -7,7 +7,6 @@ use std::time::Instant;
 
 use anyhow::{Context, bail};
 use raykiln_baker::Baker;
-use raykiln_baker::tables::array::{self, Scalar};
 use raykiln_cache_format::PendingFile;
 use raykiln_loader::program::{Element, Program};
 use raykiln_loader::{Bundle, Outcome};
@@ -17,7 +16,9 @@ use crate::destinations::{Outputs, check_format};
 use crate::fields;
 use crate::options::{BackendName, Common, GltfArgs, misuse};
 use crate::output::{self, counted};
-use crate::source::{Opened, Source, tell_notes};
+use crate::source::{Found, Opened, tell_notes};
+use crate::tables::array::{self, AnyNumber};
+use crate::tables::write_array_header;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -148,7 +149,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
 
 /// A glTF file stands for the last used of its bakes that have the program. A new bake would have none.
 fn open(args: &Args, common: &Common) -> anyhow::Result<Opened> {
-    if let Some(path) = Source::find(&args.source, common, &args.gltf)?.bundle_path() {
+    if let Some(path) = Found::find(&args.source, common, &args.gltf)?.bundle_path() {
         return Opened::bundle_at(path);
     }
     let cache = common.cache()?;
@@ -182,10 +183,11 @@ fn element_of(program: &Program, name: &str) -> anyhow::Result<Element> {
 fn value(element: &Element, name: &str, text: &str) -> anyhow::Result<Vec<u8>> {
     let scalar = |text: &str| {
         let whole = text.parse().ok().or(text.parse::<bool>().ok().map(i128::from));
-        whole.map(Scalar::Whole).or(text.parse().ok().map(Scalar::Real))
+        whole.map(AnyNumber::Whole).or(text.parse().ok().map(AnyNumber::Real))
     };
     let mut bytes = Vec::new();
-    let fit = text.split(',').try_for_each(|number| scalar(number.trim())?.append(element, &mut bytes));
+    let fit =
+        text.split(',').try_for_each(|number| array::append(scalar(number.trim())?, element, &mut bytes));
     match fit.is_some() && bytes.len() == element.bytes() {
         true => Ok(bytes),
         false => Err(misuse(&format!("{name} takes {element}, which {text:?} is not"))),
@@ -223,7 +225,7 @@ fn buffers<'a>(args: &'a Args, program: &Program) -> anyhow::Result<Vec<Buffer<'
             (None, None) => zeros(args.dims.0.iter().rev().copied().collect(), &element)?,
         };
         let mut file = PendingFile::create(path.as_ref())?;
-        array::write_header(&mut file, &element.numpy_code(), &shape)
+        write_array_header(&mut file, &element.numpy_code(), &shape)
             .map_err(output::cannot_write(path.as_ref()))?;
         buffers.push(Buffer { name, bytes, is_input: input.is_some(), output: Some(file) });
     }

@@ -17,12 +17,13 @@ mod pin;
 mod render;
 mod sight;
 mod source;
+mod tables;
 mod trace;
 mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::options::Common;
 
@@ -87,7 +88,7 @@ fn main() -> ExitCode {
         Command::Unpin(args) => pin::unpin(&args, &common),
         Command::Bench(args) => bench::run(&args, &common),
         Command::Doctor => doctor::run(&common),
-        Command::Completions(args) => completions::run(&args, &common),
+        Command::Completions(args) => completions::run(&args, &common, Cli::command()),
     };
     match outcome.map_err(anyhow::Error::downcast::<clap::Error>) {
         Ok(()) => ExitCode::SUCCESS,

@@ -8,8 +8,7 @@ use std::time::Duration;
 
 use clap::error::{ContextKind, ContextValue};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-pub use raykiln_baker::text::inert;
-use raykiln_baker::text::without_controls;
+pub use raykiln_cache_format::inert;
 
 static IS_STANDARD_OUTPUT_TAKEN: AtomicBool = AtomicBool::new(false);
 
@@ -26,6 +25,20 @@ pub fn print(result: impl Display) -> io::Result<()> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         written => written,
     }
+}
+
+/// For data: escapes only what a terminal would act on, except the `spared` characters. JSON reads back the same.
+pub fn without_controls(text: &str, spared: &[char]) -> String {
+    let mut plain = String::with_capacity(text.len());
+    for character in text.chars() {
+        let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if reorders_text || character.is_control() && !spared.contains(&character) {
+            plain += &format!("\\u{:04x}", u32::from(character));
+        } else {
+            plain.push(character);
+        }
+    }
+    plain
 }
 
 pub fn note(message: impl Display) {
@@ -110,4 +123,14 @@ pub fn a_few(things: &[impl ToString]) -> String {
 /// Enough of a key to name it.
 pub fn short_key(key: raykiln_loader::Key) -> String {
     format!("{key:.12}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_controls_are_escaped_in_data() {
+        assert_eq!(without_controls("窯\u{3000}1\n\u{9b}", &['\n']), "窯\u{3000}1\n\\u009b");
+    }
 }

@@ -10,7 +10,7 @@ use serde_json::json;
 use crate::destinations::has_extension;
 use crate::options::{Common, GltfArgs, Sharing, misuse};
 use crate::output;
-use crate::source::{self, Opened, Source};
+use crate::source::{self, Found, Opened};
 
 #[derive(clap::Args)]
 pub struct PinArgs {
@@ -33,12 +33,12 @@ pub fn pin(args: &PinArgs, common: &Common) -> anyhow::Result<()> {
     if has_extension(args.name.as_ref(), &["glb", "gltf", "rkb"]) {
         return Err(misuse("the name comes first, and then the file: pin NAME SOURCE"));
     }
-    let key = match Source::find(&args.source, common, &args.gltf)? {
-        Source::Entry(key, _) => key,
-        Source::File(path) => {
+    let key = match Found::find(&args.source, common, &args.gltf)? {
+        Found::Entry(key, _) => key,
+        Found::File(path) => {
             common.baker(Sharing::FetchAndSend)?.bake_bundle(&Bundle::open(path)?)?.bundle.key()
         }
-        Source::Gltf => {
+        Found::Gltf => {
             let baker = source::baker(common, Backend::Auto, Sharing::FetchAndSend)?;
             let bundle = Opened::bake(&args.source, baker, &args.gltf)?.bundle;
             if cache::entries_with_scene(&common.cache()?, bundle.scene().key())?.len() > 1 {

@@ -14,7 +14,7 @@ use crate::destinations::has_extension;
 use crate::options::{Common, GltfArgs, Sharing};
 use crate::output;
 
-pub enum Source {
+pub enum Found {
     /// An exported bundle, or another cache's entry.
     File(PathBuf),
     /// An entry of the cache, with its path.
@@ -22,23 +22,23 @@ pub enum Source {
     Gltf,
 }
 
-impl Source {
+impl Found {
     /// A file comes before a pin, and a pin before a key. Nothing is opened, so nothing counts as used.
-    pub fn find(name: &Path, common: &Common, gltf: &GltfArgs) -> anyhow::Result<Source> {
-        let source = match Source::find_entry(name, common)? {
+    pub fn find(name: &Path, common: &Common, gltf: &GltfArgs) -> anyhow::Result<Found> {
+        let source = match Found::find_entry(name, common)? {
             Some(entry) => entry,
             None if is_bundle(name) => {
                 match common.cache().ok().and_then(|cache| cache.store().entry_at(name)) {
-                    Some(key) => Source::Entry(key, name.to_owned()),
-                    None => Source::File(name.to_owned()),
+                    Some(key) => Found::Entry(key, name.to_owned()),
+                    None => Found::File(name.to_owned()),
                 }
             }
-            None => return Ok(Source::Gltf),
+            None => return Ok(Found::Gltf),
         };
         gltf.refuse("this source is already baked").map(|()| source)
     }
 
-    fn find_entry(name: &Path, common: &Common) -> anyhow::Result<Option<Source>> {
+    fn find_entry(name: &Path, common: &Common) -> anyhow::Result<Option<Found>> {
         let could_be_entry = |word: &&str| Store::check_pin_name(word).is_ok() || Key::parse(word).is_some();
         let Some(word) = name.to_str().filter(|_| !name.is_file()).filter(could_be_entry) else {
             return Ok(None);
@@ -49,7 +49,7 @@ impl Source {
             return Ok(None);
         }
         match cache.store().find(word) {
-            Ok(key) => Ok(Some(Source::Entry(key, cache.store().entry_path(key)))),
+            Ok(key) => Ok(Some(Found::Entry(key, cache.store().entry_path(key)))),
             // It was meant for a file, and the reader says best what is wrong with that.
             Err(FileError::NoSuchEntry { .. }) if name.extension().is_some() => Ok(None),
             Err(error @ FileError::NoSuchEntry { .. }) => bail!("there is no such file, and {error}"),
@@ -60,8 +60,8 @@ impl Source {
     /// The file to open, unless it must be baked first.
     pub fn bundle_path(&self) -> Option<&Path> {
         match self {
-            Source::File(path) | Source::Entry(_, path) => Some(path),
-            Source::Gltf => None,
+            Found::File(path) | Found::Entry(_, path) => Some(path),
+            Found::Gltf => None,
         }
     }
 }
@@ -104,7 +104,7 @@ pub struct Opened {
 impl Opened {
     /// Finds a source, and bakes it if need be.
     pub fn new(name: &Path, backend: Backend, common: &Common, gltf: &GltfArgs) -> anyhow::Result<Opened> {
-        if let Some(path) = Source::find(name, common, gltf)?.bundle_path() {
+        if let Some(path) = Found::find(name, common, gltf)?.bundle_path() {
             return Opened::bundle_at(path);
         }
         Opened::bake(name, baker(common, backend, Sharing::FetchOnly)?, gltf)

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, Scope};
 
-use raykiln_baker::tables::{Columns, HitWriter, RayReader, TableError};
+use bytemuck::cast_slice;
 use raykiln_loader::{Catalog, Field, Hit, Query, Ray64, RaySource, Tracer};
 use rayon::prelude::*;
 use serde_json::json;
@@ -14,6 +14,7 @@ use crate::fields;
 use crate::options::{BackendName, Common, GltfArgs};
 use crate::output::{self, counted};
 use crate::source::Opened;
+use crate::tables::{HitWriter, RayReader, TableError};
 
 /// How many rays are in memory at a time.
 const BATCH_RAYS: usize = 1 << 18;
@@ -53,14 +54,14 @@ struct Tally {
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let outputs = Outputs::new([&args.output], &[&args.rays, &args.source])?;
     table_format(&args.output)?;
-    let columns = match args {
-        Args { occlusion: true, .. } => Columns::Occlusion,
-        Args { normals: true, .. } => Columns::HitsAndNormals,
-        _ => Columns::Hits,
+    let fields: &[Field] = match args {
+        Args { occlusion: true, .. } => &[Field::Occluded],
+        Args { normals: true, .. } => &[Field::Hit, Field::Normal],
+        _ => &[Field::Hit],
     };
     // A mistake in either file shows before a bake, which can be long.
     let reader = RayReader::open(&args.rays)?;
-    let mut writer = HitWriter::create(&args.output, columns)?;
+    let mut writer = HitWriter::create(&args.output, fields)?;
     let opened = Opened::new(&args.source, args.backend.backend(), common, &args.gltf)?;
     outputs.spare(&opened.files)?;
     let mut reader = reader.relative_to(opened.bundle.origin());
@@ -76,7 +77,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
             let rays = rays?;
             let rounded = is_f32.then(|| Vec::from_iter(rays.iter().map(Ray64::rounded)));
             let rays = rounded.as_deref().map_or(RaySource::Rays64(&rays), RaySource::Rays);
-            answer(&tracer, &catalog, rays, columns, &mut writer, &mut tally)?;
+            answer(&tracer, &catalog, rays, fields, &mut writer, &mut tally)?;
             bar.set_position(tally.rays);
         }
         anyhow::Ok(())
@@ -125,30 +126,29 @@ fn read_ahead<'a>(
     batches
 }
 
-/// Traces one batch, and writes its results.
+/// Traces one batch, and writes its results. Closest hits have [`Field::Hit`] first.
 fn answer(
     tracer: &Tracer,
     catalog: &Catalog,
     rays: RaySource,
-    columns: Columns,
+    fields: &[Field],
     writer: &mut HitWriter,
     tally: &mut Tally,
 ) -> anyhow::Result<()> {
-    let (outcome, hits) = if let Columns::Occlusion = columns {
+    let (outcome, hits) = if fields == [Field::Occluded] {
         let mut occluded = vec![false; rays.count()];
         let outcome = tracer.trace(Query::any(rays, &mut occluded))?;
-        writer.write_occluded(&occluded)?;
+        writer.write(&[cast_slice(&occluded)], &[])?;
         (outcome, occluded.iter().filter(|&&occluded| occluded).count())
     } else {
-        let mut hits = vec![Hit::MISS; rays.count()];
-        let mut normals = matches!(columns, Columns::HitsAndNormals).then(|| vec![[0.0; 3]; rays.count()]);
-        let mut query = Query::closest(rays).field(Field::Hit, &mut hits);
-        if let Some(normals) = &mut normals {
-            query = query.normals(normals);
-        }
-        let outcome = tracer.trace(query)?;
+        let room = |field: &Field| vec![0u32; rays.count() * field.bytes() / size_of::<u32>()];
+        let mut arrays = Vec::from_iter(fields.iter().map(room));
+        let asked = fields.iter().zip(&mut arrays);
+        let outcome = tracer
+            .trace(asked.fold(Query::closest(rays), |query, (&field, array)| query.field(field, array)))?;
+        let hits: &[Hit] = cast_slice(&arrays[0]);
         let ids: Vec<_> = hits.par_iter().with_min_len(1 << 12).map(|hit| catalog.gltf_ids(hit)).collect();
-        writer.write_hits(&hits, &ids, normals.as_deref())?;
+        writer.write(&Vec::from_iter(arrays.iter().map(|array| cast_slice(array))), &ids)?;
         (outcome, hits.iter().filter(|hit| hit.is_hit()).count())
     };
     tally.rays += rays.count() as u64;

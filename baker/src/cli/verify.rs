@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::options::{Common, GltfArgs};
 use crate::output::{self, counted, inert, size};
-use crate::source::{Opened, Source};
+use crate::source::{Found, Opened};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,18 +47,16 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
 fn check(args: &Args, common: &Common) -> anyhow::Result<Verification> {
     let keys = match &args.source {
         None => args.gltf.refuse("no SOURCE was given").map(|()| None)?,
-        Some(name) => Some(match Source::find(name, common, &args.gltf)? {
-            Source::Entry(key, _) => vec![key],
-            Source::File(path) => return Ok(cache::verify_file(&path)),
+        Some(name) => Some(match Found::find(name, common, &args.gltf)? {
+            Found::Entry(key, _) => vec![key],
+            Found::File(path) => return Ok(cache::verify_file(&path)),
             // Baking first would mend what is to be reported.
-            Source::Gltf => {
-                match Baker::new(common.cache()?).find_gltf(name, &args.gltf.options())?.entries {
-                    keys if keys.is_empty() => {
-                        vec![Opened::new(name, Backend::Auto, common, &args.gltf)?.bundle.key()]
-                    }
-                    keys => keys,
+            Found::Gltf => match Baker::new(common.cache()?).find_gltf(name, &args.gltf.options())?.entries {
+                keys if keys.is_empty() => {
+                    vec![Opened::new(name, Backend::Auto, common, &args.gltf)?.bundle.key()]
                 }
-            }
+                keys => keys,
+            },
         }),
     };
     let spinner = output::spinner("verifying".into());

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use raykiln_baker::Destination;
+use raykiln_cache_format::Destination;
 use raykiln_loader::program::{Parameter, Role};
 use raykiln_loader::{GltfIds, Hit};
 

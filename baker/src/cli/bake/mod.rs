@@ -1,5 +1,7 @@
 //! `raykiln bake`
 
+mod depfile;
+mod folders;
 #[cfg(feature = "optix")]
 mod optix;
 mod programs;
@@ -9,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
 use raykiln_baker::import::ImportOptions;
-use raykiln_baker::{Baked, Outcome, Subject, depfile};
+use raykiln_baker::{Baked, Outcome, Subject};
 use raykiln_cache_format::PendingFile;
 use raykiln_loader::Bundle;
 use serde_json::{Value, json};
@@ -19,7 +21,7 @@ use crate::destinations::Outputs;
 use crate::fields;
 use crate::options::{BackendName, Common, GltfArgs, Sharing, misuse};
 use crate::output::{self, counted};
-use crate::source::{self, Source};
+use crate::source::{self, Found};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,7 +53,7 @@ pub struct Args {
 }
 
 /// One thing to bake.
-struct Scene {
+struct Order {
     name: PathBuf,
     /// `None` for a glTF file.
     bundle: Option<Bundle>,
@@ -60,27 +62,27 @@ struct Scene {
     options: ImportOptions,
 }
 
-impl Scene {
-    fn open(name: &Path, args: &Args, common: &Common) -> anyhow::Result<Scene> {
-        let source = Source::find(name, common, &args.gltf)?;
+impl Order {
+    fn open(name: &Path, args: &Args, common: &Common) -> anyhow::Result<Order> {
+        let source = Found::find(name, common, &args.gltf)?;
         let bundle_file = match &source {
-            Source::File(path) => Some(path.clone()),
-            Source::Entry(..) => common.cache()?.store().pin_path(&name.to_string_lossy()),
-            Source::Gltf => None,
+            Found::File(path) => Some(path.clone()),
+            Found::Entry(..) => common.cache()?.store().pin_path(&name.to_string_lossy()),
+            Found::Gltf => None,
         };
         let bundle = source.bundle_path().map(Bundle::open).transpose()?;
-        Ok(Scene { name: name.to_owned(), bundle, bundle_file, options: args.gltf.options() })
+        Ok(Order { name: name.to_owned(), bundle, bundle_file, options: args.gltf.options() })
     }
 
     /// The scenes that one argument names, each with the name to blame for its failure.
-    fn all_in(name: &Path, args: &Args, common: &Common) -> Vec<(PathBuf, anyhow::Result<Scene>)> {
+    fn all_in(name: &Path, args: &Args, common: &Common) -> Vec<(PathBuf, anyhow::Result<Order>)> {
         if !name.is_dir() {
-            return vec![(name.to_owned(), Scene::open(name, args, common))];
+            return vec![(name.to_owned(), Order::open(name, args, common))];
         }
         let mut options = args.gltf.options();
         options.found_in = Some(name.to_owned());
-        let gltf = |name| Scene { name, bundle: None, bundle_file: None, options: options.clone() };
-        let found = raykiln_baker::scenes_in(name).map(|path| path.map(gltf).map_err(From::from));
+        let gltf = |name| Order { name, bundle: None, bundle_file: None, options: options.clone() };
+        let found = folders::scenes_in(name).map(|path| path.map(gltf).map_err(From::from));
         let mut found = Vec::from_iter(found);
         if found.is_empty() {
             found.push(Err(anyhow!("{}: the folder has no .gltf or .glb file in it", name.display())));
@@ -90,7 +92,7 @@ impl Scene {
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    let found = Vec::from_iter(args.scenes.iter().flat_map(|name| Scene::all_in(name, args, common)));
+    let found = Vec::from_iter(args.scenes.iter().flat_map(|name| Order::all_in(name, args, common)));
     if args.output.is_some() && found.len() > 1 {
         return Err(misuse("-o writes one bundle, so it takes one scene"));
     }
@@ -148,10 +150,10 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
 }
 
 /// Says which files the bake's product is made from.
-fn rule(scene: &Scene, baked: &Baked, args: &Args) -> anyhow::Result<Vec<u8>> {
+fn rule(scene: &Order, baked: &Baked, args: &Args) -> anyhow::Result<Vec<u8>> {
     let files = Vec::from_iter(scene.bundle_file.iter().chain(&baked.files).cloned());
     Outputs::new(&args.depfile, &files)?;
-    Ok(depfile::rule(args.output.as_ref().unwrap_or(&baked.path), &files)?)
+    depfile::rule(args.output.as_ref().unwrap_or(&baked.path), &files)
 }
 
 fn describe(scene: &Path, baked: &Baked, common: &Common) -> String {

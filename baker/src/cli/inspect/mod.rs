@@ -9,7 +9,7 @@ use std::fmt::Write;
 use std::path::PathBuf;
 
 use indicatif::HumanCount;
-use raykiln_baker::cache::Target;
+use raykiln_baker::cache::target_of;
 use raykiln_cache_format::Part;
 use raykiln_loader::{Backend, Bundle, Camera, Catalog, MappedBvh, MeshInfo, format};
 use serde_json::{Value, json};
@@ -93,7 +93,7 @@ impl Inspection<'_> {
             json!({
                 "kind": part.kind(),
                 "key": part.key().to_string(),
-                "target": target(part),
+                "target": target(&self.opened.bundle, part),
                 "bytes": part.size(),
                 "sections": Value::from_iter(sections),
             })
@@ -164,7 +164,7 @@ impl Inspection<'_> {
         self.code.describe(&mut text)?;
 
         for part in bundle.entry().parts() {
-            let target = target(part).map(|target| format!("  for {target}")).unwrap_or_default();
+            let target = target(bundle, part).map(|target| format!("  for {target}")).unwrap_or_default();
             writeln!(text, "\n{:<18} {:>9}{target}", inert(part.kind()), size(part.size()))?;
             for section in part.sections().iter().filter(|section| section.size() > 0) {
                 writeln!(text, "  {:<16} {:>9}", inert(section.name()), size(section.size() as u64))?;
@@ -193,8 +193,8 @@ impl Inspection<'_> {
 }
 
 /// The machines that a target part is for.
-fn target(part: &Part) -> Option<String> {
-    Target::of(part).map(|target| inert(&target.to_string()))
+fn target(bundle: &Bundle, part: &Part) -> Option<String> {
+    target_of(bundle, part.key()).map(|target| inert(&target))
 }
 
 /// The options that a bundle has for OptiX: as JSON, and in words unless they are the defaults.

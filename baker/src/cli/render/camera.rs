@@ -2,7 +2,7 @@
 
 use anyhow::{bail, ensure};
 use glam::DVec3;
-use raykiln_baker::framing::{framing_eye, looking_along};
+use raykiln_baker::view::framing::{framing_eye, looking_along};
 use raykiln_loader::{Bundle, Camera, Projection};
 
 use crate::numbers::{parse_direction, parse_point, parse_positive};

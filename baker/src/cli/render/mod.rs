@@ -6,8 +6,8 @@ mod shading;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use raykiln_baker::framing;
-use raykiln_baker::look::{Measure, Seen};
+use raykiln_baker::view::framing;
+use raykiln_baker::view::look::{Measure, Seen};
 use raykiln_kernels::lens::Lens;
 use raykiln_loader::Tracer;
 use rayon::prelude::*;

@@ -2,8 +2,8 @@
 
 use clap::ValueEnum;
 use glam::Vec3;
-use raykiln_baker::framing;
-use raykiln_baker::look::{Measure, Seen};
+use raykiln_baker::view::framing;
+use raykiln_baker::view::look::{Measure, Seen};
 use raykiln_loader::{Camera, Tracer};
 
 /// The height of the small picture that sets the scales of the real one.

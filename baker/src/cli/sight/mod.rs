@@ -8,17 +8,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use glam::DVec3;
-use raykiln_baker::tables::{Format, Observers, read_observers};
 use raykiln_cache_format::PendingFile;
 use raykiln_loader::Sight;
 use serde_json::json;
 
 use self::views::ViewWriter;
-use crate::destinations::{Outputs, table_format};
+use crate::destinations::{Outputs, Table};
 use crate::numbers::{parse_direction, parse_distance, parse_finite, parse_positive};
 use crate::options::{BackendName, Common, GltfArgs};
 use crate::output::{self, counted};
 use crate::source::Opened;
+use crate::tables::{Observers, read_observers};
 use crate::{fields, picture};
 
 /// About how many rays' results are in memory at a time.
@@ -142,17 +142,4 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let [observers, rays, blocked] =
         [counted(count, "observer"), counted(rays, "view"), indicatif::HumanCount(blocked).to_string()];
     Ok(output::print(format_args!("{observers}, {rays}, {blocked} blocked, traced on {backend}"))?)
-}
-
-/// An output file, and whether it is text.
-struct Table {
-    file: PendingFile,
-    is_csv: bool,
-}
-
-impl Table {
-    fn create(path: &Path) -> anyhow::Result<Table> {
-        let is_csv = matches!(table_format(path)?, Format::Csv);
-        Ok(Table { file: PendingFile::create(path)?, is_csv })
-    }
 }

@@ -1,14 +1,14 @@
 //! The scene's vertices as observers, and a file of where observers are.
 
-use std::io::{BufWriter, Write};
+use std::io::Write;
 
 use glam::{DVec3, DVec4, Vec3};
-use raykiln_baker::tables::array;
 use raykiln_cache_format::PendingFile;
 use raykiln_loader::{Bundle, Triangles};
 
-use super::Table;
+use crate::destinations::Table;
 use crate::output::cannot_write;
+use crate::tables::{CsvWriter, Format, write_array_header};
 
 /// For one instance after another, its distinct vertices in the order that its triangles first use them.
 pub fn vertices(bundle: &Bundle) -> anyhow::Result<Vec<[f64; 3]>> {
@@ -38,16 +38,21 @@ pub fn vertices(bundle: &Bundle) -> anyhow::Result<Vec<[f64; 3]>> {
     Ok(points)
 }
 
-pub fn write(Table { mut file, is_csv }: Table, points: &[[f64; 3]]) -> anyhow::Result<PendingFile> {
-    let (failed, mut buffer) = (cannot_write(file.path()), BufWriter::new(&mut file));
-    let written = if is_csv {
-        writeln!(buffer, "x,y,z")
-            .and_then(|()| points.iter().try_for_each(|[x, y, z]| writeln!(buffer, "{x},{y},{z}")))
-    } else {
-        array::write_header(&mut buffer, "<f8", &[points.len() as u64, 3])
-            .and_then(|()| buffer.write_all(bytemuck::cast_slice(points)))
+pub fn write(Table { mut file, format }: Table, points: &[[f64; 3]]) -> anyhow::Result<PendingFile> {
+    let failed = cannot_write(file.path());
+    let mut write = || match format {
+        Format::Csv => {
+            let mut csv = CsvWriter::new(&mut file, ["x", "y", "z"])?;
+            for point in points {
+                point.iter().fold(&mut csv, |csv, x| csv.plain(&x.to_string())).end_row()?;
+            }
+            csv.finish().map(drop)
+        }
+        Format::Npy => {
+            write_array_header(&mut file, "<f8", &[points.len() as u64, 3])?;
+            file.write_all(bytemuck::cast_slice(points))
+        }
     };
-    written.and_then(|()| buffer.flush()).map_err(failed)?;
-    drop(buffer);
+    write().map_err(failed)?;
     Ok(file)
 }

@@ -1,8 +1,8 @@
 //! Draws the scene from above, with the region that each observer sees.
 
 use glam::{DVec2, DVec3, Vec3};
-use raykiln_baker::framing;
-use raykiln_baker::look::{Measure, Seen};
+use raykiln_baker::view::framing;
+use raykiln_baker::view::look::{Measure, Seen};
 use raykiln_cache_format::PendingFile;
 use raykiln_loader::{Bundle, Camera, Projection, Sight, Tracer};
 

@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use glam::DVec3;
 use raykiln_baker::bench::{RayKind, Spread, Workload};
-use raykiln_baker::framing::framing_eye;
+use raykiln_baker::view::framing::framing_eye;
 use raykiln_fixtures::height_grid;
 use raykiln_kernels::cuda::Buffer;
 use raykiln_loader::{Backend, Bundle, Sight, Tracer};

@@ -9,10 +9,14 @@ mod hits;
 mod observers;
 mod rays;
 mod read;
+mod schema;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub use error::TableError;
 pub use format::Format;
-pub use hits::{Columns, HitWriter};
+pub use hits::HitWriter;
 pub use observers::{Observers, read_observers};
 pub use rays::RayReader;
+pub use write::{CsvWriter, write_array_header};

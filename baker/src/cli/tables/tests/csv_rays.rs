@@ -1,6 +1,6 @@
 use raykiln_loader::Ray;
 
-use crate::{assert_refused, open, read};
+use super::{assert_refused, open, read};
 
 const RAYS: [Ray; 2] =
     [Ray::new([0.5, 1234.25, -3.0], [0.0, -1.0, 0.125]), Ray::new([1.0, 2.0, 3.0], [4.0, 5.0, 6.0])];

@@ -1,4 +1,4 @@
-//! Ray and hit files, through the public readers and writers.
+//! Ray and hit files, through their readers and writers.
 
 mod csv_rays;
 mod hits;
@@ -6,9 +6,17 @@ mod npy_rays;
 
 use std::fs;
 
-use raykiln_baker::tables::RayReader;
 use raykiln_loader::{Ray, Ray64};
 use tempfile::TempDir;
+
+use crate::tables::RayReader;
+
+/// A version 1 file, spelled out so that the test does not rest on the library that reads it.
+pub fn npy(dtype: &str, fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {
+    let fortran = if fortran { "True" } else { "False" };
+    let header = format!("{{'descr': {dtype}, 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
+    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
+}
 
 /// Opens a file of this name and content. The folder must outlive the reader.
 fn open(name: &str, content: impl AsRef<[u8]>, origin: [f64; 3]) -> Result<(RayReader, TempDir), String> {

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+use raykiln_cache_format::inert;
 use raykiln_loader::FileError;
 
-use super::read::Schema;
-use crate::text::inert;
+use super::schema::Schema;
 
 /// Why a table could not be read or written. The message names the file, the line, the cause and the fix.
 #[derive(Debug, thiserror::Error)]

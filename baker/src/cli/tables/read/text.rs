@@ -161,11 +161,3 @@ impl TextRows {
 pub fn is_comment(text: &[u8]) -> bool {
     matches!(text.trim_ascii(), [b'#'] | [b'#', b' ' | b'\t', ..])
 }
-
-/// East Asian keyboards type ASCII's characters in a wide form.
-pub fn narrow(character: char) -> char {
-    match character {
-        '！'..='～' => char::from((u32::from(character) - u32::from('！')) as u8 + b'!'),
-        _ => character,
-    }
-}

@@ -1,6 +1,6 @@
 //! The units that a table gives its columns. None is converted, so they must all be the same.
 
-use super::text::narrow;
+use super::number::narrow;
 use crate::tables::error::Fault;
 
 /// The spellings of each, less a plural's `s`. Other words in brackets, such as `(east)`, are remarks.

@@ -5,9 +5,9 @@ mod doubts;
 mod header;
 mod input;
 mod npy;
+mod npy_rows;
 mod number;
 mod preamble;
-mod schema;
 mod text;
 mod units;
 
@@ -15,64 +15,65 @@ use std::path::{Path, PathBuf};
 
 use self::csv::CsvReader;
 use self::input::Input;
-use self::npy::NpyReader;
-pub use self::schema::Schema;
+pub use self::npy::{AnyNumber, NpyFile};
+use self::npy_rows::NpyRows;
 use super::error::{Fault, TableError};
+use super::schema::Schema;
 
 pub struct TableReader {
     path: PathBuf,
-    source: Source,
+    rows: Rows,
 }
 
-enum Source {
-    Npy(NpyReader),
+enum Rows {
+    Npy(NpyRows),
     Csv(Box<CsvReader>),
 }
 
 impl TableReader {
     pub fn open(path: &Path, schema: &'static Schema) -> Result<Self, TableError> {
-        let source = Source::open(path, schema).map_err(|fault| fault.in_file(path))?;
-        Ok(Self { path: path.to_owned(), source })
+        let rows = Rows::open(path, schema).map_err(|fault| fault.in_file(path))?;
+        Ok(Self { path: path.to_owned(), rows })
     }
 
     pub fn len_hint(&self) -> Option<u64> {
-        match &self.source {
-            Source::Npy(npy) => Some(npy.rows()),
-            Source::Csv(_) => None,
+        match &self.rows {
+            Rows::Npy(npy) => Some(npy.rows),
+            Rows::Csv(_) => None,
         }
     }
 
     pub fn is_f32(&self) -> bool {
-        matches!(&self.source, Source::Npy(npy) if npy.is_f32())
+        matches!(&self.rows, Rows::Npy(npy) if npy.is_f32)
     }
 
     /// Whether a header names this column.
     pub fn names(&self, column: &str) -> bool {
-        let Source::Csv(csv) = &self.source else { return false };
+        let Rows::Csv(csv) = &self.rows else { return false };
         csv.layout.columns.iter().flatten().any(|&(_, name)| name == column)
     }
 
     /// Where the rows so far may not mean what they were taken for.
     pub fn warnings(&self) -> Vec<String> {
-        let Source::Csv(csv) = &self.source else { return Vec::new() };
+        let Rows::Csv(csv) = &self.rows else { return Vec::new() };
         csv.doubts.in_words().map(|doubt| format!("{}: {doubt}", self.path.display())).collect()
     }
 
     /// Visits the next rows. Each has all the schema's columns, in the schema's order.
     pub fn read(&mut self, at_most: usize, visit: impl FnMut(&[f64])) -> Result<(), TableError> {
-        match &mut self.source {
-            Source::Npy(npy) => npy.read(at_most, visit),
-            Source::Csv(csv) => csv.read(at_most, visit),
+        match &mut self.rows {
+            Rows::Npy(npy) => npy.read(at_most, visit),
+            Rows::Csv(csv) => csv.read(at_most, visit),
         }
         .map_err(|fault| fault.in_file(&self.path))
     }
 }
 
-impl Source {
+impl Rows {
     fn open(path: &Path, schema: &'static Schema) -> Result<Self, Fault> {
         Ok(match Input::open(path)? {
-            Input::ArrayFile(file) => Self::Npy(NpyReader::of_file(file, schema)?),
-            Input::ArrayStream(stream) => Self::Npy(NpyReader::of_stream(stream, schema)?),
+            Input::ArrayFile(file) => Self::Npy(NpyRows::new(NpyFile::of_file(file)?, schema)?),
+            Input::ArrayStream(stream) => Self::Npy(NpyRows::new(NpyFile::of_stream(stream)?, schema)?),
             Input::Text(text) => Self::Csv(Box::new(CsvReader::new(text, schema)?)),
         })
     }

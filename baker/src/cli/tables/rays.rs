@@ -6,7 +6,8 @@ use std::path::Path;
 use raykiln_loader::Ray64;
 
 use super::TableError;
-use super::read::{Schema, TableReader};
+use super::read::TableReader;
+use super::schema::Schema;
 
 const RAY: Schema = Schema {
     required: &["ox", "oy", "oz", "dx", "dy", "dz"],

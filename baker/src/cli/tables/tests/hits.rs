@@ -1,9 +1,11 @@
 use std::fs;
 
+use bytemuck::cast_slice;
 use npyz::NpyHeader;
-use raykiln_baker::tables::{Columns, HitWriter};
-use raykiln_loader::{GltfIds, Hit};
+use raykiln_loader::{Field, GltfIds, Hit};
 use tempfile::TempDir;
+
+use crate::tables::HitWriter;
 
 const HIT: Hit = Hit { t: 2.5, u: 0.1, v: 0.25, instance: 3, triangle: 4 };
 const HEADER: &str = "t,u,v,instance,triangle,node,mesh,primitive,material,primitive_triangle";
@@ -14,7 +16,7 @@ fn ids(material: Option<u32>) -> Option<GltfIds> {
     Some(ids)
 }
 
-fn written(name: &str, columns: Columns, fill: impl FnOnce(&mut HitWriter)) -> Vec<u8> {
+fn written(name: &str, columns: &[Field], fill: impl FnOnce(&mut HitWriter)) -> Vec<u8> {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join(name);
     let mut writer = HitWriter::create(&path, columns).unwrap();
@@ -23,12 +25,12 @@ fn written(name: &str, columns: Columns, fill: impl FnOnce(&mut HitWriter)) -> V
     fs::read(path).unwrap()
 }
 
-fn csv(columns: Columns, fill: impl FnOnce(&mut HitWriter)) -> String {
+fn csv(columns: &[Field], fill: impl FnOnce(&mut HitWriter)) -> String {
     String::from_utf8(written("hits.csv", columns, fill)).unwrap()
 }
 
 /// The array's dtype, shape and data.
-fn npy(columns: Columns, fill: impl FnOnce(&mut HitWriter)) -> (String, Vec<u64>, Vec<u8>) {
+fn npy(columns: &[Field], fill: impl FnOnce(&mut HitWriter)) -> (String, Vec<u64>, Vec<u8>) {
     let mut file = &written("hits.NPY", columns, fill)[..];
     let header = NpyHeader::from_reader(&mut file).unwrap();
     (header.dtype().descr(), header.shape().to_vec(), file.to_vec())
@@ -36,9 +38,9 @@ fn npy(columns: Columns, fill: impl FnOnce(&mut HitWriter)) -> (String, Vec<u64>
 
 #[test]
 fn csv_has_a_row_for_each_ray_and_minus_one_for_absent_ids() {
-    let text = csv(Columns::Hits, |writer| {
-        writer.write_hits(&[HIT, Hit::MISS], &[ids(Some(8)), None], None).unwrap();
-        writer.write_hits(&[HIT], &[ids(None)], None).unwrap();
+    let text = csv(&[Field::Hit], |writer| {
+        writer.write(&[cast_slice(&[HIT, Hit::MISS])], &[ids(Some(8)), None]).unwrap();
+        writer.write(&[cast_slice(&[HIT])], &[ids(None)]).unwrap();
     });
     let rows = "2.5,0.1,0.25,3,4,5,6,7,8,9\ninf,0.0,0.0,-1,-1,-1,-1,-1,-1,-1\n2.5,0.1,0.25,3,4,5,6,7,-1,9\n";
     assert_eq!(text, format!("{HEADER}\n{rows}"));
@@ -48,19 +50,21 @@ fn csv_has_a_row_for_each_ray_and_minus_one_for_absent_ids() {
 fn csv_floats_read_back_exactly() {
     let hits: Vec<_> =
         (0..0x7f80_0000).step_by(99_991).map(|bits| Hit { t: f32::from_bits(bits), ..HIT }).collect();
-    let text = csv(Columns::Hits, |writer| writer.write_hits(&hits, &vec![None; hits.len()], None).unwrap());
+    let text =
+        csv(&[Field::Hit], |writer| writer.write(&[cast_slice(&hits)], &vec![None; hits.len()]).unwrap());
     let read_back = text.lines().skip(1).map(|row| row.split(',').next().unwrap().parse::<f32>().unwrap());
     assert!(read_back.eq(hits.iter().map(|hit| hit.t)));
 }
 
 #[test]
 fn normals_follow_the_ids() {
-    let fill =
-        |writer: &mut HitWriter| writer.write_hits(&[HIT], &[None], Some(&[[0.0, -1.0, 0.5]])).unwrap();
+    let fill = |writer: &mut HitWriter| {
+        writer.write(&[cast_slice(&[HIT]), cast_slice(&[0.0f32, -1.0, 0.5])], &[None]).unwrap()
+    };
     let row = "2.5,0.1,0.25,3,4,-1,-1,-1,-1,-1,0.0,-1.0,0.5";
-    assert_eq!(csv(Columns::HitsAndNormals, fill), format!("{HEADER},nx,ny,nz\n{row}\n"));
+    assert_eq!(csv(&[Field::Hit, Field::Normal], fill), format!("{HEADER},nx,ny,nz\n{row}\n"));
 
-    let (dtype, shape, data) = npy(Columns::HitsAndNormals, fill);
+    let (dtype, shape, data) = npy(&[Field::Hit, Field::Normal], fill);
     assert!(dtype.starts_with("[('t', '<f4'), ('u', '<f4'), ('v', '<f4'), ('instance', '<i4'), "), "{dtype}");
     assert!(dtype.ends_with("_triangle', '<i4'), ('nx', '<f4'), ('ny', '<f4'), ('nz', '<f4'), ]"), "{dtype}");
     assert_eq!(shape, [1]);
@@ -71,15 +75,15 @@ fn normals_follow_the_ids() {
 
 #[test]
 fn occlusion_is_one_column() {
-    let fill = |writer: &mut HitWriter| writer.write_occluded(&[true, false, true]).unwrap();
-    assert_eq!(csv(Columns::Occlusion, fill), "occluded\n1\n0\n1\n");
-    assert_eq!(npy(Columns::Occlusion, fill), ("[('occluded', '|u1'), ]".into(), vec![3], vec![1, 0, 1]));
+    let fill = |writer: &mut HitWriter| writer.write(&[&[1, 0, 1]], &[]).unwrap();
+    assert_eq!(csv(&[Field::Occluded], fill), "occluded\n1\n0\n1\n");
+    assert_eq!(npy(&[Field::Occluded], fill), ("[('occluded', '|u1'), ]".into(), vec![3], vec![1, 0, 1]));
 }
 
 #[test]
 fn no_rays_give_an_empty_table() {
-    assert_eq!(csv(Columns::Hits, |_| {}), format!("{HEADER}\n"));
-    let (_, shape, data) = npy(Columns::Hits, |_| {});
+    assert_eq!(csv(&[Field::Hit], |_| {}), format!("{HEADER}\n"));
+    let (_, shape, data) = npy(&[Field::Hit], |_| {});
     assert_eq!((shape, data), (vec![0], vec![]));
 }
 
@@ -90,13 +94,13 @@ fn an_earlier_file_stays_until_the_new_one_is_finished() {
     fs::write(&path, "earlier").unwrap();
     let usual_permissions = fs::metadata(&path).unwrap().permissions();
 
-    let mut abandoned = HitWriter::create(&path, Columns::Occlusion).unwrap();
-    abandoned.write_occluded(&vec![true; 1 << 20]).unwrap();
+    let mut abandoned = HitWriter::create(&path, &[Field::Occluded]).unwrap();
+    abandoned.write(&[&vec![1; 1 << 20]], &[]).unwrap();
     drop(abandoned);
     assert_eq!(fs::read_to_string(&path).unwrap(), "earlier");
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
 
-    HitWriter::create(&path, Columns::Occlusion).unwrap().finish().unwrap();
+    HitWriter::create(&path, &[Field::Occluded]).unwrap().finish().unwrap();
     assert_eq!(fs::read_to_string(&path).unwrap(), "occluded\n");
     assert_eq!(fs::metadata(&path).unwrap().permissions(), usual_permissions);
 }
@@ -108,7 +112,7 @@ fn an_unusable_path_is_refused_before_any_tracing() {
     for (name, cause) in
         [("hits.txt", "must end in .npy"), ("folder.csv", "is a folder"), ("no/hits.csv", "os error")]
     {
-        let message = HitWriter::create(&folder.path().join(name), Columns::Hits).err().unwrap().to_string();
+        let message = HitWriter::create(&folder.path().join(name), &[Field::Hit]).err().unwrap().to_string();
         assert!(message.contains(name) && message.contains(cause), "{message}");
     }
 }

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::Schema;
 use super::header::{self, Layout, SEPARATORS};
 use super::text::{TextRows, is_comment};
 use super::units::{self, Units};
 use crate::tables::error::Fault;
+use crate::tables::schema::Schema;
 
 /// Past so many, the rows are no title but a table that is not understood.
 const MAX_TITLE_ROWS: usize = 100;

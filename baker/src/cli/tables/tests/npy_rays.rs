@@ -1,13 +1,6 @@
 use raykiln_loader::Ray;
 
-use crate::{assert_refused, open, read};
-
-/// A version 1 file, spelled out so that the test does not rest on the library that reads it.
-fn npy(dtype: &str, fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {
-    let fortran = if fortran { "True" } else { "False" };
-    let header = format!("{{'descr': {dtype}, 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
-    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
-}
+use super::{assert_refused, npy, open, read};
 
 fn encode(dtype: &str, value: usize) -> Vec<u8> {
     let mut bytes = match &dtype[1..] {

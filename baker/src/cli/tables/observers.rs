@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::TableError;
-use super::read::{Schema, TableReader};
+use super::read::TableReader;
+use super::schema::Schema;
 
 const OBSERVER: Schema = Schema { required: &["x", "y", "z"], optional: &[("height", 0.0)] };
 

@@ -1,6 +1,5 @@
 //! Numbers as any locale writes them.
 
-use super::text::narrow;
 use crate::tables::error::Fault;
 
 const MINUS_SIGNS: [char; 2] = ['\u{2212}', '\u{2013}'];
@@ -89,4 +88,12 @@ fn with_marks(text: &str, decimal: char, thousands: char) -> Option<f64> {
     let is_digit = |character: char| character.is_ascii_digit();
     (whole.ends_with(is_digit) && fraction.starts_with(is_digit)).then_some(())?;
     (whole.replace(is_mark, "") + "." + fraction).parse().ok()
+}
+
+/// East Asian keyboards type ASCII's characters in a wide form.
+pub fn narrow(character: char) -> char {
+    match character {
+        '！'..='～' => char::from((u32::from(character) - u32::from('！')) as u8 + b'!'),
+        _ => character,
+    }
 }

@@ -10,20 +10,6 @@ pub fn inert(text: &str) -> String {
     })
 }
 
-/// For data: escapes only what a terminal would act on, except the `spared` characters. JSON reads back the same.
-pub fn without_controls(text: &str, spared: &[char]) -> String {
-    let mut plain = String::with_capacity(text.len());
-    for character in text.chars() {
-        let reorders_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if reorders_text || character.is_control() && !spared.contains(&character) {
-            plain += &format!("\\u{:04x}", u32::from(character));
-        } else {
-            plain.push(character);
-        }
-    }
-    plain
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -32,6 +18,5 @@ mod tests {
     fn only_what_a_terminal_acts_on_is_escaped() {
         assert_eq!(inert("a\u{1b}[2J\u{9b}\r\u{202e}b"), r"a\u{1b}[2J\u{9b}\r\u{202e}b");
         assert_eq!(inert(r#"Tür "1" d'été C:\窯"#), r#"Tür "1" d'été C:\窯"#);
-        assert_eq!(without_controls("窯\u{3000}1\n\u{9b}", &['\n']), "窯\u{3000}1\n\\u009b");
     }
 }

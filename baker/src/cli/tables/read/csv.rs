@@ -2,7 +2,6 @@
 
 use std::mem;
 
-use super::Schema;
 use super::doubts::Doubts;
 use super::header::Layout;
 use super::input::Stream;
@@ -10,6 +9,7 @@ use super::number::Numbers;
 use super::preamble::Preamble;
 use super::text::{TextRows, is_comment};
 use crate::tables::error::Fault;
+use crate::tables::schema::Schema;
 
 pub struct CsvReader {
     rows: TextRows,

@@ -1,8 +1,9 @@
 //! Tells what a row at the top of a CSV file is, and which column is which.
 
 use super::number::is_numeric;
-use super::{Schema, units};
+use super::units;
 use crate::tables::error::Fault;
+use crate::tables::schema::Schema;
 
 /// In order of preference.
 pub const SEPARATORS: [char; 4] = [',', ';', '\t', ' '];
