@@ -16,13 +16,10 @@
 mod bake;
 #[cfg(feature = "bench")]
 pub mod bench;
-mod build;
 pub mod cache;
-mod centring;
 mod error;
 pub mod import;
 pub mod scene;
-mod scene_part;
 mod step;
 #[cfg(feature = "bench")]
 pub mod view;

@@ -33,7 +33,7 @@ libfuzzer_sys::fuzz_target!(
             Ok(scene) => {
                 assert!(!scene.warnings.concat().contains(char::is_control));
                 for instance in &scene.instances {
-                    assert!(instance.transform.is_finite() && (instance.mesh as usize) < scene.meshes.len());
+                    assert!(instance.rows().as_flattened().iter().all(|x| x.is_finite()) && (instance.mesh as usize) < scene.meshes.len());
                 }
                 for mesh in &scene.meshes {
                     assert!(mesh.triangles.as_flattened().iter().all(|&at| (at as usize) < mesh.vertices.len()));

@@ -23,9 +23,9 @@ static ORIGINAL: LazyLock<(Bundle, Vec<Ray>)> = LazyLock::new(|| {
     let mut random = Rng::with_seed(8);
     let mut scene = jumble(&mut random);
     let mut flat = instance(0, DAffine3::from_scale([1.0, 0.0, 1.0].into()));
-    flat.gltf_node = Some(3);
+    flat.source_node = Some(3);
     scene.instances.push(flat);
-    scene.meshes[0].primitives.push(Primitive { first_triangle: 0, gltf_primitive: 0, material: None });
+    scene.meshes[0].primitives.push(Primitive::new(0, 0, None));
     scene.node_names.insert(3, "flat".into());
     scene.warnings.push("a warning".into());
     (bake(&scene, Backend::Cpu), aimed_rays(&mut random, &Reference::new(&scene), 24))

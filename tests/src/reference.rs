@@ -5,6 +5,7 @@
 
 use glam::{DVec3, Vec3};
 use raykiln_baker::scene::Scene;
+use raykiln_fixtures::affine;
 use raykiln_loader::{Hit, Ray};
 use rayon::prelude::*;
 
@@ -39,7 +40,8 @@ impl Reference {
     pub fn new(scene: &Scene) -> Reference {
         let mut triangles = Vec::new();
         for (number, instance) in (0..).zip(&scene.instances) {
-            let (mesh, transform) = (&scene.meshes[instance.mesh as usize], scene.placement(instance));
+            let mesh = &scene.meshes[instance.mesh as usize];
+            let transform = affine(instance.rows()) * glam::DAffine3::from_translation(mesh.centre.into());
             for (triangle, indices) in (0..).zip(&mesh.triangles) {
                 let corners @ [a, b, c] =
                     indices.map(|index| transform.transform_point3(wide(mesh.vertices[index as usize])));

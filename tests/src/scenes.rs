@@ -22,9 +22,7 @@ pub fn placed(
 
 /// One placement of a mesh.
 pub fn instance(mesh: u32, transform: DAffine3) -> Instance {
-    let mut instance = Instance::new(mesh, Default::default());
-    instance.transform = transform;
-    instance
+    Instance::new(mesh, [0, 1, 2].map(|row| transform.to_cols_array_2d().map(|column| column[row])))
 }
 
 /// A scene of one shape, as it is.

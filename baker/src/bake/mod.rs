@@ -11,8 +11,10 @@ mod attachments;
 mod baked;
 mod baker;
 mod batch;
+mod build;
 mod compiler;
 mod job;
+mod pack;
 mod programs;
 mod reuse;
 mod scene;
@@ -27,10 +29,10 @@ pub use self::baker::{Baker, Subject};
 pub use self::compiler::ProgramOptions;
 use self::job::Job;
 pub use self::reuse::Bakes;
+use crate::Error;
 use crate::cache::history::without_repeats;
 use crate::import::ImportOptions;
 use crate::scene::Scene;
-use crate::{Error, scene_part};
 
 impl Baker {
     /// Bakes a `.gltf` or `.glb` file.
@@ -80,6 +82,6 @@ fn bake(mut job: Job) -> Result<Baked, Error> {
         files: without_repeats(files),
         builder: if *scene.records(&format::BUILDER)? == *b"cuda" { Backend::Cuda } else { Backend::Cpu },
         phases: job.report.phases,
-        warnings: [scene_part::warnings(&scene)?, job.report.notes].concat(),
+        warnings: [pack::warnings(&scene)?, job.report.notes].concat(),
     })
 }

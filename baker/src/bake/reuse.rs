@@ -6,10 +6,11 @@ use raykiln_cache_format::{Key, Store};
 use raykiln_loader::format;
 
 use super::baker::Baker;
+use super::build;
+use crate::Error;
 use crate::cache::{self, memo};
 use crate::import::{Fingerprint, GltfFile, ImportOptions};
 use crate::step::{Input, Keyed, Recipe, Step, StepName};
-use crate::{Error, build};
 
 /// The step that builds a scene part from a source.
 pub fn scene_step((source, inputs): Keyed) -> Step {

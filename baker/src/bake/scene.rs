@@ -7,14 +7,14 @@ use raykiln_cache_format::{Key, Part};
 use raykiln_loader::Backend;
 
 use super::baker::Subject;
+use super::build::{Builder, Prepared};
 use super::job::{Job, Remedy};
 use super::reuse::{LastReading, scene_step};
-use super::targets;
-use crate::build::{Builder, Prepared};
+use super::{pack, targets};
+use crate::Error;
 use crate::import::{GltfFile, ImportOptions};
 use crate::scene::Scene;
 use crate::step::Keyed;
-use crate::{Error, scene_part};
 
 pub fn part(job: &mut Job) -> Result<Part, Error> {
     match job.subject {
@@ -83,5 +83,5 @@ fn build<'s>(
         None => (job.phase("build", || prepared.build(Builder::Cpu))??, Backend::Cpu),
     };
     drop(workbench);
-    job.phase("pack", || scene_part::pack(key, &scene, prepared.finish(forest), builder))
+    job.phase("pack", || pack::scene_part(key, &scene, prepared.finish(forest), builder))
 }

@@ -28,7 +28,7 @@ fn a_key_changes_when_and_only_when_what_is_written_does() {
     let found = format!("{:.16} {:.16}", bundle.key(), contents.finish());
     let advice = match found[..16] == KILN[..16] {
         true => {
-            "other bytes under the same key: raise REVISION in src/build/mod.rs or src/import/fingerprint.rs"
+            "other bytes under the same key: raise REVISION in src/bake/build/mod.rs or src/import/fingerprint.rs"
                 .into()
         }
         false => format!("the key has changed: if you meant that, set KILN to {found:?}"),

@@ -1,6 +1,7 @@
 //! File formats, versions, extensions and spellings of JSON.
 
 use raykiln_baker::import::ErrorKind::{Invalid, NotGltf, Unsupported};
+use raykiln_fixtures::affine;
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -171,9 +172,12 @@ fn cesium_rtc_moves_the_scene_by_a_centre_whose_z_is_up() {
         .with("extensions/CESIUM_RTC/center", json!([4_100_000.125, 700_000.5, 4_700_000.001]));
     for gltf in [gltf.clone(), gltf.with("extensionsRequired", json!(["CESIUM_RTC"]))] {
         let (scene, offset) = (gltf.import().unwrap(), [4_100_000.125, 4_700_000.001, -700_000.5]);
-        assert_eq!([scene.instances[0].transform.translation.to_array(), scene.cameras[0].eye], [offset; 2]);
+        assert_eq!(
+            [affine(scene.instances[0].rows()).translation.to_array(), scene.cameras[0].eye],
+            [offset; 2]
+        );
         let relative = gltf.import_with(&ignoring("CESIUM_RTC")).unwrap();
-        assert_eq!(relative.instances[0].transform.translation.to_array(), [0.0; 3]);
+        assert_eq!(affine(relative.instances[0].rows()).translation.to_array(), [0.0; 3]);
     }
     assert_eq!(Gltf::triangle().with("extensionsUsed", json!(["CESIUM_RTC"])).placed(), [TRIANGLE]);
     for center in [json!([1, null, 3]), json!([1e300, 0, 0])] {

@@ -137,12 +137,9 @@ fn triangles_count_through_primitives_past_points_and_lines() {
 
     let scene = gltf.import().unwrap();
     assert_eq!(placed(&scene).as_flattened(), [&[POINTS[1]; 3][..], &POINTS].concat());
-    let primitives = [
-        Primitive { first_triangle: 0, gltf_primitive: 4, material: Some(1) },
-        Primitive { first_triangle: 1, gltf_primitive: 6, material: None },
-    ];
+    let primitives = [Primitive::new(0, 4, Some(1)), Primitive::new(1, 6, None)];
     assert_eq!(scene.meshes[0].primitives, primitives);
-    assert_eq!((scene.meshes[0].name.as_str(), scene.meshes[0].gltf_mesh), ("hull", Some(0)));
+    assert_eq!((scene.meshes[0].name.as_str(), scene.meshes[0].source_mesh), ("hull", Some(0)));
     assert_warns(&scene, &["1 primitive of points", "3 primitives of lines", "1 primitive with no POSITION"]);
 }
 

@@ -11,7 +11,7 @@ const INSTANCING: &str = "nodes/0/extensions/EXT_mesh_gpu_instancing/attributes"
 const HALF_ROOT_2: f64 = std::f64::consts::FRAC_1_SQRT_2;
 
 fn placing_nodes(scene: &Scene) -> Vec<u32> {
-    scene.instances.iter().map(|instance| instance.gltf_node.unwrap()).collect()
+    scene.instances.iter().map(|instance| instance.source_node.unwrap()).collect()
 }
 
 #[test]
@@ -28,7 +28,7 @@ fn instances_count_depth_first_and_share_their_mesh() {
     gltf.push("meshes", json!({"primitives": []}));
     let scene = gltf.import().unwrap();
     assert_eq!(placing_nodes(&scene), [2, 5, 1, 0]);
-    assert_eq!(scene.meshes.iter().map(|mesh| mesh.gltf_mesh).collect::<Vec<_>>(), [Some(1), Some(0)]);
+    assert_eq!(scene.meshes.iter().map(|mesh| mesh.source_mesh).collect::<Vec<_>>(), [Some(1), Some(0)]);
     assert_eq!(placed(&scene), [TRIANGLE; 3]);
     assert_eq!(scene.node_names, [(1, "leaf".to_owned())].into());
 }

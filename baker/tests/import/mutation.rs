@@ -6,6 +6,7 @@ use std::path::Path;
 use fastrand::Rng;
 use raykiln_baker::import::Origin;
 use raykiln_baker::scene::Scene;
+use raykiln_fixtures::affine;
 use serde_json::{Value, json};
 
 use crate::poses::{morphed, skinned};
@@ -76,11 +77,11 @@ fn survive(files: impl Iterator<Item = Vec<u8>>) -> (usize, usize) {
 }
 
 fn is_sound(scene: &Scene) -> bool {
-    scene.origin.is_finite()
+    scene.origin.iter().all(|x| x.is_finite())
         && scene
             .instances
             .iter()
-            .all(|it| it.transform.is_finite() && (it.mesh as usize) < scene.meshes.len())
+            .all(|it| affine(it.rows()).is_finite() && (it.mesh as usize) < scene.meshes.len())
         && scene.meshes.iter().all(|mesh| {
             mesh.triangles.as_flattened().iter().all(|&corner| (corner as usize) < mesh.vertices.len())
                 && mesh.primitives.iter().all(|run| (run.first_triangle as usize) < mesh.triangles.len())

@@ -2,6 +2,7 @@
 
 use glam::DVec3;
 use raykiln_baker::import::{ImportOptions, Origin};
+use raykiln_fixtures::affine;
 use serde_json::json;
 
 use crate::support::*;
@@ -33,17 +34,17 @@ fn only_a_scene_that_f32_cannot_resolve_is_warned_of() {
 #[test]
 fn centring_keeps_a_millimetre_at_the_earths_radius() {
     let scene = far_triangle().import_with(&at(Origin::Center)).unwrap();
-    assert!(scene.origin.abs_diff_eq(DVec3::from(FAR) + DVec3::new(0.5, 0.5, 0.0), 1e-8));
+    assert!(DVec3::from(scene.origin).abs_diff_eq(DVec3::from(FAR) + DVec3::new(0.5, 0.5, 0.0), 1e-8));
     assert_warns(&scene, &[]);
-    let ray_height = (6_378_137.301 - scene.origin.z) as f32;
+    let ray_height = (6_378_137.301 - scene.origin[2]) as f32;
     assert!((ray_height - placed(&scene)[0][0][2] - 0.001).abs() < 1e-8);
 }
 
 #[test]
 fn an_origin_moves_instances_and_cameras_but_not_vertices() {
     let scene = far_triangle().import_with(&at(Origin::At(FAR))).unwrap();
-    assert_eq!(scene.origin.to_array(), FAR);
-    assert_eq!(scene.instances[0].transform.translation, DVec3::ZERO);
+    assert_eq!(scene.origin, FAR);
+    assert_eq!(affine(scene.instances[0].rows()).translation, DVec3::ZERO);
     assert_eq!(scene.cameras[0].eye, [0.0; 3]);
     assert_eq!(scene.meshes[0].vertices, TRIANGLE);
 }
@@ -52,8 +53,8 @@ fn an_origin_moves_instances_and_cameras_but_not_vertices() {
 fn the_centre_is_that_of_the_finite_triangles() {
     let vertices = [[0.0, 0.0, 0.0], [1e6; 3], [f32::NAN; 3], [4.0, 0.0, 0.0], [0.0, 2.0, 0.0]];
     let gltf = Gltf::of(&vertices).with_indices(&[0u8, 3, 4, 0, 1, 2]);
-    assert_eq!(gltf.import_with(&at(Origin::Center)).unwrap().origin, DVec3::new(2.0, 1.0, 0.0));
-    assert_eq!(Gltf::new().import_with(&at(Origin::Center)).unwrap().origin, DVec3::ZERO);
+    assert_eq!(gltf.import_with(&at(Origin::Center)).unwrap().origin, [2.0, 1.0, 0.0]);
+    assert_eq!(Gltf::new().import_with(&at(Origin::Center)).unwrap().origin, [0.0; 3]);
 }
 
 #[test]

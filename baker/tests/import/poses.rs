@@ -3,6 +3,7 @@
 use glam::{Mat4, Vec3};
 use raykiln_baker::import::ErrorKind::Invalid;
 use raykiln_baker::import::Origin;
+use raykiln_fixtures::affine;
 use serde_json::json;
 
 use crate::support::*;
@@ -109,7 +110,7 @@ fn a_primitive_with_no_joints_follows_its_node() {
 fn a_mirrored_skin_is_a_mirrored_instance() {
     let scene = skinned().with("nodes/3/scale", json!([1, -1, 1])).import().unwrap();
     assert_eq!(placed(&scene), [SKINNED.map(|[x, y, z]| [x, -y, z])]);
-    assert!(scene.instances[0].transform.matrix3.determinant() < 0.0);
+    assert!(affine(scene.instances[0].rows()).matrix3.determinant() < 0.0);
 }
 
 #[test]

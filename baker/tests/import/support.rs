@@ -7,6 +7,7 @@ use bytemuck::Pod;
 use glam::{DVec3, Vec3};
 use raykiln_baker::import::{ErrorKind, GltfFile, ImportError, ImportOptions};
 use raykiln_baker::scene::Scene;
+use raykiln_fixtures::affine;
 use serde_json::{Value, json};
 
 pub type Triangle = [[f32; 3]; 3];
@@ -187,7 +188,7 @@ pub fn placed(scene: &Scene) -> Vec<Triangle> {
         let mesh = &scene.meshes[instance.mesh as usize];
         let place = |corner: u32| {
             let vertex = DVec3::from(Vec3::from(mesh.vertices[corner as usize]));
-            instance.transform.transform_point3(vertex).as_vec3().to_array()
+            affine(instance.rows()).transform_point3(vertex).as_vec3().to_array()
         };
         triangles.extend(mesh.triangles.iter().map(|corners| corners.map(place)));
     }

@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 use glam::{DAffine3, DVec3};
-use raykiln_baker::scene::{Instance, Scene};
-use raykiln_fixtures::{height_grid, sphere};
+use raykiln_baker::scene::Scene;
+use raykiln_fixtures::{affine, height_grid, sphere};
 use raykiln_loader::Backend;
 use raykiln_loader::format::{GASES, PAIRS};
 use raykiln_tests::scenes::{alone, jumble, large_jumble, placed, soup};
@@ -38,11 +38,11 @@ fn the_exact_triangles_and_the_instances_can_be_recovered() {
             assert!(bits(&found.vertices, &found.indices) == bits(&mesh.vertices, &mesh.triangles));
         }
         let catalog = bundle.catalog().unwrap();
-        for (index, &Instance { mesh, transform, .. }) in (0..).zip(&scene.instances) {
+        for (index, instance) in (0..).zip(&scene.instances) {
             let found = catalog.instance(index).unwrap();
-            let columns = [0, 1, 2, 3].map(|column| found.transform.map(|row| row[column]));
             assert!(
-                found.mesh == mesh && DAffine3::from_cols_array_2d(&columns).abs_diff_eq(transform, 1e-6)
+                found.mesh == instance.mesh
+                    && affine(found.transform).abs_diff_eq(affine(instance.rows()), 1e-6)
             );
         }
     }

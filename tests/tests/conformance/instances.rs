@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use glam::{DAffine3, DMat3, DVec3, Vec3};
-use raykiln_fixtures::{cuboid, height_grid, sphere};
+use raykiln_fixtures::{affine, cuboid, height_grid, sphere};
 use raykiln_loader::Ray;
 use raykiln_tests::reference::Reference;
 use raykiln_tests::scenes::{aimed_rays, between, jumble, placed, point, rotation, soup};
@@ -36,7 +36,7 @@ pub fn mirrored_sheared_and_unevenly_scaled(subject: Subject) {
 
     // However it is placed, a closed shape shows its front to the outside.
     let inwards = |index: usize| {
-        let centre = scene.instances[index % linears.len()].transform.translation;
+        let centre = affine(scene.instances[index % linears.len()].rows()).translation;
         between(centre + point(&mut random).normalize() * 9.0, centre)
     };
     let rays: Vec<Ray> = (0..600).map(inwards).collect();

@@ -21,11 +21,7 @@ fn at(x: f64, y: f64) -> DAffine3 {
 
 /// Cuts a mesh into primitives that begin at these triangles and have these materials.
 fn paint(scene: &mut Scene, mesh: usize, starts: &[(u32, u32)]) {
-    let primitive = |(gltf_primitive, &(first_triangle, material))| Primitive {
-        first_triangle,
-        gltf_primitive,
-        material: Some(material),
-    };
+    let primitive = |(index, &(first, material))| Primitive::new(first, index, Some(material));
     scene.meshes[mesh].primitives = (0..).zip(starts).map(primitive).collect();
 }
 

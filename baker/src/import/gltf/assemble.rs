@@ -63,7 +63,7 @@ pub fn assemble(
         Origin::At(point) => move_origin(&mut scene, point.into()),
     }
     warnings.non_finite_triangles = non_finite_triangles;
-    warnings.coarse_step = bounds.and_then(|bounds| bounds.coarse_step(scene.origin));
+    warnings.coarse_step = bounds.and_then(|bounds| bounds.coarse_step(scene.origin.into()));
     warnings.emptiness = emptiness(&scene, document);
     scene.warnings = warnings.into_messages();
     Ok(scene)
@@ -140,7 +140,7 @@ impl<'a> Plan<'a> {
                 if !transform.to_cols_array().iter().all(|value| value.abs() <= MAX_COORDINATE.into()) {
                     refuse!(Invalid, "the transform is not finite, or is beyond {MAX_COORDINATE:e}");
                 }
-                instances.push(Instance { mesh: mesh as u32, transform, gltf_node: Some(node as u32) });
+                instances.push(Instance { mesh: mesh as u32, transform, source_node: Some(node as u32) });
                 Ok(())
             };
             let (world, skinned) = (hierarchy.world(node)?, skin_placements[mesh]);
@@ -159,7 +159,7 @@ impl<'a> Plan<'a> {
 }
 
 fn move_origin(scene: &mut Scene, origin: DVec3) {
-    scene.origin = origin;
+    scene.origin = origin.into();
     translate(scene, -origin);
 }
 

@@ -69,14 +69,14 @@ impl<'a> MeshPlan<'a> {
             .at(format_args!("meshes[{index}]"))?;
 
         let name = reader.document.meshes[index].name.as_deref().unwrap_or_default().to_owned();
-        let mut mesh = Mesh { name, gltf_mesh: Some(index as u32), ..Mesh::default() };
+        let mut mesh = Mesh { name, source_mesh: Some(index as u32), ..Mesh::default() };
         for ((number, plan), Geometry { vertices, triangles }) in self.primitives.iter().zip(parts) {
             if triangles.is_empty() {
                 continue;
             }
             mesh.primitives.push(Primitive {
                 first_triangle: mesh.triangles.len() as u32,
-                gltf_primitive: *number as u32,
+                source_primitive: *number as u32,
                 material: plan.primitive.material.map(|material| material.0 as u32),
             });
             if mesh.triangles.is_empty() {

@@ -3,7 +3,7 @@
 use glam::{DAffine3, Vec3};
 use raykiln_baker::bench::{RayKind, Workload, rate_in_place};
 use raykiln_baker::scene::Scene;
-use raykiln_fixtures::Shape;
+use raykiln_fixtures::{Shape, affine};
 use raykiln_loader::optix::accel::{BYTES, Recipe};
 use raykiln_loader::optix::machine::Machine;
 use raykiln_loader::optix::{Options, context};
@@ -86,7 +86,7 @@ fn flattened(scene: &Scene) -> Scene {
     let mut all = Shape::default();
     for instance in &scene.instances {
         let (mesh, first) = (&scene.meshes[instance.mesh as usize], all.vertices.len() as u32);
-        let place = |&vertex| instance.transform.transform_point3(Vec3::from_array(vertex).as_dvec3());
+        let place = |&vertex| affine(instance.rows()).transform_point3(Vec3::from_array(vertex).as_dvec3());
         all.vertices.extend(mesh.vertices.iter().map(|vertex| place(vertex).as_vec3().to_array()));
         all.triangles.extend(mesh.triangles.iter().map(|triangle| triangle.map(|index| first + index)));
     }

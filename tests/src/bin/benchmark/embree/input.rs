@@ -16,11 +16,10 @@ pub struct Input {
 impl Input {
     /// The meshes and instances as authored.
     pub fn of(scene: Scene) -> Input {
-        let rows = |columns: [[f64; 3]; 4]| [0, 1, 2].map(|row| columns.map(|column| column[row] as f32));
         let instances = scene
             .instances
             .iter()
-            .map(|placed| (placed.mesh as usize, rows(placed.transform.to_cols_array_2d())));
+            .map(|placed| (placed.mesh as usize, placed.rows().map(|row| row.map(|x| x as f32))));
         let gases =
             scene.meshes.into_iter().map(|mesh| Shape { vertices: mesh.vertices, triangles: mesh.triangles });
         Input { gases: gases.collect(), instances: instances.collect() }

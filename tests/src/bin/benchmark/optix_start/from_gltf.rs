@@ -98,16 +98,13 @@ impl Meshes {
             Vec::from_iter(self.runs.chunks(1).map(|runs| Blueprint::Triangles { runs, any_hit: false }));
         // SAFETY: the runs lie within this memory.
         let gases = unsafe { build(context, &blueprints, budget)? };
-        let leaf = |(id, instance): (u32, &Instance)| {
-            let columns = instance.transform.to_cols_array_2d();
-            optix::Instance {
-                transform: [0, 1, 2].map(|row| columns.map(|column| column[row] as f32)),
-                id,
-                first_record: instance.mesh,
-                mask: 0xff,
-                gas: gases.list[instance.mesh as usize].0,
-                ..Zeroable::zeroed()
-            }
+        let leaf = |(id, instance): (u32, &Instance)| optix::Instance {
+            transform: instance.rows().map(|row| row.map(|x| x as f32)),
+            id,
+            first_record: instance.mesh,
+            mask: 0xff,
+            gas: gases.list[instance.mesh as usize].0,
+            ..Zeroable::zeroed()
         };
         let leaves = Buffer::from_slice(stream, &Vec::from_iter((0..).zip(&scene.instances).map(leaf)))?;
         let blueprint = Blueprint::Instances { address: leaves.address(), count: leaves.capacity() as u32 };

@@ -22,7 +22,7 @@ use raykiln_kernels::layout::{Node, Pair, Placement, Remainder, TriangleTag, Ver
 use raykiln_loader::format::{Gas, Geometry, Run};
 use rayon::prelude::*;
 
-pub use arrangement::Target;
+pub use arrangement::Traced;
 
 use self::arrangement::Arrangement;
 use self::gas::{GasInput, Primitives};
@@ -48,7 +48,7 @@ pub struct Prepared {
     /// One for each GAS that has anything to hit, then the IAS if it has.
     trees: Vec<Tree>,
     geometry_of_mesh: Vec<u32>,
-    targets: Vec<Option<Target>>,
+    targets: Vec<Option<Traced>>,
 }
 
 /// A finished BVH, and how it relates to the scene.
@@ -65,7 +65,7 @@ pub struct Built {
     pub geometries: Vec<Geometry>,
     pub geometry_of_mesh: Vec<u32>,
     /// What is traced for each instance.
-    pub targets: Vec<Option<Target>>,
+    pub targets: Vec<Option<Traced>>,
     pub bounds: [DVec3; 2],
 }
 

@@ -1,15 +1,16 @@
 //! Plain meshes and instances: what the importer makes and the builder takes.
 
+mod centring;
+mod key;
+
 use std::collections::BTreeMap;
 
-use bytemuck::cast_slice;
 use glam::{DAffine3, DVec3};
-use raykiln_cache_format::KeyBuilder;
 use raykiln_kernels::layout::TriangleTag;
-use raykiln_loader::{Camera, Key};
+use raykiln_loader::Camera;
 use rayon::prelude::*;
 
-use crate::{Error, centring};
+use crate::Error;
 
 /// A larger coordinate counts as infinite: a few hundred times a scene's size must not overflow.
 pub(crate) const MAX_COORDINATE: f32 = 1e34;
@@ -39,16 +40,12 @@ pub struct Scene {
     /// The placements. A hit's `instance` is an index into this.
     pub instances: Vec<Instance>,
     /// The point of the source that has been moved to zero. Instances and cameras are already less this.
-    #[doc(hidden)]
-    pub origin: DVec3,
+    pub origin: [f64; 3],
     /// The cameras, in the order of their nodes in a depth-first walk.
-    #[doc(hidden)]
     pub cameras: Vec<Camera>,
-    /// The names of the glTF nodes that place a mesh, by node index.
-    #[doc(hidden)]
+    /// The names of the source's nodes that place a mesh, by node index.
     pub node_names: BTreeMap<u32, String>,
     /// What the user should know about the result. They are stored in the bundle, so they name no path.
-    #[doc(hidden)]
     pub warnings: Vec<String>,
 }
 
@@ -58,29 +55,8 @@ impl Scene {
         Scene { meshes, instances, ..Scene::default() }
     }
 
-    /// A hash of all that it holds.
-    pub(crate) fn key(&self) -> Key {
-        let Scene { meshes, instances, origin, cameras, node_names, warnings } = self;
-        // `Debug` prints floats exactly and strings unambiguously.
-        let key = Key::builder("raykiln plain scene")
-            .input(format!("{:?}", (origin, cameras, node_names, warnings)));
-        let words = |&Instance { mesh, transform, gltf_node }| {
-            let ids = [u64::from(mesh), gltf_node.map_or(u64::MAX, u64::from)];
-            transform.to_cols_array().map(f64::to_bits).into_iter().chain(ids)
-        };
-        let key = key.input(cast_slice(&Vec::from_iter(instances.iter().flat_map(words))));
-        let add_mesh =
-            |key: KeyBuilder, Mesh { name, vertices, centre, triangles, gltf_mesh, primitives }: &Mesh| {
-                let key = if *centre == [0.0; 3] { key } else { key.input(cast_slice(centre)) };
-                key.input(format!("{:?}", (name, gltf_mesh, primitives)))
-                    .input(cast_slice(vertices))
-                    .input(cast_slice(triangles))
-            };
-        meshes.iter().fold(key, add_mesh).finish()
-    }
-
     /// From the vertices of an instance's mesh, as they are stored, to the scene.
-    pub fn placement(&self, instance: &Instance) -> DAffine3 {
+    pub(crate) fn placement(&self, instance: &Instance) -> DAffine3 {
         let centre = DVec3::from(self.meshes[instance.mesh as usize].centre);
         DAffine3 { translation: instance.transform.transform_point3(centre), ..instance.transform }
     }
@@ -97,6 +73,14 @@ impl Scene {
             if let Some(index) = highest.filter(|&index| index as usize >= count) {
                 return Err(Error::BadScene(format!(
                     "mesh {number} uses vertex {index}, but has only {count}"
+                )));
+            }
+            let starts = Vec::from_iter(mesh.primitives.iter().map(|run| run.first_triangle as usize));
+            if let ([first, ..], [.., last]) = (&starts[..], &starts[..])
+                && (*first > 0 || *last >= mesh.triangles.len() || !starts.is_sorted_by(|a, b| a < b))
+            {
+                return Err(Error::BadScene(format!(
+                    "the primitives of mesh {number} do not divide its triangles"
                 )));
             }
         }
@@ -126,16 +110,14 @@ pub struct Mesh {
     pub centre: [f64; 3],
     /// Indices into `vertices`, counter-clockwise seen from the front. A hit's `triangle` is an index into this.
     pub triangles: Vec<[u32; 3]>,
-    /// The glTF mesh that it came from. Several share one where nodes pose it differently.
-    #[doc(hidden)]
-    pub gltf_mesh: Option<u32>,
-    /// The glTF primitives that gave it at least one triangle, in order.
-    #[doc(hidden)]
+    /// The source's mesh that it came from. Several share one where nodes pose it differently.
+    pub source_mesh: Option<u32>,
+    /// The source's primitives that gave it at least one triangle, in order; or none.
     pub primitives: Vec<Primitive>,
 }
 
 impl Mesh {
-    /// A mesh with no name, that did not come from glTF.
+    /// A mesh with no name, that came from no file.
     pub fn new(vertices: Vec<[f32; 3]>, triangles: Vec<[u32; 3]>) -> Mesh {
         Mesh { vertices, triangles, ..Mesh::default() }
     }
@@ -149,16 +131,23 @@ impl Mesh {
     }
 }
 
-/// The run of a mesh's triangles that came from one glTF primitive. It ends where the next begins.
+/// The run of a mesh's triangles that came from one primitive of the source. It ends where the next begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
+#[non_exhaustive]
 pub struct Primitive {
     /// Where the run begins.
     pub first_triangle: u32,
-    /// The primitive's index in its glTF mesh.
-    pub gltf_primitive: u32,
-    /// Its glTF material.
+    /// The primitive's index in the source's mesh.
+    pub source_primitive: u32,
+    /// The source's material.
     pub material: Option<u32>,
+}
+
+impl Primitive {
+    /// The run that begins at `first_triangle`.
+    pub fn new(first_triangle: u32, source_primitive: u32, material: Option<u32>) -> Primitive {
+        Primitive { first_triangle, source_primitive, material }
+    }
 }
 
 /// One placement of a mesh.
@@ -168,17 +157,36 @@ pub struct Instance {
     /// An index into [`Scene::meshes`].
     pub mesh: u32,
     /// From the mesh's space to the scene's. It may mirror, shear or flatten.
-    #[doc(hidden)]
-    pub transform: DAffine3,
-    /// The glTF node that places it.
-    #[doc(hidden)]
-    pub gltf_node: Option<u32>,
+    pub(crate) transform: DAffine3,
+    /// The source's node that places it.
+    pub source_node: Option<u32>,
 }
 
 impl Instance {
     /// Places a mesh by the top three rows of a matrix, whose last column is the translation.
     pub fn new(mesh: u32, rows: [[f64; 4]; 3]) -> Instance {
         let columns = [0, 1, 2, 3].map(|column| rows.map(|row| row[column]));
-        Instance { mesh, transform: DAffine3::from_cols_array_2d(&columns), gltf_node: None }
+        Instance { mesh, transform: DAffine3::from_cols_array_2d(&columns), source_node: None }
+    }
+
+    /// Its matrix, as [`Instance::new`] takes it.
+    pub fn rows(&self) -> [[f64; 4]; 3] {
+        [0, 1, 2].map(|row| self.transform.to_cols_array_2d().map(|column| column[row]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn primitives_must_divide_their_mesh() {
+        let is_accepted = |starts: &[u32]| {
+            let primitives = starts.iter().map(|&start| Primitive::new(start, 0, None)).collect();
+            let mesh = Mesh { primitives, ..Mesh::new(vec![[0.0; 3]], vec![[0; 3]; 3]) };
+            Scene::new(vec![mesh], Vec::new()).check().is_ok()
+        };
+        assert_eq!([&[][..], &[0], &[0, 2]].map(is_accepted), [true; 3]);
+        assert_eq!([&[1][..], &[0, 0], &[0, 2, 1], &[0, 3]].map(is_accepted), [false; 4]);
     }
 }

@@ -5,10 +5,10 @@ use raykiln_cache_format::{Key, Part, Section};
 use raykiln_loader::format::{self, NONE, Run};
 use raykiln_loader::{Backend, Camera, FileError, Projection};
 
-use crate::build::{Built, Target};
+use super::build::{Built, Traced};
 use crate::scene::{Instance, Scene};
 
-pub fn pack(key: Key, scene: &Scene, built: Built, builder: Backend) -> Part {
+pub fn scene_part(key: Key, scene: &Scene, built: Built, builder: Backend) -> Part {
     let mut sections = vec![Section::new(&format::SUMMARY, vec![summary(scene, &built)])];
     sections.extend(instance_sections(scene, &built));
     sections.extend(named_sections(scene, &built));
@@ -44,18 +44,18 @@ fn summary(scene: &Scene, built: &Built) -> format::Summary {
         triangles: placed.sum(),
         unique_triangles: built.geometries.iter().map(|geometry| u64::from(geometry.triangles)).sum(),
         instances: scene.instances.len() as u64,
-        origin: scene.origin.into(),
+        origin: scene.origin,
         // Adding zero turns -0 into 0, which minima do not tell apart.
         bounds: built.bounds.map(|corner| (corner + 0.0).into()),
     }
 }
 
 fn instance_sections(scene: &Scene, built: &Built) -> [Section; 2] {
-    let pivoted = |target: Target| {
+    let pivoted = |target: Traced| {
         let gas = built.geometries[target.geometry as usize].gas;
         target.pivoted(Vec3::from(built.gases[gas as usize].pivot))
     };
-    let own_target = |instance: &Instance| Target {
+    let own_target = |instance: &Instance| Traced {
         geometry: built.geometry_of_mesh[instance.mesh as usize],
         transform: scene.placement(instance),
     };
@@ -63,10 +63,10 @@ fn instance_sections(scene: &Scene, built: &Built) -> [Section; 2] {
         translation: pivoted(own_target(instance)).translation.into(),
         linear: instance.transform.matrix3.transpose().as_mat3().to_cols_array_2d(),
         mesh: instance.mesh,
-        gltf_node: instance.gltf_node.unwrap_or(NONE),
+        gltf_node: instance.source_node.unwrap_or(NONE),
         flags: 0,
     };
-    let substitute = |(instance, (source, target)): (u32, (&Instance, &Option<Target>))| match *target {
+    let substitute = |(instance, (source, target)): (u32, (&Instance, &Option<Traced>))| match *target {
         None => Some(format::Substitute { instance, geometry: NONE, translation: [0.0; 3], x_sign: 1.0 }),
         Some(target) if target.geometry == own_target(source).geometry => None,
         Some(target) => Some(format::Substitute {
@@ -92,14 +92,14 @@ fn named_sections(scene: &Scene, built: &Built) -> [Section; 6] {
     let meshes = scene.meshes.iter().zip(&built.geometry_of_mesh).map(|(mesh, &geometry)| {
         let records = mesh.primitives.iter().map(|primitive| format::Primitive {
             first_triangle: primitive.first_triangle,
-            gltf_primitive: primitive.gltf_primitive,
+            gltf_primitive: primitive.source_primitive,
             material: primitive.material.unwrap_or(NONE),
             flags: 0,
         });
         let primitives = Run::append(&mut primitives, records);
         format::Mesh {
             geometry,
-            gltf_mesh: mesh.gltf_mesh.unwrap_or(NONE),
+            gltf_mesh: mesh.source_mesh.unwrap_or(NONE),
             primitives,
             name: store(&mesh.name),
         }

@@ -34,12 +34,12 @@ impl Geometry<'_> {
 
 /// What rays meet in place of one instance. Its transform has an inverse.
 #[derive(Clone, Copy)]
-pub struct Target {
+pub struct Traced {
     pub geometry: u32,
     pub transform: DAffine3,
 }
 
-impl Target {
+impl Traced {
     /// The transform of vertices that have had `pivot` taken from them.
     pub fn pivoted(&self, pivot: Vec3) -> DAffine3 {
         DAffine3 { translation: self.transform.transform_point3(pivot.as_dvec3()), ..self.transform }
@@ -59,7 +59,7 @@ pub struct Arrangement<'a> {
     pub geometries: Vec<Geometry<'a>>,
     pub geometry_of_mesh: Vec<u32>,
     /// For each instance; `None` where it has no size or no finite place.
-    pub targets: Vec<Option<Target>>,
+    pub targets: Vec<Option<Traced>>,
     pub groups: Vec<Group>,
 }
 
@@ -69,7 +69,7 @@ impl<'a> Arrangement<'a> {
         let mut flattener = Flattener::default();
         let mut targets = Vec::with_capacity(scene.instances.len());
         for instance in &scene.instances {
-            let target = Target {
+            let target = Traced {
                 geometry: geometry_of_mesh[instance.mesh as usize],
                 transform: scene.placement(instance),
             };
@@ -118,7 +118,7 @@ struct Flattener {
 }
 
 impl Flattener {
-    fn flatten(&mut self, target: Target, geometries: &mut Vec<Geometry>) -> Result<Target, Error> {
+    fn flatten(&mut self, target: Traced, geometries: &mut Vec<Geometry>) -> Result<Traced, Error> {
         // A mirroring stays in the placement, where it keeps the copy right side out.
         let mirrors = target.transform.matrix3.determinant() < 0.0;
         let mirror = DMat3::from_diagonal(DVec3::new(if mirrors { -1.0 } else { 1.0 }, 1.0, 1.0));
@@ -138,13 +138,13 @@ impl Flattener {
                 vertices.iter().map(|&vertex| (squash * Vec3::from(vertex).as_dvec3()).as_vec3().into());
             geometries.push(Geometry { vertices: squashed.collect(), triangles });
         }
-        Ok(Target { geometry, transform: DAffine3 { matrix3: mirror, ..target.transform } })
+        Ok(Traced { geometry, transform: DAffine3 { matrix3: mirror, ..target.transform } })
     }
 }
 
 /// Geometries that are placed once, under one transform and at one site, share a GAS: one tree over all their triangles is much
 /// faster than overlapping instances. Every other geometry gets its own.
-fn group(geometries: &[Geometry], targets: &[Option<Target>]) -> Vec<Group> {
+fn group(geometries: &[Geometry], targets: &[Option<Traced>]) -> Vec<Group> {
     let mut uses = vec![0u32; geometries.len()];
     targets.iter().flatten().for_each(|target| uses[target.geometry as usize] += 1);
 
@@ -156,7 +156,7 @@ fn group(geometries: &[Geometry], targets: &[Option<Target>]) -> Vec<Group> {
     let mut groups: Vec<Group> = Vec::new();
     let mut known = HashMap::default();
     for (instance, target) in (0..).zip(targets) {
-        let Some(Target { geometry, transform }) = *target else { continue };
+        let Some(Traced { geometry, transform }) = *target else { continue };
         let is_single = uses[geometry as usize] == 1;
         let bond = match is_single {
             true => Bond::Transform(
