@@ -11,7 +11,7 @@ use raykiln_fixtures::glb::{Glb, Node};
 use raykiln_fixtures::height_grid;
 use raykiln_loader::{Backend, Cache};
 
-use crate::Settings;
+use crate::settings::Settings;
 use crate::table::{Cell, Table};
 
 /// A start takes a millisecond or two, so a steady median needs many.

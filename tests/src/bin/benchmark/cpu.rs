@@ -6,13 +6,14 @@ use raykiln_baker::Baked;
 use raykiln_baker::bench::{RayKind, Spread, Workload, rate_from_host};
 use raykiln_loader::{Backend, Bundle};
 
+use crate::agreement;
 use crate::child::{Figures, Start, Task, alternate, whole};
 use crate::embree::{Embree, Input};
 use crate::gpu_build::builds;
 use crate::gpu_rays::distances;
 use crate::scenes::import;
+use crate::settings::Settings;
 use crate::table::{Cell, Table};
-use crate::{Settings, agreement};
 
 const RAYS: usize = 1 << 20;
 

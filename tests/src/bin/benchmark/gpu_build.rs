@@ -5,8 +5,8 @@ use raykiln_baker::scene::Scene;
 use raykiln_baker::{Baked, Baker};
 use raykiln_loader::{Backend, Cache};
 
-use crate::Settings;
 use crate::scenes::import;
+use crate::settings::Settings;
 use crate::table::{Cell, Table};
 
 pub fn measure(settings: &Settings) -> anyhow::Result<Vec<Table>> {

@@ -10,9 +10,10 @@ use raykiln_loader::optix::{Options, context};
 use raykiln_loader::{Backend, Bundle, Phases, Tracer};
 use raykiln_tests::scenes::placed;
 
+use crate::agreement;
 use crate::scenes::{Case, import};
+use crate::settings::Settings;
 use crate::table::{Cell, Table};
-use crate::{Settings, agreement};
 
 pub const RAYS: usize = 1 << 22;
 /// A scene that places more triangles than this is not flattened.

@@ -2,8 +2,8 @@
 
 use raykiln_loader::Backend;
 
-use crate::Settings;
 use crate::child::{Start, Task, alternate, spread, whole};
+use crate::settings::Settings;
 use crate::table::{Cell, Table};
 
 const PHASES: [&str; 5] = ["context", "verify", "pipeline", "upload", "first ray"];

@@ -12,6 +12,8 @@ mod optix_start;
 mod programs;
 mod scaling;
 mod scenes;
+mod serve;
+mod settings;
 mod table;
 mod transfer;
 
@@ -23,6 +25,7 @@ use raykiln_loader::optix::machine::Machine;
 use serde_json::{Value, json};
 
 use crate::scenes::Scenes;
+use crate::settings::Settings;
 use crate::table::Table;
 
 /// Measures raykiln beside OptiX and Embree.
@@ -68,24 +71,10 @@ enum Part {
     Cache,
 }
 
-/// What every part is given.
-struct Settings {
-    scenes: Scenes,
-    runs: usize,
-    gpu: anyhow::Result<Context>,
-}
-
-impl Settings {
-    /// Holding it also keeps the GPU awake between processes.
-    fn gpu(&self) -> anyhow::Result<&Context> {
-        self.gpu.as_ref().map_err(|error| anyhow::anyhow!("this part needs a GPU: {error}"))
-    }
-}
-
 fn main() -> anyhow::Result<()> {
     // SAFETY: no other thread has started, and those that run beside a start of OptiX are idle or pure Rust.
     unsafe { raykiln_loader::optix::take_over_cache_variables() };
-    child::serve_if_asked()?;
+    serve::if_asked()?;
     let args = Args::parse();
     let settings = Settings {
         scenes: Scenes::new(&args.scenes, !args.no_generated)?,

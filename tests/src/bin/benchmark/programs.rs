@@ -11,7 +11,7 @@ use raykiln_loader::{Backend, Bundle, Sight, Tracer};
 use raykiln_tests::programs::{RADAR, with_program};
 use raykiln_tests::scenes::alone;
 
-use crate::Settings;
+use crate::settings::Settings;
 use crate::table::{Cell, Table};
 
 const OBSERVERS: usize = 1_000_000;

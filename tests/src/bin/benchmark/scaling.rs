@@ -6,9 +6,9 @@ use anyhow::Context;
 use raykiln_baker::bench::Spread;
 use raykiln_loader::{Backend, Bundle};
 
-use crate::Settings;
 use crate::child::{Task, spread, whole};
 use crate::scenes::Case;
+use crate::settings::Settings;
 use crate::table::{Cell, Table};
 
 pub fn measure(settings: &Settings) -> anyhow::Result<Vec<Table>> {

@@ -6,7 +6,7 @@ use raykiln_baker::bench::{RayKind, Spread, Workload, rate_from_host};
 use raykiln_kernels::cuda::{Buffer, Context, PinnedBuffer, Stream};
 use raykiln_loader::{Backend, Bundle, Ray};
 
-use crate::Settings;
+use crate::settings::Settings;
 use crate::table::{Cell, Table};
 
 const RAYS: usize = 1 << 24;

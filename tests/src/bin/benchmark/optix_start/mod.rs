@@ -7,8 +7,8 @@ use raykiln_loader::Backend;
 
 pub use from_gltf::first_hit;
 
-use crate::Settings;
 use crate::child::{Start, Task, spread, whole};
+use crate::settings::Settings;
 use crate::table::{Cell, Table};
 
 const PHASES: [&str; 8] = [

@@ -19,8 +19,8 @@ use raykiln_tests::bake;
 use raykiln_tests::scenes::alone;
 
 use super::from_gltf::Meshes;
-use crate::Settings;
 use crate::scenes::import;
+use crate::settings::Settings;
 use crate::table::{Cell, Table};
 
 /// Freeing the result is not timed.
