@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use raykiln_loader::{Bundle, Catalog, Error, GltfIds, Hit};
 
 use crate::arguments::{self, Growing, array, array_mut, borrow, create, path, text};
-use crate::query::RaykilnHit;
+use crate::ray::RaykilnHit;
 use crate::status::{RaykilnStatus, guard};
 
 /// `cbindgen.toml` gives it to C, as an unsigned number.

@@ -4,6 +4,7 @@ mod arguments;
 mod bundle;
 mod optix;
 mod query;
+mod ray;
 mod status;
 mod tracer;
 
