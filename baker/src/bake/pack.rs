@@ -46,7 +46,7 @@ fn summary(scene: &Scene, built: &Built) -> format::Summary {
         instances: scene.instances.len() as u64,
         origin: scene.origin,
         // Adding zero turns -0 into 0, which minima do not tell apart.
-        bounds: built.bounds.map(|corner| (corner + 0.0).into()),
+        bounds: [built.bounds.low, built.bounds.high].map(|corner| (corner + 0.0).into()),
     }
 }
 

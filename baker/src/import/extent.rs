@@ -1,55 +1,34 @@
 //! Where a scene lies: its bounds, and whether `f32` can resolve it there.
 
-use glam::{DAffine3, DMat3, DVec3, Vec3, Vec3A};
+use glam::{DVec3, Vec3A};
+use raykiln_kernels::build::Bounds;
 use rayon::prelude::*;
 
 use crate::scene::{MAX_COORDINATE, Mesh, Scene};
 
-#[derive(Clone, Copy)]
-pub struct Bounds {
-    min: DVec3,
-    max: DVec3,
-}
+/// The step between neighbouring `f32` values at the far side of the bounds, seen from `origin`, where that
+/// is coarse and a nearer origin would make it finer.
+pub fn coarse_step(bounds: Bounds<DVec3>, origin: DVec3) -> Option<f32> {
+    /// Fewer steps than this across a scene show in any picture of it.
+    const MIN_STEPS_ACROSS: f64 = 10_000.0;
+    /// glTF's unit is the metre, and steps of a centimetre matter even in a city.
+    const MAX_STEP: f64 = 0.01;
+    /// How many times its own size a scene must be away for re-centring to be worth advising.
+    const MIN_SIZES_AWAY: f64 = 4.0;
 
-impl Bounds {
-    pub fn center(&self) -> DVec3 {
-        self.min.midpoint(self.max)
-    }
-
-    fn union(self, other: Bounds) -> Bounds {
-        Bounds { min: self.min.min(other.min), max: self.max.max(other.max) }
-    }
-
-    fn transformed(self, transform: &DAffine3) -> Bounds {
-        let center = transform.transform_point3(self.center());
-        let half = DMat3::abs(&transform.matrix3) * (self.max - self.min) / 2.0;
-        Bounds { min: center - half, max: center + half }
-    }
-
-    /// The step between neighbouring `f32` values at the far side of the bounds, seen from `origin`, where that
-    /// is coarse and a nearer origin would make it finer.
-    pub fn coarse_step(&self, origin: DVec3) -> Option<f32> {
-        /// Fewer steps than this across a scene show in any picture of it.
-        const MIN_STEPS_ACROSS: f64 = 10_000.0;
-        /// glTF's unit is the metre, and steps of a centimetre matter even in a city.
-        const MAX_STEP: f64 = 0.01;
-        /// How many times its own size a scene must be away for re-centring to be worth advising.
-        const MIN_SIZES_AWAY: f64 = 4.0;
-
-        let size = (self.max - self.min).max_element();
-        let distance = (self.min - origin).abs().max((self.max - origin).abs()).max_element();
-        let farthest = (distance as f32).min(MAX_COORDINATE);
-        let step = farthest.next_up() - farthest;
-        let coarse = f64::from(step) > MAX_STEP.min(size / MIN_STEPS_ACROSS);
-        (coarse && size > 0.0 && distance > MIN_SIZES_AWAY * size).then_some(step)
-    }
+    let size = bounds.extent().max_element();
+    let distance = (bounds.low - origin).abs().max((bounds.high - origin).abs()).max_element();
+    let farthest = (distance as f32).min(MAX_COORDINATE);
+    let step = farthest.next_up() - farthest;
+    let coarse = f64::from(step) > MAX_STEP.min(size / MIN_STEPS_ACROSS);
+    (coarse && size > 0.0 && distance > MIN_SIZES_AWAY * size).then_some(step)
 }
 
 /// What one pass over a scene's triangles finds.
 #[derive(Default)]
 pub struct Extent {
     /// Around the placed boxes of the meshes' finite triangles, if there are any.
-    pub bounds: Option<Bounds>,
+    pub bounds: Option<Bounds<DVec3>>,
     pub non_finite_triangles: usize,
 }
 
@@ -79,17 +58,16 @@ impl Extent {
 
     fn of_triangles(triangles: &[[u32; 3]], vertices: &[[f32; 3]]) -> Extent {
         let is_finite = |vertex: Vec3A| vertex.abs().cmple(Vec3A::splat(MAX_COORDINATE)).all();
-        let (mut min, mut max) = (Vec3A::INFINITY, Vec3A::NEG_INFINITY);
+        let mut bounds = Bounds::EMPTY;
         let mut non_finite_triangles = 0;
         for corners in triangles {
             let [a, b, c] = corners.map(|corner| Vec3A::from(vertices[corner as usize]));
             if is_finite(a) && is_finite(b) && is_finite(c) {
-                (min, max) = (min.min(a.min(b).min(c)), max.max(a.max(b).max(c)));
+                bounds = bounds.union(Bounds::around([a, b, c]));
             } else {
                 non_finite_triangles += 1;
             }
         }
-        let bounds = Bounds { min: Vec3::from(min).into(), max: Vec3::from(max).into() };
-        Extent { bounds: min.is_finite().then_some(bounds), non_finite_triangles }
+        Extent { bounds: bounds.low.is_finite().then(|| bounds.into()), non_finite_triangles }
     }
 }

@@ -1,20 +1,42 @@
 //! Axis-aligned boxes.
 
-use glam::{Vec3A, Vec3Swizzles};
+use std::ops::Sub;
+
+use glam::{DAffine3, DVec3, Vec3A, Vec3Swizzles};
 
 /// The points from one corner to the opposite one.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Bounds {
+pub struct Bounds<P = Vec3A> {
     /// The least of each coordinate.
-    pub low: Vec3A,
+    pub low: P,
     /// The greatest.
-    pub high: Vec3A,
+    pub high: P,
+}
+
+impl<P: Point> Bounds<P> {
+    /// Around nothing.
+    pub const EMPTY: Self = Bounds { low: P::EXTREMES[1], high: P::EXTREMES[0] };
+
+    /// The least box that holds both.
+    #[inline]
+    pub fn union(self, other: Self) -> Self {
+        Bounds { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    /// Its length along each axis.
+    #[inline]
+    pub fn extent(self) -> P {
+        self.high - self.low
+    }
+}
+
+impl<P: Point> Default for Bounds<P> {
+    fn default() -> Self {
+        Self::EMPTY
+    }
 }
 
 impl Bounds {
-    /// Around nothing.
-    pub const EMPTY: Bounds = Bounds { low: Vec3A::INFINITY, high: Vec3A::NEG_INFINITY };
-
     /// The least box that holds the points.
     #[inline]
     pub fn around(points: impl IntoIterator<Item = Vec3A>) -> Bounds {
@@ -26,12 +48,6 @@ impl Bounds {
         self.union(Bounds { low: point, high: point })
     }
 
-    /// The least box that holds both.
-    #[inline]
-    pub fn union(self, other: Bounds) -> Bounds {
-        Bounds { low: self.low.min(other.low), high: self.high.max(other.high) }
-    }
-
     /// The part of this box inside `outer`, or where there is none, the nearest face of `outer`.
     #[inline]
     pub fn clamped_to(self, outer: Bounds) -> Bounds {
@@ -39,12 +55,6 @@ impl Bounds {
             low: self.low.max(outer.low).min(outer.high),
             high: self.high.max(outer.low).min(outer.high),
         }
-    }
-
-    /// Its length along each axis.
-    #[inline]
-    pub fn extent(self) -> Vec3A {
-        self.high - self.low
     }
 
     /// Twice the centre, which orders boxes just as well.
@@ -61,3 +71,62 @@ impl Bounds {
         faces.x + faces.y + faces.z
     }
 }
+
+impl Bounds<DVec3> {
+    /// Halfway between its corners.
+    #[inline]
+    pub fn centre(self) -> DVec3 {
+        self.low.midpoint(self.high)
+    }
+
+    /// The least box that holds this one after a transform.
+    #[inline]
+    pub fn transformed(self, transform: &DAffine3) -> Self {
+        let centre = transform.transform_point3(self.centre());
+        let reach = transform.matrix3.abs() * (self.extent() * 0.5);
+        Bounds { low: centre - reach, high: centre + reach }
+    }
+}
+
+impl From<Bounds> for Bounds<DVec3> {
+    #[inline]
+    fn from(Bounds { low, high }: Bounds) -> Self {
+        Bounds { low: low.as_dvec3(), high: high.as_dvec3() }
+    }
+}
+
+impl From<[[f64; 3]; 2]> for Bounds<DVec3> {
+    fn from([low, high]: [[f64; 3]; 2]) -> Self {
+        Bounds { low: low.into(), high: high.into() }
+    }
+}
+
+/// A corner: `f32` within a tree, and `f64` in a scene.
+pub trait Point: Copy + Sub<Output = Self> {
+    /// Below and above all others.
+    const EXTREMES: [Self; 2];
+    /// The lesser of each coordinate.
+    fn min(self, other: Self) -> Self;
+    /// The greater.
+    fn max(self, other: Self) -> Self;
+}
+
+macro_rules! point {
+    ($vector:ty) => {
+        impl Point for $vector {
+            const EXTREMES: [Self; 2] = [Self::NEG_INFINITY, Self::INFINITY];
+
+            #[inline]
+            fn min(self, other: Self) -> Self {
+                <$vector>::min(self, other)
+            }
+
+            #[inline]
+            fn max(self, other: Self) -> Self {
+                <$vector>::max(self, other)
+            }
+        }
+    };
+}
+point!(Vec3A);
+point!(DVec3);

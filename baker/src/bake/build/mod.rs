@@ -16,7 +16,7 @@ mod welding;
 
 use bytemuck::zeroed_vec;
 use glam::DVec3;
-use raykiln_kernels::build::{BuiltForest, Forest, Tree, cpu, gpu};
+use raykiln_kernels::build::{Bounds, BuiltForest, Forest, Tree, cpu, gpu};
 use raykiln_kernels::cuda::Module;
 use raykiln_kernels::layout::{Node, Pair, Placement, Remainder, TriangleTag, Vertex};
 use raykiln_loader::format::{Gas, Geometry, Run};
@@ -66,7 +66,7 @@ pub struct Built {
     pub geometry_of_mesh: Vec<u32>,
     /// What is traced for each instance.
     pub targets: Vec<Option<Traced>>,
-    pub bounds: [DVec3; 2],
+    pub bounds: Bounds<DVec3>,
 }
 
 impl Prepared {

@@ -18,15 +18,14 @@ const TRANSFORM_BUDGET: usize = 1 << 24;
 /// A translation may be off by this part of its placement's size, as the vertices are, up to a micrometre.
 const NEGLIGIBLE: f64 = 1.0 / (1 << 24) as f64;
 
-const EMPTY: [DVec3; 2] = [DVec3::INFINITY, DVec3::NEG_INFINITY];
-
+#[derive(Default)]
 pub struct Placed {
     /// Each with the GAS that it places, and not yet that GAS's offsets.
     placements: Vec<(Placement, usize)>,
     remainders: Vec<Remainder>,
     pub boxes: Vec<Bounds>,
     /// Of the whole scene, with the triangles that have no area.
-    pub bounds: [DVec3; 2],
+    pub bounds: Bounds<DVec3>,
 }
 
 impl Placed {
@@ -41,21 +40,21 @@ impl Placed {
             group.instances.par_iter().filter_map(move |&instance| {
                 let transform = arrangement.targets[instance as usize]?.pivoted(gas.pivot);
                 let bounds = transformed_bounds(&hull, &transform);
-                let is_in_range = bounds != EMPTY && is_finite(transform.translation.as_vec3().into());
+                let is_in_range =
+                    bounds != Bounds::EMPTY && is_finite(transform.translation.as_vec3().into());
                 is_in_range.then_some((transform, instance, index, bounds))
             })
         });
 
-        let mut placed =
-            Placed { placements: Vec::new(), remainders: Vec::new(), boxes: Vec::new(), bounds: EMPTY };
+        let mut placed = Placed::default();
         let mut needs_remainders = false;
-        for (transform, instance, gas, bounds @ [low, high]) in located.collect::<Vec<_>>() {
-            placed.bounds = union(placed.bounds, bounds);
+        for (transform, instance, gas, bounds) in located.collect::<Vec<_>>() {
+            placed.bounds = placed.bounds.union(bounds);
             if primitives.gases[gas].traced.count > 0 {
                 let rounded = transform.translation.as_vec3a();
                 let remainder = transform.translation - rounded.as_dvec3();
                 needs_remainders |=
-                    remainder.abs().max_element() > NEGLIGIBLE * (high - low).max_element().min(16.0);
+                    remainder.abs().max_element() > NEGLIGIBLE * bounds.extent().max_element().min(16.0);
                 placed.placements.push((placement(&transform, instance), gas));
                 placed.remainders.push(Remainder { translation: remainder.as_vec3().into(), reserved: 0 });
                 placed.boxes.push(rounded_outwards(bounds, rounded));
@@ -99,28 +98,22 @@ fn hull(vertices: &[Vertex], run_length: usize) -> Vec<Bounds> {
 }
 
 /// What overflows is left out, so that it hides nothing else.
-fn transformed_bounds(hull: &[Bounds], transform: &DAffine3) -> [DVec3; 2] {
-    let (magnitudes, limit) = (transform.matrix3.abs(), DVec3::splat(MAX_COORDINATE.into()));
-    let transformed = |bounds: &Bounds| {
-        let (low, high) = (bounds.low.as_dvec3(), bounds.high.as_dvec3());
-        let (centre, reach) =
-            (transform.transform_point3((low + high) * 0.5), magnitudes * ((high - low) * 0.5));
-        let [low, high] = [(centre - reach).max(-limit), (centre + reach).min(limit)];
-        if low.cmple(high).all() { [low, high] } else { EMPTY }
+fn transformed_bounds(hull: &[Bounds], transform: &DAffine3) -> Bounds<DVec3> {
+    let limit = DVec3::splat(MAX_COORDINATE.into());
+    let transformed = |&bounds: &Bounds| {
+        let Bounds { low, high } = Bounds::<DVec3>::from(bounds).transformed(transform);
+        let (low, high) = (low.max(-limit), high.min(limit));
+        if low.cmple(high).all() { Bounds { low, high } } else { Bounds::EMPTY }
     };
     hull.par_chunks(1 << 12)
-        .map(|boxes| boxes.iter().map(transformed).fold(EMPTY, union))
-        .reduce(|| EMPTY, union)
-}
-
-fn union(a: [DVec3; 2], b: [DVec3; 2]) -> [DVec3; 2] {
-    [a[0].min(b[0]), a[1].max(b[1])]
+        .map(|boxes| boxes.iter().map(transformed).fold(Bounds::EMPTY, Bounds::union))
+        .reduce(|| Bounds::EMPTY, Bounds::union)
 }
 
 /// Rays see the GAS through a rounded transform, which moves it by a few roundings of its translation and of its
 /// distance from there.
-fn rounded_outwards(bounds: [DVec3; 2], translation: Vec3A) -> Bounds {
-    let [low, high] = bounds.map(|corner| corner.as_vec3a());
+fn rounded_outwards(bounds: Bounds<DVec3>, translation: Vec3A) -> Bounds {
+    let (low, high) = (bounds.low.as_vec3a(), bounds.high.as_vec3a());
     let distance = (low - translation).abs().max((high - translation).abs()).max_element();
     let slack = (translation.abs() + 4.0 * distance) * f32::EPSILON;
     Bounds { low: low - slack, high: high + slack }

@@ -1,6 +1,8 @@
 //! The SAH cost of a built BVH: how many nodes and leaves a random ray through its box meets, were nothing to
 //! stop it.
 
+use glam::DVec3;
+use raykiln_kernels::build::Bounds;
 use raykiln_kernels::layout::{Bvh, Node, WIDTH, rank};
 use raykiln_loader::format::Gas;
 
@@ -33,18 +35,15 @@ fn tree_cost(nodes: &[Node], leaf_cost: impl Fn(u32) -> f64) -> f64 {
         } else {
             1.0
         };
-        area(node.child_bounds(slot)) * cost
+        area(node.child_bounds(slot).into()) * cost
     };
     let below: f64 =
         nodes.iter().map(|node| slots(node).map(|slot| child_cost(node, slot)).sum::<f64>()).sum();
-    1.0 + below / slots(root).map(|slot| root.child_bounds(slot)).reduce(union).map_or(1.0, area)
+    1.0 + below
+        / slots(root).map(|slot| root.child_bounds(slot).into()).reduce(Bounds::union).map_or(1.0, area)
 }
 
-fn union([a_low, a_high]: [[f64; 3]; 2], [b_low, b_high]: [[f64; 3]; 2]) -> [[f64; 3]; 2] {
-    [[0, 1, 2].map(|axis| a_low[axis].min(b_low[axis])), [0, 1, 2].map(|axis| a_high[axis].max(b_high[axis]))]
-}
-
-fn area([low, high]: [[f64; 3]; 2]) -> f64 {
-    let [x, y, z] = [0, 1, 2].map(|axis| high[axis] - low[axis]);
+fn area(bounds: Bounds<DVec3>) -> f64 {
+    let DVec3 { x, y, z } = bounds.extent();
     x * y + y * z + z * x
 }

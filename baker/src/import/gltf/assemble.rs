@@ -16,7 +16,7 @@ use super::pose::{self, Joints, Pose, Skinning};
 use super::reader::Reader;
 use super::{camera, extensions, transform};
 use crate::import::Origin;
-use crate::import::extent::Extent;
+use crate::import::extent::{Extent, coarse_step};
 use crate::import::fault::{At, Result, refuse};
 use crate::import::limits::{self, MAX_INSTANCES};
 use crate::import::parallel::in_parallel;
@@ -59,11 +59,11 @@ pub fn assemble(
     let Extent { bounds, non_finite_triangles } = Extent::of_scene(&scene);
     match origin {
         Origin::Source => {}
-        Origin::Center => move_origin(&mut scene, bounds.map_or(DVec3::ZERO, |bounds| bounds.center())),
+        Origin::Center => move_origin(&mut scene, bounds.map_or(DVec3::ZERO, |bounds| bounds.centre())),
         Origin::At(point) => move_origin(&mut scene, point.into()),
     }
     warnings.non_finite_triangles = non_finite_triangles;
-    warnings.coarse_step = bounds.and_then(|bounds| bounds.coarse_step(scene.origin.into()));
+    warnings.coarse_step = bounds.and_then(|bounds| coarse_step(bounds, scene.origin.into()));
     warnings.emptiness = emptiness(&scene, document);
     scene.warnings = warnings.into_messages();
     Ok(scene)
