@@ -6,16 +6,10 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::manifest::{self, Header, MAGIC, SectionRecord, VERSION};
+pub use crate::manifest::is_container;
+use crate::manifest::{self, Header, MAGIC, PAGE_BYTES, SectionRecord, VERSION};
 use crate::mapped_file::MappedFile;
-use crate::{Error, Fault, Key, Part, PendingFile, Section};
-
-const PAGE_BYTES: usize = 4096;
-
-/// Whether `first_bytes` begin as a container does.
-pub fn is_container(first_bytes: &[u8]) -> bool {
-    first_bytes.starts_with(&MAGIC)
-}
+use crate::{Error, Fault, Key, Part, PendingFile, Section, crash};
 
 /// Maps a file and lists its parts. Only the header and the manifest are read.
 pub fn open(path: &Path) -> Result<Vec<Part>, Error> {
@@ -27,17 +21,14 @@ pub fn open(path: &Path) -> Result<Vec<Part>, Error> {
 }
 
 pub(crate) fn map(file: &File, path: &Path) -> Result<Vec<Part>, Error> {
-    list_parts(&MappedFile::new(file, path)?).map_err(|fault| fault.at(path))
+    let file = Arc::new(MappedFile::new(file, path)?);
+    crash::watch_mapping(&file);
+    list_parts(&file).map_err(|fault| fault.at(path))
 }
 
-pub(crate) fn list_parts(file: &Arc<MappedFile>) -> Result<Vec<Part>, Fault> {
+fn list_parts(file: &Arc<MappedFile>) -> Result<Vec<Part>, Fault> {
     let mut parts: Vec<Part> = Vec::new();
-    for bytes in checked_manifest(&file.mapping)?.chunks(size_of::<SectionRecord>()) {
-        let misplaced = || Fault::Malformed("a section lies outside the file or off a page".into());
-        let record: &SectionRecord = manifest::from_bytes(bytes).ok_or_else(misplaced)?;
-        let range = byte_range(record.offset.to_native(), record.length.to_native(), &file.mapping)
-            .filter(|range| range.start % PAGE_BYTES == 0)
-            .ok_or_else(misplaced)?;
+    for (record, range) in manifest::sections(&file.mapping)? {
         let section = Section {
             name: manifest::unpad_name(&record.name),
             version: record.version.to_native(),
@@ -54,31 +45,6 @@ pub(crate) fn list_parts(file: &Arc<MappedFile>) -> Result<Vec<Part>, Fault> {
         }
     }
     Ok(parts)
-}
-
-fn checked_manifest(file: &[u8]) -> Result<&[u8], Fault> {
-    if !is_container(file) {
-        return Err(Fault::NotABundle);
-    }
-    let found = file.len() as u64;
-    let header: &Header = manifest::from_bytes(file)
-        .ok_or(Fault::WrongLength { found, expected: size_of::<Header>() as u64 })?;
-    if header.version.to_native() > VERSION {
-        return Err(Fault::Newer(format!("version {} of the container", header.version)));
-    }
-    if header.file_length.to_native() != found {
-        return Err(Fault::WrongLength { found, expected: header.file_length.to_native() });
-    }
-    let length = u64::from(header.section_count.to_native()) * size_of::<SectionRecord>() as u64;
-    byte_range(header.manifest_offset.to_native(), length, file)
-        .map(|range| &file[range])
-        .filter(|manifest| header.hash_with(manifest) == header.hash)
-        .ok_or_else(|| Fault::Damaged("manifest".into()))
-}
-
-fn byte_range(offset: u64, length: u64, file: &[u8]) -> Option<std::ops::Range<usize>> {
-    let end = offset.checked_add(length).filter(|&end| end <= file.len() as u64)?;
-    Some(offset as usize..end as usize)
 }
 
 /// Each section of `parts` with its offset in their file, and that file's length.

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::{Error, container, platform};
+use crate::{Error, manifest, platform};
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -105,7 +105,7 @@ impl Occupant {
             Occupant::Scene
         } else if metadata.len() == 0 {
             Occupant::Nothing
-        } else if is_named("rkb") || container::is_container(&start) {
+        } else if is_named("rkb") || manifest::is_container(&start) {
             Occupant::Bundle
         } else {
             Occupant::Other

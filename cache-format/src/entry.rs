@@ -1,10 +1,9 @@
 //! The parts of one bake, gathered from one exported file or from a store.
 
-use std::cell::OnceCell;
 use std::path::Path;
 use std::slice;
 
-use crate::{Error, Fault, Key, Part, PendingFile, Section, SectionFormat, Store, container};
+use crate::{Error, Fault, Key, Part, PendingFile, Section, SectionFormat, container};
 
 const KIND: &str = "entry";
 /// The keys of the parts that every machine needs.
@@ -43,40 +42,6 @@ impl Entry {
     /// An entry with no target parts yet.
     pub fn new(portable: Vec<Part>) -> Entry {
         Entry { key: Self::key_for(portable.iter().map(Part::key)), portable, targets: Vec::new() }
-    }
-
-    /// Maps an exported file, or an entry's file and the parts in the store around it.
-    /// A target part that cannot be opened is left out.
-    pub fn open(path: &Path) -> Result<Entry, Error> {
-        Ok(Self::open_with_store(path)?.0)
-    }
-
-    /// The same, but an entry in a store counts as used.
-    pub fn open_for_use(path: &Path) -> Result<Entry, Error> {
-        let (entry, store) = Self::open_with_store(path)?;
-        store.inspect(|store| store.mark_used(entry.key));
-        Ok(entry)
-    }
-
-    fn open_with_store(path: &Path) -> Result<(Entry, Option<Store>), Error> {
-        let in_file = container::open(path)?;
-        let keys = PartKeys::among(&in_file, path)?;
-
-        let store = OnceCell::new();
-        let around = || Store::around_entry(&path.canonicalize().unwrap_or_else(|_| path.to_owned()));
-        let find = |&key: &Key| match in_file.iter().find(|part| part.key == key) {
-            Some(part) => Ok(part.clone()),
-            None => store.get_or_init(around).part(key),
-        };
-        let find_portable = |key| {
-            find(key).map_err(|error| if error.is_not_found() { Fault::PartsMissing.at(path) } else { error })
-        };
-        let entry = Entry {
-            key: keys.entry,
-            portable: keys.portable.iter().map(find_portable).collect::<Result<_, _>>()?,
-            targets: keys.targets.iter().filter_map(|key| find(key).ok()).collect(),
-        };
-        Ok((entry, store.into_inner()))
     }
 
     /// The portable parts, then the target parts.

@@ -1,16 +1,21 @@
-//! The fixed-size records that describe a container file.
+//! The fixed-size records that describe a container file, and reading them.
 //!
 //! They hold only explicit little-endian integers and byte arrays, so an application's own `rkyv` features
 //! cannot change their bytes.
+
+use std::ops::Range;
 
 use rkyv::bytecheck::CheckBytes;
 use rkyv::rancor::Failure;
 use rkyv::rend::{u32_le, u64_le};
 use rkyv::{Archive, Portable, Serialize};
 
+use crate::Fault;
+
 /// As in PNG, the first byte and the line ends show up a transfer in text mode.
 pub const MAGIC: [u8; 8] = *b"\x89RKB\r\n\x1a\n";
 pub const VERSION: u32 = 1;
+pub const PAGE_BYTES: usize = 4096;
 
 /// The start of a file.
 #[derive(Archive, Serialize, Portable, CheckBytes, Clone, Copy)]
@@ -55,6 +60,48 @@ impl SectionRecord {
 }
 
 const _: () = assert!(size_of::<Header>() == 64 && size_of::<SectionRecord>() == 120);
+
+/// Whether `first_bytes` begin as a container does.
+pub fn is_container(first_bytes: &[u8]) -> bool {
+    first_bytes.starts_with(&MAGIC)
+}
+
+/// Each section that `file` lists, and where its bytes are.
+pub fn sections(file: &[u8]) -> Result<Vec<(&SectionRecord, Range<usize>)>, Fault> {
+    let locate = |bytes| {
+        let record: &SectionRecord = from_bytes(bytes)?;
+        let range = byte_range(record.offset.to_native(), record.length.to_native(), file)?;
+        (range.start % PAGE_BYTES == 0).then_some((record, range))
+    };
+    let sections: Option<_> =
+        checked_manifest(file)?.chunks(size_of::<SectionRecord>()).map(locate).collect();
+    sections.ok_or_else(|| Fault::Malformed("a section lies outside the file or off a page".into()))
+}
+
+fn checked_manifest(file: &[u8]) -> Result<&[u8], Fault> {
+    if !is_container(file) {
+        return Err(Fault::NotABundle);
+    }
+    let found = file.len() as u64;
+    let header: &Header =
+        from_bytes(file).ok_or(Fault::WrongLength { found, expected: size_of::<Header>() as u64 })?;
+    if header.version.to_native() > VERSION {
+        return Err(Fault::Newer(format!("version {} of the container", header.version)));
+    }
+    if header.file_length.to_native() != found {
+        return Err(Fault::WrongLength { found, expected: header.file_length.to_native() });
+    }
+    let length = u64::from(header.section_count.to_native()) * size_of::<SectionRecord>() as u64;
+    byte_range(header.manifest_offset.to_native(), length, file)
+        .map(|range| &file[range])
+        .filter(|manifest| header.hash_with(manifest) == header.hash)
+        .ok_or_else(|| Fault::Damaged("manifest".into()))
+}
+
+fn byte_range(offset: u64, length: u64, file: &[u8]) -> Option<Range<usize>> {
+    let end = offset.checked_add(length).filter(|&end| end <= file.len() as u64)?;
+    Some(offset as usize..end as usize)
+}
 
 type Serializer<'a> =
     rkyv::api::high::HighSerializer<Vec<u8>, rkyv::ser::allocator::ArenaHandle<'a>, Failure>;

@@ -2,12 +2,14 @@
 
 use std::fs::{File, Metadata};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::manifest::Header;
-use crate::section::Storage;
-use crate::{Error, Key, container, crash, platform, stamp, store};
+use crate::manifest::{self, Header};
+use crate::section::{Storage, hash_in_chunks};
+use crate::{Error, Key, platform, stamp};
+
+/// That of a store's parts, which alone have seals.
+pub const PART_EXTENSION: &str = "rkp";
 
 pub(crate) struct MappedFile {
     pub mapping: memmap2::Mmap,
@@ -26,21 +28,19 @@ fn short_stamp(metadata: &Metadata) -> u64 {
 }
 
 impl MappedFile {
-    pub fn new(file: &File, path: &Path) -> Result<Arc<MappedFile>, Error> {
+    pub fn new(file: &File, path: &Path) -> Result<MappedFile, Error> {
         let metadata = file.metadata().map_err(Error::io("open", path))?;
         // SAFETY: raykiln never changes a published file: it renames a new one over it, which leaves mappings as
         // they were. What is read while another program does otherwise is dropped, once `has_changed` tells.
         let mapping = unsafe { memmap2::Mmap::map(file) }.map_err(Error::io("map", path))?;
-        let file = Arc::new(MappedFile {
+        Ok(MappedFile {
             header: mapping[..mapping.len().min(size_of::<Header>())].to_vec(),
             stamp: short_stamp(&metadata).into(),
             absolute_path: std::path::absolute(path).map_err(Error::io("open", path))?,
             path: path.to_owned(),
             mapping,
             metadata,
-        });
-        crash::watch_mapping(&file);
-        Ok(file)
+        })
     }
 
     /// The file's metadata, if it has a new stamp. The mapping is not read.
@@ -68,14 +68,14 @@ impl Storage for MappedFile {
 
     /// A disk can lose bits and leave a file's times alone. Touching a store's part makes the next bake check it.
     fn break_seal(&self) {
-        let is_part = self.path.extension().is_some_and(|extension| extension == store::PARTS.extension);
+        let is_part = self.path.extension().is_some_and(|extension| extension == PART_EXTENSION);
         if is_part && self.touched().is_none() && platform::touch(&self.absolute_path).is_ok() {
             // Our own touch is no change.
             self.touched().inspect(|now| self.stamp.store(short_stamp(now), Ordering::Relaxed));
         }
     }
 
-    fn has_changed(self: Arc<Self>) -> bool {
+    fn has_changed(&self) -> bool {
         let touched = self.touched();
         // The length comes first: reading beyond a file's end is a bus error.
         let is_resized = touched.as_ref().is_some_and(|now| now.len() != self.metadata.len());
@@ -86,8 +86,9 @@ impl Storage for MappedFile {
         // `touch`, `chmod` and `ln` change a stamp too, so the hashes decide. A write that has only just begun has
         // moved the stamp and no byte yet.
         let is_settled = platform::inode(&now).is_some_and(|inode| stamp::is_long_ago(inode.changed));
-        let is_whole =
-            container::list_parts(&self).is_ok_and(|parts| parts.iter().all(|it| it.verify().is_ok()));
+        let is_whole = manifest::sections(&self.mapping).is_ok_and(|sections| {
+            sections.into_iter().all(|(record, range)| hash_in_chunks(&self.mapping[range]) == record.hash)
+        });
         if is_whole && is_settled {
             self.stamp.store(short_stamp(&now), Ordering::Relaxed);
         }

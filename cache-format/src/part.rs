@@ -84,7 +84,7 @@ impl Part {
     /// touched.
     pub fn check_unchanged(&self) -> Result<(), Error> {
         let section = &self.sections[0];
-        if section.storage.clone().has_changed() { Err(section.error(Fault::ChangedInUse)) } else { Ok(()) }
+        if section.storage.has_changed() { Err(section.error(Fault::ChangedInUse)) } else { Ok(()) }
     }
 
     /// An error that blames this part's file for saying something impossible.

@@ -60,7 +60,7 @@ pub(crate) trait Storage: Send + Sync {
     fn break_seal(&self) {}
 
     /// Whether the bytes are no longer those that were opened.
-    fn has_changed(self: Arc<Self>) -> bool {
+    fn has_changed(&self) -> bool {
         false
     }
 }
@@ -154,7 +154,7 @@ impl Section {
     }
 }
 
-fn hash_in_chunks(bytes: &[u8]) -> [u8; 32] {
+pub(crate) fn hash_in_chunks(bytes: &[u8]) -> [u8; 32] {
     let hash_chunk = |chunk| *blake3::hash(chunk).as_bytes();
     // Small sections are read while opening, which should not start a thread pool.
     let chunk_hashes: Vec<[u8; 32]> = if bytes.len() <= CHUNK_BYTES {

@@ -1,5 +1,6 @@
 //! Reading and publishing entries. An entry's modification time is its last use.
 
+use std::cell::OnceCell;
 use std::path::Path;
 
 use super::Store;
@@ -17,7 +18,47 @@ pub enum EntryState {
     Damaged,
 }
 
+impl Entry {
+    /// Maps an exported file, or an entry's file and the parts in the store around it.
+    /// A target part that cannot be opened is left out.
+    pub fn open(path: &Path) -> Result<Entry, Error> {
+        Ok(Self::open_with_store(path)?.0)
+    }
+
+    /// The same, but an entry in a store counts as used.
+    pub fn open_for_use(path: &Path) -> Result<Entry, Error> {
+        let (entry, store) = Self::open_with_store(path)?;
+        store.inspect(|store| store.mark_used(entry.key));
+        Ok(entry)
+    }
+
+    fn open_with_store(path: &Path) -> Result<(Entry, Option<Store>), Error> {
+        let in_file = container::open(path)?;
+        let keys = PartKeys::among(&in_file, path)?;
+
+        let store = OnceCell::new();
+        let around = || Store::around_entry(&path.canonicalize().unwrap_or_else(|_| path.to_owned()));
+        let find = |&key: &Key| match in_file.iter().find(|part| part.key == key) {
+            Some(part) => Ok(part.clone()),
+            None => store.get_or_init(around).part(key),
+        };
+        let find_portable = |key| {
+            find(key).map_err(|error| if error.is_not_found() { Fault::PartsMissing.at(path) } else { error })
+        };
+        let entry = Entry {
+            key: keys.entry,
+            portable: keys.portable.iter().map(find_portable).collect::<Result<_, _>>()?,
+            targets: keys.targets.iter().filter_map(|key| find(key).ok()).collect(),
+        };
+        Ok((entry, store.into_inner()))
+    }
+}
+
 impl Store {
+    fn around_entry(entry: &Path) -> Store {
+        Store::at(entry.ancestors().nth(2).unwrap_or(entry))
+    }
+
     /// The keys of all entries, in order.
     pub fn entry_keys(&self) -> Result<Vec<Key>, Error> {
         let mut keys: Vec<Key> = self.list_keys(ENTRIES)?.into_iter().map(|(key, _)| key).collect();
@@ -74,7 +115,7 @@ impl Store {
         Ok(state)
     }
 
-    pub(crate) fn mark_used(&self, key: Key) {
+    fn mark_used(&self, key: Key) {
         // A read-only cache keeps no times.
         let _ = platform::touch(&self.entry_path(key));
     }

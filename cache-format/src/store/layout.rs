@@ -1,12 +1,12 @@
-//! The names of a store's files. Nothing with another name is ever listed, and so nothing else is deleted.
+//! A store's folder, and the names of its files. Nothing with another name is ever listed, and so nothing else is
+//! deleted.
 
 use std::fmt::Display;
 use std::fs::{self, DirEntry};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::Store;
-use crate::{Error, Key, PendingFile, pending_file, platform};
+use crate::{Error, Key, PendingFile, mapped_file, pending_file, platform};
 
 /// One sort of file, and the folder that it lies in.
 #[derive(Clone, Copy)]
@@ -16,7 +16,7 @@ pub struct Shelf {
 }
 
 pub const ENTRIES: Shelf = Shelf { folder: "entries", extension: "rkb" };
-pub const PARTS: Shelf = Shelf { folder: "parts", extension: "rkp" };
+pub const PARTS: Shelf = Shelf { folder: "parts", extension: mapped_file::PART_EXTENSION };
 pub const PINS: Shelf = Shelf { folder: "pins", extension: "rkpin" };
 pub const MEMOS: Shelf = Shelf { folder: "memos", extension: "rkm" };
 pub const LOCKS: Shelf = Shelf { folder: "pending", extension: "rklock" };
@@ -26,7 +26,36 @@ pub const DRAFTS: Shelf = Shelf { folder: LOCKS.folder, extension: pending_file:
 const TAG_NAME: &str = "CACHEDIR.TAG";
 const TAG: &str = "Signature: 8a477f597d28d172789f06886806bc55\n# raykiln can bake all of this again.\n";
 
+/// A cache folder. It is created by the first write, so a read-only one can be read.
+#[derive(Clone, Debug)]
+pub struct Store {
+    root: PathBuf,
+    /// Whether it is in the platform's cache folder, where nobody has chosen who may read it.
+    is_private: bool,
+}
+
+fn platform_folder() -> Option<PathBuf> {
+    Some(directories::ProjectDirs::from("", "", "raykiln")?.cache_dir().to_owned())
+}
+
 impl Store {
+    /// The store in `root`.
+    pub fn at(root: impl Into<PathBuf>) -> Store {
+        let root = root.into();
+        Store { is_private: Some(&root) == platform_folder().as_ref(), root }
+    }
+
+    /// The store in `RAYKILN_CACHE_DIR`, else in the platform's cache folder.
+    pub fn at_default() -> Result<Store, Error> {
+        let named = std::env::var_os("RAYKILN_CACHE_DIR").filter(|name| !name.is_empty());
+        named.map(PathBuf::from).or_else(platform_folder).map(Store::at).ok_or(Error::NoCacheFolder)
+    }
+
+    /// Its folder.
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     pub(super) fn folder(&self, shelf: Shelf) -> PathBuf {
         self.root.join(shelf.folder)
     }

@@ -11,54 +11,21 @@ mod memos;
 mod parts;
 mod pins;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub use counters::Counters;
 pub use entries::EntryState;
 pub use inventory::{Inventory, StoredEntry, StoredFile};
+pub use layout::Store;
 pub use parts::PartDraft;
 
-pub(crate) use self::layout::PARTS;
-use self::layout::{ENTRIES, LOCKS};
+use self::layout::{ENTRIES, LOCKS, PARTS};
 use crate::{Error, Key, Lock};
 
 /// With fewer, a mistyped word could well start some key.
 const LEAST_DIGITS: usize = 4;
 
-/// A cache folder. It is created by the first write, so a read-only one can be read.
-#[derive(Clone, Debug)]
-pub struct Store {
-    root: PathBuf,
-    /// Whether it is in the platform's cache folder, where nobody has chosen who may read it.
-    is_private: bool,
-}
-
-fn platform_folder() -> Option<PathBuf> {
-    Some(directories::ProjectDirs::from("", "", "raykiln")?.cache_dir().to_owned())
-}
-
 impl Store {
-    /// The store in `root`.
-    pub fn at(root: impl Into<PathBuf>) -> Store {
-        let root = root.into();
-        Store { is_private: Some(&root) == platform_folder().as_ref(), root }
-    }
-
-    /// The store in `RAYKILN_CACHE_DIR`, else in the platform's cache folder.
-    pub fn at_default() -> Result<Store, Error> {
-        let named = std::env::var_os("RAYKILN_CACHE_DIR").filter(|name| !name.is_empty());
-        named.map(PathBuf::from).or_else(platform_folder).map(Store::at).ok_or(Error::NoCacheFolder)
-    }
-
-    pub(crate) fn around_entry(entry: &Path) -> Store {
-        Store::at(entry.ancestors().nth(2).unwrap_or(entry))
-    }
-
-    /// Its folder.
-    pub fn root(&self) -> &Path {
-        &self.root
-    }
-
     /// Where the entry with this key is, or would be.
     pub fn entry_path(&self, key: Key) -> PathBuf {
         self.path(ENTRIES, key)
@@ -95,7 +62,7 @@ impl Store {
         keys.retain(|key| digits.len() >= LEAST_DIGITS && key.to_string().starts_with(&digits));
         match keys[..] {
             [key] => Ok(key),
-            [] => Err(Error::NoSuchEntry { cache: self.root.clone(), name: name.to_owned() }),
+            [] => Err(Error::NoSuchEntry { cache: self.root().into(), name: name.to_owned() }),
             _ => Err(Error::AmbiguousPrefix { prefix: digits, count: keys.len() }),
         }
     }

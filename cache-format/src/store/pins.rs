@@ -74,7 +74,7 @@ impl Store {
     pub fn unpin(&self, name: &str) -> Result<(), Error> {
         match is_pin_name(name) && self.remove(PINS, name)? {
             true => Ok(()),
-            false => Err(Error::NoSuchPin { cache: self.root.clone(), name: name.to_owned() }),
+            false => Err(Error::NoSuchPin { cache: self.root().into(), name: name.to_owned() }),
         }
     }
 }
