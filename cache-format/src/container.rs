@@ -93,9 +93,9 @@ pub fn pieces(parts: &[Part]) -> Result<Vec<Cow<'_, [u8]>>, Error> {
 /// Writes `parts` to a file, and returns its length.
 pub fn write(file: &mut PendingFile, parts: &[Part]) -> Result<u64, Error> {
     parts.iter().try_for_each(Part::check_unchanged)?;
-    let written = pieces(parts)?.iter().try_for_each(|piece| file.write_all(piece));
+    let written = pieces(parts).map(|pieces| pieces.iter().try_for_each(|piece| file.write_all(piece)));
     parts.iter().try_for_each(Part::check_unchanged)?;
-    written.map_err(Error::io("write", file.path()))?;
+    written?.map_err(Error::io("write", file.path()))?;
     Ok(length(parts))
 }
 

@@ -2,7 +2,7 @@
 
 use std::fs::{File, Metadata};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use crate::manifest::{self, Header};
 use crate::section::{Storage, hash_in_chunks};
@@ -21,6 +21,8 @@ pub(crate) struct MappedFile {
     header: Vec<u8>,
     /// The last under which the file was known to be as it was mapped.
     stamp: AtomicU64,
+    /// Whether a section has failed its hash since the seal was last broken.
+    is_damaged: AtomicBool,
 }
 
 fn short_stamp(metadata: &Metadata) -> u64 {
@@ -36,6 +38,7 @@ impl MappedFile {
         Ok(MappedFile {
             header: mapping[..mapping.len().min(size_of::<Header>())].to_vec(),
             stamp: short_stamp(&metadata).into(),
+            is_damaged: false.into(),
             absolute_path: std::path::absolute(path).map_err(Error::io("open", path))?,
             path: path.to_owned(),
             mapping,
@@ -50,6 +53,27 @@ impl MappedFile {
         let is_new =
             id(&now) == id(&self.metadata) && short_stamp(&now) != self.stamp.load(Ordering::Relaxed);
         is_new.then_some(now)
+    }
+
+    /// A disk can lose bits and leave a file's times alone. Touching a store's part makes the next bake check it.
+    fn break_seal_if_damaged(&self) {
+        let is_part = || self.path.extension().is_some_and(|extension| extension == PART_EXTENSION);
+        // A bake may have put a whole file in its place by now.
+        let is_as_mapped = |now: Metadata| short_stamp(&now) == self.stamp.load(Ordering::Relaxed);
+        if self.is_damaged.swap(false, Ordering::Relaxed)
+            && is_part()
+            && self.absolute_path.metadata().is_ok_and(is_as_mapped)
+            && platform::touch(&self.absolute_path).is_ok()
+        {
+            // Our own touch is no change.
+            self.touched().inspect(|now| self.stamp.store(short_stamp(now), Ordering::Relaxed));
+        }
+    }
+}
+
+impl Drop for MappedFile {
+    fn drop(&mut self) {
+        self.break_seal_if_damaged();
     }
 }
 
@@ -66,16 +90,13 @@ impl Storage for MappedFile {
         Some(&self.metadata)
     }
 
-    /// A disk can lose bits and leave a file's times alone. Touching a store's part makes the next bake check it.
-    fn break_seal(&self) {
-        let is_part = self.path.extension().is_some_and(|extension| extension == PART_EXTENSION);
-        if is_part && self.touched().is_none() && platform::touch(&self.absolute_path).is_ok() {
-            // Our own touch is no change.
-            self.touched().inspect(|now| self.stamp.store(short_stamp(now), Ordering::Relaxed));
-        }
+    fn note_damage(&self) {
+        self.is_damaged.store(true, Ordering::Relaxed);
     }
 
     fn has_changed(&self) -> bool {
+        // Readers ask after their work, and may then keep the mapping for long.
+        self.break_seal_if_damaged();
         let touched = self.touched();
         // The length comes first: reading beyond a file's end is a bus error.
         let is_resized = touched.as_ref().is_some_and(|now| now.len() != self.metadata.len());

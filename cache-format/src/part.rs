@@ -81,7 +81,8 @@ impl Part {
     }
 
     /// Fails if its file has been written over since it was mapped. That costs a `stat`, unless the file has been
-    /// touched.
+    /// touched. If a section has been found damaged, the next bake now checks the file, as it does once the last
+    /// clone is dropped.
     pub fn check_unchanged(&self) -> Result<(), Error> {
         let section = &self.sections[0];
         if section.storage.has_changed() { Err(section.error(Fault::ChangedInUse)) } else { Ok(()) }

@@ -56,8 +56,8 @@ pub(crate) trait Storage: Send + Sync {
         None
     }
 
-    /// Notes that the bytes have failed their hash.
-    fn break_seal(&self) {}
+    /// Notes that the bytes have failed their hash. It touches no file.
+    fn note_damage(&self) {}
 
     /// Whether the bytes are no longer those that were opened.
     fn has_changed(&self) -> bool {
@@ -130,7 +130,7 @@ impl Section {
         if *self.intact.get_or_init(|| intact) {
             Ok(bytes)
         } else {
-            self.storage.break_seal();
+            self.storage.note_damage();
             Err(self.error(Fault::Damaged(format!("{} section", self.name))))
         }
     }

@@ -89,6 +89,52 @@ fn an_entry_finds_its_parts_in_the_store_and_outlives_its_target_parts() {
     assert_eq!(numbers_in(&path), Err(Fault::PartsMissing));
 }
 
+/// Stores `whole` with a bit flipped under its seal, as a failing disk would, and reads it.
+#[cfg(unix)]
+fn found_rotten(store: &Store, whole: &Part) -> Part {
+    store.put_part(whole).unwrap();
+    let mut bytes = fs::read(store.part_path(whole.key())).unwrap();
+    *bytes.last_mut().unwrap() ^= 1;
+    let mut draft = store.draft_part(whole.key()).unwrap();
+    draft.write_all(&bytes).unwrap();
+    draft.publish().unwrap();
+    let rotten = store.part(whole.key()).unwrap();
+    assert!(rotten.sections()[0].verified().is_err());
+    rotten
+}
+
+#[test]
+#[cfg(unix)]
+fn damage_breaks_a_seal_once_the_mapping_is_checked_or_dropped() {
+    let folder = tempdir().unwrap();
+    let (store, whole) = (Store::at(folder.path().join("cache")), part("a", vec![1]));
+    let is_sealed = || store.whole_part(whole.key()).is_ok();
+
+    let rotten = found_rotten(&store, &whole);
+    assert!(is_sealed(), "a section touches no file");
+    rotten.check_unchanged().unwrap();
+    assert!(!is_sealed());
+
+    let entry = Entry::new(vec![found_rotten(&store, &whole)]);
+    assert!(entry.export(&folder.path().join("a.rkb")).is_err() && !is_sealed());
+
+    drop(found_rotten(&store, &whole));
+    assert!(!is_sealed());
+}
+
+#[test]
+#[cfg(unix)]
+fn damage_leaves_the_file_that_mended_it_alone() {
+    let folder = tempdir().unwrap();
+    let (store, whole) = (Store::at(folder.path()), part("a", vec![1]));
+    let rotten = found_rotten(&store, &whole);
+    store.put_part(&whole).unwrap();
+    let modified = || store.part_path(whole.key()).metadata().unwrap().modified().unwrap();
+    let mended = modified();
+    drop(rotten);
+    assert_eq!(modified(), mended);
+}
+
 #[test]
 fn a_prefix_names_an_entry_only_where_it_is_unique() {
     let folder = tempdir().unwrap();
