@@ -114,7 +114,7 @@ impl PendingFile {
         let Route::Rename { replaced, .. } = &self.route else { return Ok(()) };
         replaced.iter().for_each(|replaced| platform::copy_access(replaced, &self.file));
         if self.is_durable {
-            flush_to_disk(&self.file)?;
+            platform::flush_to_disk(&self.file)?;
         }
         // NFS reports a full disk at any close, and closing a copy keeps the lock.
         platform::close(self.file.try_clone()?)
@@ -139,13 +139,6 @@ impl PendingFile {
             Route::Direct => platform::close(self.file),
         }
     }
-}
-
-/// Waits until a file is on its disk. A file system that has no such thing is no error.
-pub(crate) fn flush_to_disk(file: &File) -> io::Result<()> {
-    use io::ErrorKind::{InvalidInput, Unsupported};
-    file.sync_all()
-        .or_else(|error| matches!(error.kind(), InvalidInput | Unsupported).then_some(()).ok_or(error))
 }
 
 fn draft_in(folder: &Path, is_private: bool) -> io::Result<(File, TempPath)> {

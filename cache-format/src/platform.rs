@@ -1,5 +1,8 @@
 //! All that raykiln asks of Unix and not of the standard library.
 
+use std::fs::File;
+use std::io;
+
 pub use implementation::*;
 
 /// What Unix knows of a file, and a copy or an edit cannot keep.
@@ -8,6 +11,13 @@ pub struct Inode {
     pub id: [u64; 2],
     /// When its bytes or its metadata last changed.
     pub changed: std::time::SystemTime,
+}
+
+/// Waits until a file is on its disk. A file system that has no such thing is no error.
+pub fn flush_to_disk(file: &File) -> io::Result<()> {
+    use io::ErrorKind::{InvalidInput, Unsupported};
+    file.sync_all()
+        .or_else(|error| matches!(error.kind(), InvalidInput | Unsupported).then_some(()).ok_or(error))
 }
 
 #[cfg(unix)]

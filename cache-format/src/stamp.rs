@@ -4,7 +4,6 @@ use std::fs::{File, Metadata};
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use crate::pending_file::flush_to_disk;
 use crate::{Key, platform};
 
 /// The coarsest clock of any file system. Within it, a file can change again and keep its times.
@@ -35,7 +34,7 @@ pub(crate) fn settled(metadata: &Metadata) -> Option<Key> {
 /// A value that any later change to the file will change, if there is one. Take it before reading the file.
 pub fn before_reading(file: &File) -> Option<Key> {
     // A store through a mapping moves the file's times only if its page was clean. A flush makes them all so.
-    of_source(file).filter(|_| !platform::lives_in_memory(file) && flush_to_disk(file).is_ok())
+    of_source(file).filter(|_| !platform::lives_in_memory(file) && platform::flush_to_disk(file).is_ok())
 }
 
 /// What [`before_reading`] gave for the regular file at `path`, if that has not changed since.

@@ -5,8 +5,7 @@ use std::path::PathBuf;
 
 use super::Store;
 use super::layout::PINS;
-use crate::pending_file::flush_to_disk;
-use crate::{Error, Fault, Key};
+use crate::{Error, Fault, Key, platform};
 
 const MAX_NAME_BYTES: usize = 200;
 
@@ -64,7 +63,7 @@ impl Store {
         for path in parts.map(|part| self.part_path(part)).chain([self.entry_path(key)]) {
             // Outside Unix, only a file that is open for writing can be flushed.
             if let Ok(file) = File::options().read(true).write(!cfg!(unix)).open(&path) {
-                flush_to_disk(&file).map_err(Error::io("write", &path))?;
+                platform::flush_to_disk(&file).map_err(Error::io("write", &path))?;
             }
         }
         Ok(())
