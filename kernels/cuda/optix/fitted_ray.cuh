@@ -25,7 +25,10 @@ struct FittedRay {
         // A step back that is longer than the origin's coordinates would cost their precision.
         float distance = max_magnitude(asked.origin);
         float rounding = (max_magnitude(scene.centre) + scene.radius) * 0x1p-22f;
-        FittedRay fitted = {{}, 0.0f, scale, distance > 0.0f ? fminf(rounding, distance) : rounding};
+        float error = distance > 0.0f ? fminf(rounding, distance) : rounding;
+        // Up to a power of two, so that round numbers stay round.
+        FittedRay fitted = {
+            {}, 0.0f, scale, __uint_as_float((__float_as_uint(error) + 0x7fffff) & 0x7f800000)};
 
         float tmin = asked.tmin * size, tmax = asked.tmax * size;
         Ray ray = {asked.origin, asked.direction * scale, tmin - fitted.error_at(tmin),

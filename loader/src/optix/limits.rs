@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use crate::Bundle;
 
 /// OptiX gives a level of its tree to each scale at which things nest around a point. With 23 of them, its traversal
-/// in software has been seen to fault, and with more to hang.
-const MAX_OCTAVES: u32 = 20;
+/// in software has been seen to fault, and with more to hang. Our count may be one off.
+const MAX_OCTAVES: u32 = 21;
 
 /// It finds no triangles beyond this size, or below its inverse.
 const MAX_SIZE: f64 = (1u64 << 40) as f64;
