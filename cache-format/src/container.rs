@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub use crate::manifest::is_container;
 use crate::manifest::{self, Header, MAGIC, PAGE_BYTES, SectionRecord, VERSION};
 use crate::mapped_file::MappedFile;
-use crate::{Error, Fault, Key, Part, PendingFile, Section, crash};
+use crate::{Error, Fault, Key, Name, Part, PendingFile, Section, crash};
 
 /// Maps a file and lists its parts. Only the header and the manifest are read.
 pub fn open(path: &Path) -> Result<Vec<Part>, Error> {
@@ -30,7 +30,7 @@ fn list_parts(file: &Arc<MappedFile>) -> Result<Vec<Part>, Fault> {
     let mut parts: Vec<Part> = Vec::new();
     for (record, range) in manifest::sections(&file.mapping)? {
         let section = Section {
-            name: manifest::unpad_name(&record.name),
+            name: Name(record.name).as_str().into(),
             version: record.version.to_native(),
             optional: record.flags.to_native() & SectionRecord::OPTIONAL != 0,
             hash: record.hash,
@@ -41,7 +41,7 @@ fn list_parts(file: &Arc<MappedFile>) -> Result<Vec<Part>, Fault> {
         let key = Key(record.part_key);
         match parts.last_mut() {
             Some(part) if part.key == key => part.sections.push(section),
-            _ => parts.push(Part::new(&manifest::unpad_name(&record.part_kind), key, vec![section])),
+            _ => parts.push(Part::new(Name(record.part_kind).as_str(), key, vec![section])),
         }
     }
     Ok(parts)
@@ -101,9 +101,9 @@ pub fn write(file: &mut PendingFile, parts: &[Part]) -> Result<u64, Error> {
 
 fn record(part: &Part, section: &Section, offset: usize) -> SectionRecord {
     SectionRecord {
-        part_kind: manifest::pad_name(&part.kind),
+        part_kind: Name::new(&part.kind).expect("a kind has at most 16 bytes").0,
         part_key: part.key.0,
-        name: manifest::pad_name(&section.name),
+        name: Name::new(&section.name).expect("a kind has at most 16 bytes").0,
         version: section.version.into(),
         flags: if section.optional { SectionRecord::OPTIONAL } else { 0 }.into(),
         offset: (offset as u64).into(),

@@ -49,6 +49,11 @@ impl Entry {
         self.portable.iter().chain(&self.targets)
     }
 
+    /// The first portable part of this kind.
+    pub fn portable_part(&self, kind: &str) -> Option<&Part> {
+        self.portable.iter().find(|part| part.kind == kind)
+    }
+
     /// The size of its files in a store.
     pub fn stored_bytes(&self) -> u64 {
         self.parts()

@@ -8,7 +8,6 @@ pub struct Key(pub(crate) [u8; 32]);
 
 impl Key {
     /// Starts a key. Keys of different `purpose` never collide.
-    #[doc(hidden)]
     pub fn builder(purpose: &str) -> KeyBuilder {
         KeyBuilder(blake3::Hasher::new_derive_key(purpose))
     }

@@ -2,6 +2,7 @@
 //!
 //! A [`Section`] is hashed plain data. A [`Part`] is the sections that one step of a bake made, named by a
 //! [`Key`]. A [`container`] file holds any number of parts, and the [`Store`] keeps one file for each.
+//! [`parts`] has the records of each kind of part.
 
 #[cfg(target_endian = "big")]
 compile_error!("bundles are used in place, and are little-endian");
@@ -16,7 +17,9 @@ mod key;
 mod lock;
 mod manifest;
 mod mapped_file;
+mod name;
 mod part;
+pub mod parts;
 mod pending_file;
 mod platform;
 mod records;
@@ -31,6 +34,7 @@ pub use error::{Error, Fault};
 pub use inert::inert;
 pub use key::{Key, KeyBuilder};
 pub use lock::Lock;
+pub use name::Name;
 pub use part::Part;
 pub use pending_file::PendingFile;
 pub use platform::path_from_bytes;

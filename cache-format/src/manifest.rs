@@ -117,14 +117,3 @@ where
 {
     rkyv::access(bytes.get(..size_of::<T>())?).ok()
 }
-
-pub fn pad_name(name: &str) -> [u8; 16] {
-    let mut padded = [0; 16];
-    padded[..name.len()].copy_from_slice(name.as_bytes());
-    padded
-}
-
-/// Names end up in messages, so only printable ASCII is kept.
-pub fn unpad_name(padded: &[u8; 16]) -> String {
-    padded.iter().copied().take_while(u8::is_ascii_graphic).map(char::from).collect()
-}

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use crate::Ray;
-use crate::cpu::vec3::{Vec3, add, dot, max_magnitude, normalized, scale, two_to};
+use crate::vec3::{Vec3, add, dot, max_magnitude, normalized, scale, two_to};
 
 /// A vector that changes evenly across a picture.
 #[repr(C)]

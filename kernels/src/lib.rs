@@ -1,4 +1,4 @@
-//! The BVH's layout, its builder and traversal on the CPU and on CUDA, and thin layers over the CUDA driver and OptiX.
+//! The BVH's builder and traversal on the CPU and on CUDA, and thin layers over the CUDA driver and OptiX.
 //!
 //! This crate serves `raykiln-loader` and `raykiln-baker`. Applications depend on those.
 
@@ -9,16 +9,17 @@ pub mod cpu;
 #[cfg(feature = "cuda")]
 pub mod cuda;
 pub mod field;
-pub mod layout;
 pub mod lens;
 #[cfg(feature = "optix")]
 pub mod optix;
+mod phases;
 #[cfg(feature = "cuda")]
 pub mod program;
 #[cfg(feature = "cuda")]
 pub mod ptx;
 mod ray;
 pub mod source;
-pub mod validate;
+mod vec3;
 
+pub use phases::Phases;
 pub use ray::{Detail, Grade, Hit, Kind, Ray, Ray64};

@@ -1,6 +1,7 @@
 //! Users' ray programs: the header that they include, and what a launch hands them.
 
 use bytemuck::{Pod, Zeroable};
+use raykiln_cache_format::parts::program::{Compiled, MAX_ARGUMENT_BYTES};
 
 use crate::Ray;
 use crate::cuda::Address;
@@ -11,13 +12,15 @@ pub const HEADERS: [(&str, &str); 2] = [
     ("raykiln/entry.cuh", include_str!("../cuda/raykiln/entry.cuh")),
 ];
 
-/// How much room a program's parameters have.
-pub const MAX_ARGUMENT_BYTES: usize = 2048;
+/// A program's whole PTX for the `cuda` back end.
+pub fn cuda_ptx(Compiled { ptx, settings, .. }: &Compiled) -> String {
+    crate::ptx::link_for_cuda(ptx, Some(settings.max_registers).filter(|&limit| limit > 0))
+}
 
 /// The constant that a launch fills. The twin of `Launch` in `cuda/raykiln/entry.cuh`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Launch {
+pub struct LaunchConstant {
     /// Where the part of the launch that runs now begins.
     pub first: [u64; 3],
     /// Its size.
@@ -32,7 +35,7 @@ pub struct Launch {
     pub arguments: [u8; MAX_ARGUMENT_BYTES],
 }
 
-const _: () = assert!(std::mem::offset_of!(Launch, arguments) == 256);
+const _: () = assert!(std::mem::offset_of!(LaunchConstant, arguments) == 256);
 
 /// The twin of `Services` in `cuda/program_services.cuh`.
 #[repr(C)]

@@ -54,3 +54,13 @@ impl From<optix::Error> for Error {
         }
     }
 }
+
+#[cfg(feature = "optix")]
+impl From<optix::PartError> for Error {
+    fn from(error: optix::PartError) -> Error {
+        match error {
+            optix::PartError::File(error) => error.into(),
+            optix::PartError::Optix(error) => error.into(),
+        }
+    }
+}

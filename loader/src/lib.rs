@@ -13,49 +13,28 @@
 
 mod backend;
 mod bundle;
-mod cache;
-mod catalog;
-mod cpu;
-#[cfg(feature = "cust")]
-mod cust;
+mod choice;
 mod error;
-#[doc(hidden)]
-pub mod format;
-mod geometry;
-#[cfg(feature = "cuda")]
-#[doc(hidden)]
-pub mod gpu;
-mod mapped_bvh;
-mod metadata;
 #[cfg(feature = "optix")]
 pub mod optix;
 #[cfg(feature = "cuda")]
 pub mod program;
 mod query;
 mod report;
-mod sight;
-mod start;
+#[cfg(feature = "cuda")]
+pub mod targets;
 mod tracer;
 
-pub use backend::Backend;
-pub use bundle::Bundle;
-pub use cache::Cache;
-pub use catalog::{Catalog, InstanceInfo, MeshInfo};
+pub use bundle::{Bundle, Cache, Camera, Catalog, GltfIds, InstanceInfo, MeshInfo, Projection};
+pub use choice::Backend;
 pub use error::Error;
-pub use geometry::Triangles;
-#[cfg(feature = "cuda")]
-pub use gpu::DeviceQuery;
-#[doc(hidden)]
-pub use mapped_bvh::MappedBvh;
-pub use metadata::{Camera, GltfIds, Projection};
-pub use query::{Outcome, Query};
+pub use query::{Outcome, Query, Sight};
+pub use raykiln_cache_format::parts::Triangles;
 pub use raykiln_cache_format::{Error as FileError, Fault, Key};
-#[cfg(feature = "cuda")]
-pub use raykiln_kernels::cuda::Error as CudaError;
 pub use raykiln_kernels::field::{Field, Scalar};
 pub use raykiln_kernels::source::RaySource;
-pub use raykiln_kernels::{Hit, Kind, Ray, Ray64};
-pub use report::{Counters, PartOrigin, PartReport, Phases, Report};
-pub use sight::Sight;
-pub use start::TracerBuilder;
-pub use tracer::Tracer;
+pub use raykiln_kernels::{Hit, Kind, Phases, Ray, Ray64};
+pub use report::{Counters, PartOrigin, PartReport, Report};
+pub use tracer::{Tracer, TracerBuilder};
+#[cfg(feature = "cuda")]
+pub use {query::DeviceQuery, raykiln_kernels::cuda::Error as CudaError};

@@ -1,7 +1,8 @@
 //! How a tracer came to be.
 
 use std::fmt;
-use std::time::{Duration, Instant};
+
+use raykiln_kernels::Phases;
 
 use crate::Backend;
 
@@ -21,7 +22,7 @@ pub struct Report {
     pub notes: Vec<String>,
     /// On `optix`, what OptiX built, restored and compiled, with its log.
     #[cfg(feature = "optix")]
-    pub optix: Option<crate::optix::Activity>,
+    pub optix: Option<raykiln_kernels::optix::Activity>,
 }
 
 /// The slow work that a tracer has done since it was started, its start included.
@@ -63,32 +64,5 @@ impl fmt::Display for PartOrigin {
             PartOrigin::Cache => "cache",
             PartOrigin::Made => "made",
         })
-    }
-}
-
-/// Named steps with their times, in the order that they first ended. The names are for people, and may change.
-#[derive(Clone, Debug, Default)]
-pub struct Phases(Vec<(&'static str, Duration)>);
-
-impl Phases {
-    /// Each step's name and time.
-    pub fn iter(&self) -> impl Iterator<Item = (&'static str, Duration)> {
-        self.0.iter().copied()
-    }
-
-    #[doc(hidden)]
-    pub fn time<T>(&mut self, name: &'static str, step: impl FnOnce() -> T) -> T {
-        let start = Instant::now();
-        let result = step();
-        self.add(name, start.elapsed());
-        result
-    }
-
-    #[doc(hidden)]
-    pub fn add(&mut self, name: &'static str, time: Duration) {
-        match self.0.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, total)) => *total += time,
-            None => self.0.push((name, time)),
-        }
     }
 }

@@ -6,7 +6,7 @@ mod key;
 use std::collections::BTreeMap;
 
 use glam::{DAffine3, DVec3};
-use raykiln_kernels::layout::TriangleTag;
+use raykiln_cache_format::parts::tree::TriangleTag;
 use raykiln_loader::Camera;
 use rayon::prelude::*;
 

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3A;
 
-use crate::layout::{Node, Pair, Vertex};
+use raykiln_cache_format::parts::tree::{Node, Pair, Vertex};
 
 /// One tree to build.
 #[repr(C)]

@@ -6,7 +6,7 @@ use super::bins::{Candidate, Grid};
 use super::bounds::Bounds;
 use super::forest::Tree;
 use super::reference::{Reference, clip};
-use crate::layout::MAX_DEPTH;
+use raykiln_cache_format::parts::tree::MAX_DEPTH;
 
 /// A spatial split is sought only where the children's overlap is this much of their common box,
 const LEAST_OVERLAP: f32 = 0.1;

@@ -5,7 +5,7 @@ use glam::{Vec3A, Vec4};
 
 use super::bounds::Bounds;
 use super::collapse::{BinaryNode, wide_children};
-use crate::layout::{Node, WIDTH};
+use raykiln_cache_format::parts::tree::{Node, WIDTH};
 
 /// Keeps a flat axis's step a normal number.
 const LEAST_STEP: f32 = 1e-36;

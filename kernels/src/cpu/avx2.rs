@@ -8,8 +8,8 @@ use super::box_test::{BoxHits, DISTANCE_SLACK, PLANE_BIAS, STEP_SLACK};
 use super::local_ray::{MAX_SLOPE, main_axis};
 use super::probe::{Instructions, Probe};
 use super::triangle_test::{NEAR_MISS, ProjectedPair};
-use super::vec3::Vec3;
-use crate::layout::{Node, Vertex, WIDTH};
+use crate::vec3::Vec3;
+use raykiln_cache_format::parts::tree::{Node, Vertex, WIDTH};
 
 /// Proof that this processor has AVX2, and the other instructions of its generation that traversal uses.
 #[derive(Clone, Copy)]

@@ -7,8 +7,8 @@
 //! two cancel to a NaN, which is passed over: that axis then excludes nothing.
 
 use super::local_ray::LocalRay;
-use super::vec3::two_to;
-use crate::layout::{Node, WIDTH};
+use crate::vec3::two_to;
+use raykiln_cache_format::parts::tree::{Node, WIDTH};
 
 /// A byte placed in the second byte of this float's bits adds just that many steps, of 2^-16 spans each.
 pub const PLANE_BIAS: f32 = 0.5;

@@ -5,7 +5,7 @@ use super::probe::Probe;
 use super::stack::{Child, LEAF, Stack, push_in_order, take_slot};
 use super::walk::Walk;
 use crate::Kind;
-use crate::layout::{Node, WIDTH};
+use raykiln_cache_format::parts::tree::{Node, WIDTH};
 
 /// How many rays make a packet.
 pub const PACKET_RAYS: usize = size_of::<Lanes>();

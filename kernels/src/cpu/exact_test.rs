@@ -8,7 +8,7 @@ use glam::{DVec2, DVec3, Vec3};
 
 use super::placed::PlacedTriangle;
 use super::triangle_test::Crossing;
-use super::vec3::two_to;
+use crate::vec3::two_to;
 use crate::{Detail, Grade, Ray};
 
 /// A ray that nears the plane by less than this part of the terms that add up to that is parallel to it.

@@ -3,7 +3,7 @@
 use super::box_test::{BoxHits, with_slack};
 use super::probe::{Instructions, Probe};
 use super::stack::{Child, LEAF, Stack, push_in_order, take_slot};
-use crate::layout::Node;
+use raykiln_cache_format::parts::tree::Node;
 
 pub struct Leaves<'a, I: Instructions, Leaf> {
     pub ray: I::Probe,

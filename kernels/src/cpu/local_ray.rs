@@ -1,6 +1,6 @@
 //! A ray prepared for one tree. The twin of `cuda/local_ray.cuh`.
 
-use super::vec3::{Vec3, sub, two_to};
+use crate::vec3::{Vec3, sub, two_to};
 
 /// Stands in for the infinite slope of an axis that the ray does not move along, which would turn into NaNs and
 /// stop that axis from excluding boxes. It bends the ray by far less than the box test's slack.

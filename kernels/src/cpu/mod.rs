@@ -13,7 +13,6 @@ mod probe;
 mod resolve;
 mod stack;
 mod triangle_test;
-pub(crate) mod vec3;
 mod walk;
 
 pub use descent::PACKET_RAYS;
@@ -24,7 +23,7 @@ use std::ops::Range;
 
 use self::packet::Packet;
 use crate::field::Field;
-use crate::layout::Bvh;
+use raykiln_cache_format::parts::tree::Bvh;
 use crate::source::RaySource;
 use crate::{Detail, Kind, Ray};
 

@@ -8,9 +8,9 @@ use std::ops::Range;
 use super::descent::{Descent, EVERY_RAY, PACKET_RAYS, each};
 use super::placed::PlacedGas;
 use super::probe::Instructions;
-use super::vec3::{dot, sub};
+use crate::vec3::{dot, sub};
 use super::walk::Walk;
-use crate::layout::Bvh;
+use raykiln_cache_format::parts::tree::Bvh;
 use crate::{Detail, Kind, Ray};
 
 /// The least squared cosine between the directions of a packet's rays.

@@ -1,8 +1,8 @@
 //! A GAS and its pairs, as one placement has them.
 
 use super::probe::Instructions;
-use super::vec3::{Vec3, add, cross, dot, normalized, rescaled, scale, sub};
-use crate::layout::{Bvh, Pair, Placement, Vertex, pair_triangle};
+use crate::vec3::{Vec3, add, cross, dot, normalized, rescaled, scale, sub};
+use raykiln_cache_format::parts::tree::{Bvh, Pair, Placement, Vertex, pair_triangle};
 use crate::{Detail, Ray};
 
 pub struct PlacedGas<'a> {

@@ -3,8 +3,8 @@
 use super::box_test::{BoxHits, boxes_hit};
 use super::local_ray::LocalRay;
 use super::triangle_test::ProjectedPair;
-use super::vec3::Vec3;
-use crate::layout::{Node, Vertex};
+use crate::vec3::Vec3;
+use raykiln_cache_format::parts::tree::{Node, Vertex};
 
 /// An instruction set. All give the same hits.
 pub trait Instructions: Copy {

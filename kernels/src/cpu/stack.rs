@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 
-use crate::layout::{MAX_DEPTH, Node, WIDTH, rank};
+use raykiln_cache_format::parts::tree::{MAX_DEPTH, Node, WIDTH, rank};
 
 /// A child whose box is met by a ray, or by those `Rays` of a packet.
 #[derive(Clone, Copy)]

@@ -8,8 +8,8 @@
 //! the edge has other vertices or another transform. And the depth on a triangle that is far longer than the way to it
 //! has lost its digits.
 
-use super::vec3::{Vec3, difference_of_products, scale, two_to};
-use crate::layout::pair_triangle;
+use crate::vec3::{Vec3, difference_of_products, scale, two_to};
+use raykiln_cache_format::parts::tree::pair_triangle;
 
 /// Outside these projected areas, edge functions may have underflowed or overflowed.
 const AREAS: std::ops::RangeInclusive<f32> = two_to(-100)..=two_to(100);

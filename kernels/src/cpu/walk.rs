@@ -6,7 +6,7 @@ use super::placed::{PlacedGas, PlacedPair, PlacedTriangle};
 use super::probe::{Instructions, Probe};
 use super::stack::Stack;
 use super::triangle_test::{Crossing, Verdict};
-use crate::layout::{Bvh, TriangleTag};
+use raykiln_cache_format::parts::tree::{Bvh, TriangleTag};
 use crate::{Detail, Grade, Hit, Kind, Ray};
 
 /// What one ray found.

@@ -4,6 +4,8 @@ use std::ffi::{CStr, c_void};
 use std::ptr::{null_mut, without_provenance_mut};
 
 use cudarc::driver::sys::{self, CUjit_option as JitOption};
+use raykiln_cache_format::parts::cuda_pipeline::{self, KernelRecord, Resources};
+use raykiln_cache_format::{Name, Part};
 
 use super::error::driver;
 use super::{Context, Error};
@@ -42,6 +44,19 @@ pub fn compile(context: &Context, ptx: &str) -> Result<Vec<u8>, Error> {
         let error = log.map_or(error, |log| Error::Compile(log.to_string_lossy().into_owned()));
         blame_old_driver(ptx, context.device().cuda_version, &error).unwrap_or(error)
     })
+}
+
+/// The part of a cubin of `ptx`. `resources` tells what a kernel of it uses.
+pub fn pipeline_part<E>(
+    ptx: &str,
+    architecture: u32,
+    cubin: Vec<u8>,
+    resources: impl Fn(&str) -> Result<Resources, E>,
+) -> Result<Part, E> {
+    // A kernel whose name does not fit is no program, and is never launched.
+    let symbols = crate::ptx::kernel_names(ptx).filter_map(Name::new);
+    let kernels = symbols.map(|symbol| Ok(KernelRecord { symbol, resources: resources(symbol.as_str())? }));
+    Ok(cuda_pipeline::part(ptx, architecture, cubin, kernels.collect::<Result<_, E>>()?))
 }
 
 #[cfg(test)]

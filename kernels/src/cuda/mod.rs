@@ -9,18 +9,24 @@ mod device;
 mod error;
 mod memory;
 mod module;
-mod resources;
+mod occupancy;
+mod scratch;
 mod staging;
 mod stream;
 pub mod trace;
 mod turnstile;
 
-pub use compile::{blame_old_driver, compile};
+pub use compile::{blame_old_driver, compile, pipeline_part};
 pub use context::{Context, Current};
 pub use device::{Device, LEAST_ARCHITECTURE};
 pub use error::Error;
 pub use memory::{Address, Buffer, PinnedBuffer};
 pub use module::{Kernel, Module};
-pub use resources::{BLOCK_SIZE, Resources};
+pub use occupancy::{BLOCK_SIZE, occupancy};
+pub use scratch::Scratches;
 pub use stream::{Event, Stream};
 pub use turnstile::Turnstile;
+
+/// Starting OptiX may set a variable, and holds this for writing meanwhile. Hold it for reading around foreign code
+/// that reads the environment.
+pub static ENVIRONMENT: std::sync::RwLock<()> = std::sync::RwLock::new(());

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute};
+use raykiln_cache_format::parts::cuda_pipeline::Resources;
 
 use super::error::driver;
-use super::{Address, Context, Error, Resources, Stream};
+use super::{Address, Context, Error, Stream};
 
 /// A loaded cubin. Clones share it.
 #[derive(Clone)]

@@ -5,9 +5,9 @@ use std::ptr::null_mut;
 use std::time::Duration;
 
 use cudarc::driver::sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
-use cudarc::driver::sys::{self, CUresult};
+use cudarc::driver::sys;
 
-use super::error::{check, driver};
+use super::error::driver;
 use super::{Context, Error};
 
 /// A CUDA stream.
@@ -115,16 +115,6 @@ impl Event {
         let _current = self.context.enter()?;
         // SAFETY: the handle is alive.
         unsafe { driver!(cuEventSynchronize(self.handle)) }
-    }
-
-    /// Whether the work before the mark is done.
-    pub fn has_passed(&self) -> Result<bool, Error> {
-        let _current = self.context.enter()?;
-        // SAFETY: the handle is alive.
-        match unsafe { sys::cuEventQuery(self.handle) } {
-            CUresult::CUDA_ERROR_NOT_READY => Ok(false),
-            status => check("cuEventQuery", status).map(|()| true),
-        }
     }
 
     /// The GPU's time from an earlier mark to this one. Both must have passed.

@@ -1,15 +1,16 @@
 //! A BVH on the GPU, and the launches of `cuda/trace.cu`.
 
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{Address, BLOCK_SIZE, Buffer, Context, Error, Event, Kernel, Module, Stream};
+use super::error::driver;
+use super::{Address, BLOCK_SIZE, Buffer, Error, Kernel, Module, Stream};
 use crate::Kind;
 use crate::batch::Batch;
-use crate::layout::Placement;
+use raykiln_cache_format::parts::tree::Placement;
 
-/// Where a [`Bvh`](crate::layout::Bvh) is on the GPU.
+/// Where a [`Bvh`](raykiln_cache_format::parts::tree::Bvh) is on the GPU.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct DeviceBvh {
@@ -25,12 +26,6 @@ struct Work {
     rays_taken: Address,
 }
 
-/// The count of rays that one launch has taken so far. Launches may overlap, so each needs its own.
-struct Counter {
-    rays_taken: Buffer<u32>,
-    last_use: Event,
-}
-
 /// For each [`Kind`]: the plain kernel, and the general one, which is loaded when first used.
 const KERNELS: [[&str; 2]; 2] = [["closest_hits", "general_closest_hits"], ["occluded", "general_occluded"]];
 
@@ -42,7 +37,6 @@ pub struct Traversal {
     module: Module,
     /// As in [`KERNELS`], each with how many of its blocks fill the GPU.
     kernels: [[OnceLock<Result<(Kernel, u32), Error>>; 2]; 2],
-    counters: Mutex<Vec<Counter>>,
 }
 
 impl Traversal {
@@ -63,7 +57,6 @@ impl Traversal {
             bvh: DeviceBvh { arrays, placement_count: (sources[1].len() / size_of::<Placement>()) as u64 },
             module: module.clone(),
             kernels: Default::default(),
-            counters: Mutex::default(),
         };
         traversal.kernel(Kind::Closest, false)?;
         traversal.kernel(Kind::Any, false)?;
@@ -82,28 +75,16 @@ impl Traversal {
     /// Queues the tracing of a batch.
     ///
     /// # Safety
-    /// The BVH must be sound, and the batch's memory as it describes until the work has run.
-    pub unsafe fn enqueue(&self, stream: &Stream, kind: Kind, batch: Batch) -> Result<(), Error> {
+    /// The BVH must be sound, and the batch's memory as it describes until the work has run. So long, the `u32` at
+    /// `scratch` must be this launch's alone.
+    pub unsafe fn enqueue(&self, stream: &Stream, scratch: Address, kind: Kind, batch: Batch) -> Result<(), Error> {
         let (kernel, resident_blocks) = self.kernel(kind, !batch.is_plain())?;
         let blocks = batch.ray_count.div_ceil(BLOCK_SIZE).min(*resident_blocks);
-
-        let mut counters = self.counters.lock().unwrap_or_else(PoisonError::into_inner);
-        let counter = idle_counter(&mut counters, stream.context())?;
-        counter.rays_taken.clear(stream)?;
-        let rays_taken = counter.rays_taken.address();
-        let work = Work { bvh: self.bvh, batch, rays_taken };
-        // SAFETY: `Work` is the kernel's parameter, the counter is this launch's alone, and the caller vouches
-        // for the rest.
-        let launched = unsafe { kernel.launch(stream, blocks, BLOCK_SIZE, work) };
-        counter.last_use.record(stream).and(launched)
+        let _current = stream.context().enter()?;
+        // SAFETY: `Work` is the kernel's parameter, and the caller vouches for the memory.
+        unsafe {
+            driver!(cuMemsetD32Async(scratch, 0, 1, stream.raw()))?;
+            kernel.launch(stream, blocks, BLOCK_SIZE, Work { bvh: self.bvh, batch, rays_taken: scratch })
+        }
     }
-}
-
-/// Counters are kept in the order of their last use, so only the first need be asked.
-fn idle_counter<'a>(counters: &'a mut Vec<Counter>, context: &Context) -> Result<&'a Counter, Error> {
-    let counter = match counters.first() {
-        Some(oldest) if oldest.last_use.has_passed()? => counters.remove(0),
-        _ => Counter { rays_taken: Buffer::new(context, 1)?, last_use: Event::new(context)? },
-    };
-    Ok(counters.push_mut(counter))
 }

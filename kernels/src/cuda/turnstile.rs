@@ -1,4 +1,4 @@
-//! Lets launches from any streams through one at a time, where they share one place for their parameter.
+//! Lets launches from any streams through one at a time, where they share some memory.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -14,25 +14,31 @@ impl Turnstile {
         Ok(Turnstile(Mutex::new(Event::new(context)?)))
     }
 
-    /// Copies `parameter` to `place`, and calls `launch`. The stream waits for the launch before; the host does not.
+    /// Calls `launch`. The stream waits for the launch before; the host does not.
+    pub fn pass<E: From<Error>>(&self, stream: &Stream, launch: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
+        let last_launch = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let _current = stream.context().enter()?;
+        // SAFETY: the handles are alive.
+        unsafe { driver!(cuStreamWaitEvent(stream.raw(), last_launch.raw(), 0))? };
+        let launched = launch();
+        launched.and(last_launch.record(stream).map_err(E::from))
+    }
+
+    /// The same, but it first copies `parameter` to `place`.
     ///
     /// # Safety
     /// `place` must have room for `parameter`, and be used by launches through this turnstile alone.
-    pub unsafe fn pass<E: From<Error>>(
+    pub unsafe fn pass_with<E: From<Error>>(
         &self,
         stream: &Stream,
         (place, parameter): (Address, &[u8]),
         launch: impl FnOnce() -> Result<(), E>,
     ) -> Result<(), E> {
-        let last_launch = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let _current = stream.context().enter()?;
-        // SAFETY: the handles are alive and the parameter fits. The driver stages pageable bytes before it returns.
-        unsafe {
-            driver!(cuStreamWaitEvent(stream.raw(), last_launch.raw(), 0))?;
-            driver!(cuMemcpyHtoDAsync_v2(place, parameter.as_ptr().cast(), parameter.len(), stream.raw()))?;
-        }
-        let launched = launch();
-        launched.and(last_launch.record(stream).map_err(E::from))
+        self.pass(stream, || {
+            // SAFETY: the parameter fits. The driver stages pageable bytes before it returns.
+            unsafe { driver!(cuMemcpyHtoDAsync_v2(place, parameter.as_ptr().cast(), parameter.len(), stream.raw()))? };
+            launch()
+        })
     }
 
     /// Waits for every launch so far.

@@ -251,10 +251,7 @@ pub struct BuildResult {
 
 pub const COMPACTED_SIZE: u32 = 0x2181;
 
-/// What OptiX must be told to use a copy of one structure. Another structure's is accepted, and faults later.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
-pub struct Relocation(pub [u64; 4]);
+pub use raykiln_cache_format::parts::optix_accel::Relocation;
 
 /// The new handle of what each instance of an IAS places.
 #[repr(C)]

@@ -46,3 +46,20 @@ pub enum Error {
         cause: String,
     },
 }
+
+/// Why one of OptiX's parts cannot be made or restored.
+#[derive(Debug, thiserror::Error)]
+pub enum PartError {
+    /// It is damaged, or the scene is.
+    #[error(transparent)]
+    File(#[from] raykiln_cache_format::Error),
+    /// OptiX failed, or refused it.
+    #[error(transparent)]
+    Optix(#[from] Error),
+}
+
+impl From<cuda::Error> for PartError {
+    fn from(error: cuda::Error) -> PartError {
+        PartError::Optix(error.into())
+    }
+}

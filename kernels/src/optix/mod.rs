@@ -3,20 +3,26 @@
 //! As in [`cuda`](crate::cuda), every call makes its context current and then puts the caller's back.
 
 mod abi;
-mod accel;
 mod context;
 mod error;
 mod hit_record;
 mod library;
 mod log;
+mod machine;
 mod pipeline;
+pub mod scene;
+mod start;
+pub mod stored_pipeline;
+mod structure;
 pub mod trace;
 
 pub use abi::{Instance, Relocation};
-pub use accel::{Blueprint, BuildSizes, Handle, Region, TriangleRun};
 pub use context::{Context, check_cache_is_ours};
-pub use error::Error;
+pub use error::{Error, PartError};
 pub use hit_record::HitRecord;
 pub use library::{driver_version, load};
 pub use log::Activity;
+pub use machine::Machine;
 pub use pipeline::{BindingTable, Pipeline, Programs, Root};
+pub use start::{start, take_over_cache_variables};
+pub use structure::{Blueprint, BuildSizes, Handle, Region, TriangleRun};

@@ -193,7 +193,7 @@ impl Pipeline {
         let (records, place) = (&records.entries[entry], self.parameter.address());
         // SAFETY: as the caller promised; the parameter fits, and the turnstile keeps other launches out.
         unsafe {
-            self.turnstile.pass(stream, (place, bytes_of(&parameter)), || {
+            self.turnstile.pass_with(stream, (place, bytes_of(&parameter)), || {
                 self.context.call("launch", |table, _| {
                     (table.launch)(self.handle, stream.handle(), place, size_of::<P>(), records, x, y, z)
                 })

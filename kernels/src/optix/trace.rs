@@ -1,8 +1,11 @@
 //! The launches of `cuda/optix_trace.cu`.
 
-use bytemuck::{Pod, Zeroable};
+use std::ffi::CString;
 
-use super::{BindingTable, Error, Handle, HitRecord, Pipeline, Programs};
+use bytemuck::{Pod, Zeroable};
+use raykiln_cache_format::parts::program::{Compiled, KERNEL_PREFIX};
+
+use super::{BindingTable, Error, Handle, HitRecord, Pipeline, Programs, Root};
 use crate::Kind;
 use crate::batch::Batch;
 use crate::cuda::{Address, Stream};
@@ -19,15 +22,28 @@ pub const PROGRAMS: Programs = Programs {
     any_hit: None,
 };
 
+/// Calls `work` with a user's programs, linked to the built-in ones that they trace by.
+pub fn with_programs<T>(compiled: &Compiled, work: impl FnOnce(&Programs) -> T) -> T {
+    let kernels = compiled.programs.iter().map(|it| format!("{KERNEL_PREFIX}{}", it.name));
+    let kernels = Vec::from_iter(kernels.map(|name| CString::new(name).unwrap_or_default()));
+    work(&Programs {
+        ptx: &crate::ptx::link_for_optix(&compiled.ptx),
+        parameter: crate::ptx::LAUNCH_NAME,
+        max_registers: compiled.settings.max_registers,
+        ray_generation: &Vec::from_iter(kernels.iter().map(AsRef::as_ref)),
+        ..PROGRAMS
+    })
+}
+
 /// What the programs need to know of a scene.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-pub struct Scene {
+pub struct DeviceScene {
     /// Its IAS, or the GAS of its only instance.
     pub root: Handle,
-    /// A [`Placement`](crate::layout::Placement) for each instance.
+    /// A [`Placement`](raykiln_cache_format::parts::tree::Placement) for each instance.
     pub placements: Address,
-    /// Likewise a [`Remainder`](crate::layout::Remainder), or null.
+    /// Likewise a [`Remainder`](raykiln_cache_format::parts::tree::Remainder), or null.
     pub remainders: Address,
     /// The centre of a ball around it.
     pub centre: [f32; 3],
@@ -43,7 +59,12 @@ pub struct Scene {
     pub unused: u32,
 }
 
-impl Scene {
+impl DeviceScene {
+    /// What a pipeline for it must start at.
+    pub fn root_kind(&self) -> Root {
+        if self.is_root_a_gas == 1 { Root::Gas } else { Root::Ias }
+    }
+
     /// Uploads a shader binding table for it.
     pub fn bind(
         &self,
@@ -59,7 +80,7 @@ impl Scene {
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Work {
-    scene: Scene,
+    scene: DeviceScene,
     batch: Batch,
 }
 
@@ -67,7 +88,8 @@ struct Work {
 pub struct Traversal {
     pipeline: Pipeline,
     records: BindingTable,
-    scene: Scene,
+    /// What it traces.
+    pub scene: DeviceScene,
 }
 
 impl Traversal {
@@ -75,7 +97,7 @@ impl Traversal {
     pub fn new(
         pipeline: Pipeline,
         stream: &Stream,
-        scene: Scene,
+        scene: DeviceScene,
         records: &[HitRecord],
     ) -> Result<Traversal, Error> {
         let records = scene.bind(&pipeline, stream, records)?;

@@ -2,8 +2,6 @@
 
 use super::read::body;
 
-/// What comes before a program's name in that of its kernel, as OptiX demands.
-pub const KERNEL_PREFIX: &str = "__raygen__";
 
 /// The name of the [`Launch`](crate::program::Launch) in a program's module.
 pub const LAUNCH_NAME: &std::ffi::CStr = c"raykiln_launch";

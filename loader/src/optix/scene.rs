@@ -5,11 +5,11 @@ use std::fmt;
 
 use raykiln_kernels::cuda;
 use raykiln_kernels::optix::Context;
+use raykiln_kernels::optix::scene::Accel;
 
-use super::accel::{Accel, Recipe};
-use super::machine::Machine;
 use super::{HitRecord, Instance, Options};
-use crate::gpu::target::Sources;
+use crate::targets::PartFinder;
+use crate::targets::optix::Setup;
 use crate::{Backend, Bundle, Cache, Error, Report};
 
 /// Acceleration structures and geometry for a pipeline that allows one level of instances. Dropping it frees them.
@@ -37,12 +37,12 @@ impl Scene {
     ) -> Result<Scene, Error> {
         // SAFETY: as the caller promised.
         let context = unsafe { Context::borrowed(&cuda::Context::borrowed(cuda_context)?, optix_context)? };
-        let (device, options) = (context.cuda().device(), Options::of(bundle)?);
+        let device = context.cuda().device();
         let mut report = Report { backend: Backend::Optix, device: device.name.clone(), ..Report::default() };
-        let recipe = Recipe { scene: bundle.scene(), options, machine: &Machine::of(device) };
-        let (accel, _) = recipe.load(&context, Sources::of(bundle, cache), &mut report)?;
+        let setup = Setup::new(bundle, Backend::Optix, device)?;
+        let (accel, _) = setup.accel(&context, PartFinder::of(bundle, cache), &mut report)?;
         report.optix = Some(context.activity());
-        Ok(Scene { accel, options, report })
+        Ok(Scene { accel, options: setup.options, report })
     }
 
     /// The `OptixTraversableHandle` of the IAS. Zero, which every ray misses, where there is nothing to hit.

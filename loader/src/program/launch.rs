@@ -6,12 +6,11 @@ use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, bytes_of, cast_slice, cast_slice_mut};
 use raykiln_kernels::cuda::{Buffer, Stream};
-use raykiln_kernels::program::{self, Tally};
+use raykiln_kernels::program::{LaunchConstant, Tally};
 
 use super::arguments::{Arguments, Host};
-use super::loaded::Ready;
 use super::slices;
-use crate::gpu::Gpu;
+use crate::backend::gpu::{Gpu, Ready};
 use crate::{Error, Outcome};
 
 /// Long enough to hide a slice's thinning end, and short enough for a progress bar and a desktop's watchdog.
@@ -34,7 +33,7 @@ pub struct Launch<'a> {
 }
 
 impl<'a> Launch<'a> {
-    pub(super) fn new(gpu: &'a Gpu, name: &str, given: &[u64]) -> Result<Self, Error> {
+    pub(crate) fn new(gpu: &'a Gpu, name: &str, given: &[u64]) -> Result<Self, Error> {
         let total = given.iter().try_fold(1u64, |total, &length| total.checked_mul(length));
         let Some(total) = total.filter(|_| (1..=3).contains(&given.len())) else {
             return Err(Error::BadLaunch(format!(
@@ -197,9 +196,9 @@ impl<'a> Launch<'a> {
         Ok(())
     }
 
-    fn constant(&self) -> program::Launch {
+    fn constant(&self) -> LaunchConstant {
         let mut constant =
-            program::Launch { dimensions: self.dimensions, ..self.gpu.programs.blank_launch() };
+            LaunchConstant { dimensions: self.dimensions, ..self.gpu.programs.blank_launch() };
         constant.arguments[..self.arguments.bytes.len()].copy_from_slice(&self.arguments.bytes);
         constant
     }
@@ -211,7 +210,7 @@ impl<'a> Launch<'a> {
     unsafe fn enqueue_slice(
         &self,
         stream: &Stream,
-        constant: &mut program::Launch,
+        constant: &mut LaunchConstant,
         done: u64,
         most: u64,
     ) -> Result<u64, Error> {

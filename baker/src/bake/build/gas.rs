@@ -3,7 +3,7 @@
 use bytemuck::{Pod, zeroed_vec};
 use glam::{Vec3, Vec3A};
 use raykiln_kernels::build::{Bounds, Tree};
-use raykiln_kernels::layout::{Pair, TriangleTag, Vertex};
+use raykiln_cache_format::parts::tree::{Pair, TriangleTag, Vertex};
 use raykiln_loader::format::{Geometry, Run};
 use rayon::prelude::*;
 

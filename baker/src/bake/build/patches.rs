@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3, Vec3A};
 use raykiln_kernels::build::Bounds;
-use raykiln_kernels::layout::{Pair, TriangleTag};
+use raykiln_cache_format::parts::tree::{Pair, TriangleTag};
 use rayon::prelude::*;
 
 use super::pairing::{Triangle, pair_up};

@@ -2,7 +2,7 @@
 
 use glam::{DAffine3, DVec3, Vec3A};
 use raykiln_kernels::build::Bounds;
-use raykiln_kernels::layout::{Placement, Remainder, Vertex};
+use raykiln_cache_format::parts::tree::{Placement, Remainder, Vertex};
 use raykiln_loader::format::Gas;
 use rayon::prelude::*;
 

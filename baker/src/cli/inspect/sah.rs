@@ -3,7 +3,7 @@
 
 use glam::DVec3;
 use raykiln_kernels::build::Bounds;
-use raykiln_kernels::layout::{Bvh, Node, WIDTH, rank};
+use raykiln_cache_format::parts::tree::{Bvh, Node, WIDTH, rank};
 use raykiln_loader::format::Gas;
 
 pub struct Costs {

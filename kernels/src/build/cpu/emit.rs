@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::split_node::PARALLEL_SUBTREE;
 use crate::build::collapse::BinaryNode;
 use crate::build::wide_node::{assign_slots, quantise};
-use crate::layout::{Node, WIDTH};
+use raykiln_cache_format::parts::tree::{Node, WIDTH};
 
 /// Its nodes, and the primitive of each leaf.
 pub fn wide_tree(binary: &[BinaryNode]) -> (Vec<Node>, Vec<u32>) {

@@ -15,7 +15,7 @@ use super::collapse::{BinaryNode, Costs};
 use super::forest::{BuiltForest, Forest, Tree, TreeSize};
 use super::reference::Reference;
 use crate::cuda::{Buffer, Error, Kernel, Module, Stream};
-use crate::layout::{Node, Pair, Vertex};
+use raykiln_cache_format::parts::tree::{Node, Pair, Vertex};
 
 /// For the kernels that take a thread for each item.
 const BLOCK_SIZE: u32 = 128;

@@ -1,0 +1,22 @@
+//! The records of each kind of part, with the code that writes and reads them. `docs/format.md` describes them.
+
+pub mod cuda_pipeline;
+mod mapped_bvh;
+pub mod optix_accel;
+pub mod optix_modules;
+pub mod optix_options;
+pub mod program;
+pub mod scene;
+mod scene_view;
+pub mod signature;
+mod soundness;
+pub mod tree;
+mod triangles;
+
+pub use mapped_bvh::MappedBvh;
+pub use scene_view::SceneView;
+pub use triangles::{Traced, Triangles};
+
+/// The GPU and driver that a part is tied to, in words. A cache knows a target part by this section or by
+/// [`cuda_pipeline::ARCHITECTURE`], and keeps it although no entry lists it.
+pub const MACHINE: crate::SectionFormat<u8> = crate::SectionFormat::optional("machine", 1);

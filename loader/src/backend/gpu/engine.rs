@@ -1,0 +1,35 @@
+//! All that a GPU asks of what traces its rays.
+
+use raykiln_cache_format::parts::program::Compiled;
+use raykiln_kernels::batch::Batch;
+use raykiln_kernels::cuda::{Address, Stream};
+use raykiln_kernels::program::LaunchConstant;
+
+use crate::targets::PartFinder;
+use crate::{Counters, Error, Kind, Report};
+
+pub trait Engine: Send + Sync {
+    /// # Safety
+    /// Until the work has run, the batch's memory must be as it describes, and the `u32` at `scratch` this stream's.
+    unsafe fn enqueue(&self, stream: &Stream, scratch: Address, kind: Kind, batch: Batch) -> Result<(), Error>;
+
+    /// Makes one file of a user's programs ready to launch.
+    fn load(&self, file: &Compiled, stream: &Stream, finder: PartFinder, report: &mut Report) -> Result<Box<dyn Code>, Error>;
+
+    /// What those must be told of the scene.
+    fn scene(&self) -> &[u8];
+
+    /// Its slow work, besides the driver's.
+    fn counters(&self) -> Counters {
+        Counters::default()
+    }
+}
+
+/// One file of programs, loaded.
+pub trait Code: Send + Sync {
+    /// Queues the slice that `constant` names, of the program with this index.
+    ///
+    /// # Safety
+    /// The constant must hold its engine's scene, and arguments as the program needs them.
+    unsafe fn enqueue(&self, stream: &Stream, index: usize, constant: &LaunchConstant) -> Result<(), Error>;
+}

@@ -1,0 +1,99 @@
+//! The `optix` engine: our programs, on structures that OptiX built.
+
+use std::sync::{Mutex, PoisonError};
+
+use raykiln_cache_format::parts::optix_accel;
+use raykiln_cache_format::parts::program::Compiled;
+use raykiln_kernels::batch::Batch;
+use raykiln_kernels::cuda::{self, Address, Module, Stream};
+use raykiln_kernels::optix::scene::Accel;
+use raykiln_kernels::optix::trace::{PROGRAMS, Traversal, with_programs};
+use raykiln_kernels::optix::{BindingTable, Context, Pipeline};
+use raykiln_kernels::program::LaunchConstant;
+
+use super::engine::{Code, Engine};
+use crate::targets::PartFinder;
+use crate::targets::optix::Setup;
+use crate::{Backend, Bundle, Counters, Error, Kind, Report};
+
+pub struct OptixEngine {
+    // Dropped first, which waits for the launches that read the rest.
+    traversal: Traversal,
+    accel: Accel,
+    context: Context,
+    setup: Setup,
+    /// Our own kernels answer what OptiX cannot. Their BVH is uploaded when that is first asked.
+    own: (Module, Mutex<Option<cuda::trace::Traversal>>),
+}
+
+/// Does ahead what needs no CUDA context. Whatever fails here fails again in the start, which reports it.
+pub fn warm_up(bundle: &Bundle) {
+    let parts = bundle.entry().targets.iter().filter(|part| part.kind() == optix_accel::KIND);
+    let _ = rayon::join(raykiln_kernels::optix::load, || parts.for_each(|part| drop(part.verify())));
+}
+
+impl OptixEngine {
+    /// `None` where `backend` does not come to OptiX.
+    pub fn start(
+        backend: Backend,
+        bundle: &Bundle,
+        (module, stream): (&Module, &Stream),
+        finder: PartFinder,
+        report: &mut Report,
+    ) -> Result<Option<OptixEngine>, Error> {
+        let Some(setup) = Setup::if_chosen(bundle, backend, stream.context().device())? else { return Ok(None) };
+        let Some(context) = setup.start(stream.context(), report)? else { return Ok(None) };
+        if setup.options.debug {
+            report.notes.push("baked with --debug: OptiX's validation slows every launch".into());
+        }
+        let (accel, _) = setup.accel(&context, finder, report)?;
+        let scene = accel.for_device(bundle.bounds().unwrap_or_default());
+        let (pipeline, _) = setup.pipeline(&context, (&PROGRAMS, scene.root_kind()), finder, report)?;
+        let traversal = report.phases.time("optix records", || Traversal::new(pipeline, stream, scene, &accel.hit_records))?;
+        report.optix = Some(context.activity());
+        Ok(Some(OptixEngine { traversal, accel, context, setup, own: (module.clone(), Mutex::default()) }))
+    }
+}
+
+impl Engine for OptixEngine {
+    unsafe fn enqueue(&self, stream: &Stream, scratch: Address, kind: Kind, batch: Batch) -> Result<(), Error> {
+        if batch.suits_optix() {
+            // SAFETY: `self` keeps the scene's memory, and the caller vouches for the batch's.
+            return Ok(unsafe { self.traversal.enqueue(stream, kind, batch) }?);
+        }
+        let mut own = self.own.1.lock().unwrap_or_else(PoisonError::into_inner);
+        let own = match &mut *own {
+            Some(own) => own,
+            None => own.insert(super::cuda::upload(&self.setup.bundle, &self.own.0, &Stream::new(stream.context())?)?),
+        };
+        // SAFETY: as the caller promised.
+        unsafe { Engine::enqueue(own, stream, scratch, kind, batch) }
+    }
+
+    fn load(&self, file: &Compiled, stream: &Stream, finder: PartFinder, report: &mut Report) -> Result<Box<dyn Code>, Error> {
+        let scene = &self.traversal.scene;
+        let (pipeline, _) = with_programs(file, |programs| self.setup.pipeline(&self.context, (programs, scene.root_kind()), finder, report))?;
+        report.optix = Some(self.context.activity());
+        let records = scene.bind(&pipeline, stream, &self.accel.hit_records)?;
+        Ok(Box::new(BoundPipeline(pipeline, records)))
+    }
+
+    fn scene(&self) -> &[u8] {
+        bytemuck::bytes_of(&self.traversal.scene)
+    }
+
+    fn counters(&self) -> Counters {
+        let activity = self.context.activity();
+        Counters { compilations: activity.modules_compiled, builds: activity.structures_built }
+    }
+}
+
+struct BoundPipeline(Pipeline, BindingTable);
+
+impl Code for BoundPipeline {
+    unsafe fn enqueue(&self, stream: &Stream, index: usize, constant: &LaunchConstant) -> Result<(), Error> {
+        let extent = constant.extent.map(|length| length as u32);
+        // SAFETY: the constant is the programs' parameter, and the caller vouches for its memory.
+        Ok(unsafe { self.0.launch(stream, (&self.1, index), extent, *constant) }?)
+    }
+}

@@ -1,0 +1,9 @@
+//! What answers queries: the CPU or a GPU, behind one seam.
+
+mod cpu;
+#[cfg(feature = "cuda")]
+pub mod gpu;
+mod seam;
+
+pub use cpu::Cpu;
+pub use seam::Answering;

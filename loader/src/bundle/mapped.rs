@@ -1,0 +1,148 @@
+//! A baked scene, mapped.
+
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::Path;
+use std::sync::Arc;
+
+use raykiln_cache_format::parts::program::Compiled;
+use raykiln_cache_format::parts::signature::Program;
+use raykiln_cache_format::parts::scene::{self, Summary};
+use raykiln_cache_format::parts::{SceneView, Triangles};
+use raykiln_cache_format::{Entry, Error as FileError, Fault, Key, Part};
+
+use super::catalog::Catalog;
+use crate::Error;
+
+/// A baked scene. Clones share one mapping.
+///
+/// Deleting its files, or renaming others over them as raykiln does, leaves it as it is. Once one is written over
+/// in place, every call that can fail does so, with [`Fault::ChangedInUse`].
+#[derive(Clone)]
+pub struct Bundle(Arc<Contents>);
+
+struct Contents {
+    entry: Entry,
+    scene: Part,
+    summary: Summary,
+}
+
+impl Bundle {
+    /// Maps an exported `.rkb` file or a cache's entry. It takes the same short time whatever the scene's size.
+    /// For an entry, it counts as a use, which puts off its eviction.
+    pub fn open(path: impl AsRef<Path>) -> Result<Bundle, Error> {
+        Bundle::of_entry(Entry::open_for_use(path.as_ref())?, path.as_ref())
+    }
+
+    /// The same, but it counts as no use.
+    pub fn peek(path: &Path) -> Result<Bundle, Error> {
+        Bundle::of_entry(Entry::open(path)?, path)
+    }
+
+    fn of_entry(entry: Entry, path: &Path) -> Result<Bundle, Error> {
+        let unusable = |fault| FileError::Unusable { path: path.to_owned(), fault };
+        let scene = entry.portable_part(scene::SCENE).cloned();
+        let scene = scene.ok_or_else(|| unusable(Fault::Malformed("it has no scene".into())))?;
+        Bundle::assemble(entry, scene)
+    }
+
+    /// A bundle of parts that need be in no file.
+    pub fn from_parts(scene: Part, attachments: &[Part], targets: Vec<Part>) -> Result<Bundle, Error> {
+        let portable = [&scene].into_iter().chain(attachments).cloned().collect();
+        Bundle::assemble(Entry { targets, ..Entry::new(portable) }, scene)
+    }
+
+    fn assemble(entry: Entry, scene: Part) -> Result<Bundle, Error> {
+        scene.require_only(scene::UNDERSTOOD)?;
+        let summary = scene.record(&scene::SUMMARY)?;
+        Ok(Bundle(Arc::new(Contents { entry, scene, summary })))
+    }
+
+    /// Its name in a cache.
+    pub fn key(&self) -> Key {
+        self.0.entry.key
+    }
+
+    /// How many triangles it places, degenerate ones counted.
+    pub fn triangle_count(&self) -> u64 {
+        self.0.summary.triangles
+    }
+
+    /// How many triangles it stores: each distinct mesh counts once.
+    pub fn unique_triangle_count(&self) -> u64 {
+        self.0.summary.unique_triangles
+    }
+
+    /// How many placements of meshes it has.
+    pub fn instance_count(&self) -> u64 {
+        self.0.summary.instances
+    }
+
+    /// The point of the source that is zero for rays, hits and bounds.
+    pub fn origin(&self) -> [f64; 3] {
+        self.0.summary.origin
+    }
+
+    /// The low and high corner of a box around its triangles, less the origin. `None` if it has none.
+    pub fn bounds(&self) -> Option<[[f64; 3]; 2]> {
+        let [low, high] = self.0.summary.bounds;
+        (low[0] <= high[0]).then_some([low, high])
+    }
+
+    /// Verifies and opens what it remembers of its source: ids, names, transforms and cameras.
+    pub fn catalog(&self) -> Result<Catalog, Error> {
+        self.while_unchanged(|| Ok(Catalog(SceneView::open(self.scene())?)))
+    }
+
+    /// The exact triangles of each mesh, in the source's order.
+    pub fn mesh_triangles(&self) -> Result<Vec<Arc<Triangles>>, Error> {
+        self.while_unchanged(|| Ok(SceneView::open(self.scene())?.mesh_triangles()?))
+    }
+
+    /// The programs that it was baked with.
+    pub fn programs(&self) -> Result<Vec<Program>, Error> {
+        Ok(Compiled::all_in(self.entry())?.into_iter().flat_map(|compiled| compiled.programs).collect())
+    }
+
+    /// Fails if its file has been written over since it was opened. Batch queries ask this themselves; single
+    /// rays and a [`Catalog`] do not, as it costs a `stat`.
+    pub fn check_unchanged(&self) -> Result<(), Error> {
+        Ok(self.scene().check_unchanged()?)
+    }
+
+    /// The result of `work`, which reads the scene, unless that has changed before or during it.
+    pub(crate) fn while_unchanged<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        self.check_unchanged()?;
+        // Another scene's bytes may lead a walk out of its arrays.
+        let result = catch_unwind(AssertUnwindSafe(work));
+        self.check_unchanged()?;
+        result.unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    /// Writes it as one self-contained `.rkb` file, and returns that file's length. It replaces nothing but a bundle.
+    pub fn export(&self, path: impl AsRef<Path>) -> Result<u64, Error> {
+        Ok(self.entry().export(path.as_ref())?)
+    }
+
+    /// All of its parts, as `raykiln-cache-format` reads them.
+    pub fn entry(&self) -> &Entry {
+        &self.0.entry
+    }
+
+    /// The part that holds its scene.
+    pub fn scene(&self) -> &Part {
+        &self.0.scene
+    }
+}
+
+impl AsRef<Entry> for Bundle {
+    fn as_ref(&self) -> &Entry {
+        self.entry()
+    }
+}
+
+impl fmt::Debug for Bundle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Bundle").field("key", &self.key()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,12 @@
+//! The tracer: a back end, started on a bundle, and the calls that ask it.
+
+#[cfg(feature = "cust")]
+mod cust;
+#[cfg(feature = "cuda")]
+mod on_gpu;
+mod queries;
+mod sight;
+mod start;
+
+pub use queries::Tracer;
+pub use start::TracerBuilder;

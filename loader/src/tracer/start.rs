@@ -1,0 +1,113 @@
+//! Choosing a back end and starting a tracer on it.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use raykiln_cache_format::parts::MappedBvh;
+use raykiln_cache_format::parts::scene::SCENE;
+use raykiln_kernels::cpu::InstructionSet;
+
+use crate::backend::{Answering, Cpu};
+use crate::{Backend, Bundle, Cache, Error, FileError, PartOrigin, PartReport, Report, Tracer};
+
+impl Tracer {
+    /// Starts the best back end that works on this machine.
+    pub fn new(bundle: &Bundle) -> Result<Tracer, Error> {
+        Tracer::builder().build(bundle)
+    }
+
+    /// Lets the back end, the GPU and the cache be chosen.
+    pub fn builder() -> TracerBuilder {
+        TracerBuilder::default()
+    }
+}
+
+/// The options of a [`Tracer`].
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct TracerBuilder {
+    pub(super) backend: Backend,
+    #[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only a GPU has target parts"))]
+    pub(super) cache: Option<Cache>,
+    pub(super) is_trusting: bool,
+    pub(super) is_portable: bool,
+    #[cfg(feature = "cuda")]
+    pub(super) context: crate::backend::gpu::ContextChoice,
+}
+
+impl TracerBuilder {
+    /// Which back end to use. The default is [`Backend::Auto`].
+    pub fn backend(self, backend: Backend) -> Self {
+        Self { backend, ..self }
+    }
+
+    /// Where to look for and keep the target parts that the bundle lacks. The default is [`Cache::open_default`].
+    pub fn cache(self, cache: Cache) -> Self {
+        Self { cache: Some(cache), ..self }
+    }
+
+    /// Makes the CPU use only the instructions that every processor has. The results are the same.
+    pub fn portable_instructions(self) -> Self {
+        Self { is_portable: true, ..self }
+    }
+
+    /// Skips checking the scene, so that only the pages that rays touch are read.
+    ///
+    /// # Safety
+    /// The bundle must be as it was baked. A damaged one may make a GPU read or write anywhere.
+    pub unsafe fn skip_verification(self) -> Self {
+        Self { is_trusting: true, ..self }
+    }
+
+    /// Starts the tracer. When this returns, nothing is left to compile or build.
+    pub fn build(&self, bundle: &Bundle) -> Result<Tracer, Error> {
+        bundle.while_unchanged(|| self.start(bundle))
+    }
+
+    fn start(&self, bundle: &Bundle) -> Result<Tracer, Error> {
+        let start = Instant::now();
+        let instructions = if self.is_portable { InstructionSet::PORTABLE } else { InstructionSet::detect() };
+        let mut report = Report {
+            backend: Backend::Cpu,
+            device: format!("CPU ({})", instructions.name()),
+            parts: vec![PartReport { kind: SCENE, origin: PartOrigin::Bundle }],
+            ..Report::default()
+        };
+        let mut verified = None;
+        let mut verify = || {
+            let start = Instant::now();
+            verified = Some((self.map(bundle), start.elapsed()));
+        };
+        let gpu: Result<Option<Arc<dyn Answering>>, _> = match self.backend {
+            Backend::Optix if !cfg!(feature = "optix") => return Err(Error::NotBuiltIn(Backend::Optix)),
+            Backend::Cuda if !cfg!(feature = "cuda") => return Err(Error::NotBuiltIn(Backend::Cuda)),
+            #[cfg(feature = "cuda")]
+            backend @ (Backend::Auto | Backend::Cuda | Backend::Optix) => {
+                let cache = self.cache.clone().or_else(|| Cache::open_default().ok());
+                let bundle = (bundle, cache.as_ref());
+                // SAFETY: the caller of `context` vouched for a borrowed one.
+                let gpu = unsafe { crate::backend::gpu::Gpu::start(backend, self.context, bundle, verify, &mut report) };
+                gpu.map(|gpu| Some(Arc::new(gpu) as _))
+            }
+            _ => {
+                verify();
+                Ok::<_, Error>(None)
+            }
+        };
+        let (mapped, verify_time) = verified.expect("every way verifies");
+        report.phases.add("verify", verify_time);
+        let cpu = Arc::new(Cpu { mapped: mapped?, instructions });
+        let backend = self.backend.or_do("tracing on the CPU", &mut report.notes, gpu)?.unwrap_or(cpu.clone());
+        report.phases.add("total", start.elapsed());
+        Ok(Tracer { bundle: bundle.clone(), cpu, backend, report })
+    }
+
+    fn map(&self, bundle: &Bundle) -> Result<MappedBvh, FileError> {
+        if self.is_trusting {
+            // SAFETY: the caller of `skip_verification` vouched for the bundle.
+            unsafe { MappedBvh::trusted(bundle.scene()) }
+        } else {
+            MappedBvh::verified(bundle.scene())
+        }
+    }
+}
