@@ -28,7 +28,10 @@ mod tests {
 
     #[test]
     fn a_name_is_kept_whole_or_refused() {
-        assert_eq!(["", "é", "four"].map(|text| Name::<4>::new(text).unwrap().0), [[0; 4], *b"\xc3\xa9\0\0", *b"four"]);
+        assert_eq!(
+            ["", "é", "four"].map(|text| Name::<4>::new(text).unwrap().0),
+            [[0; 4], *b"\xc3\xa9\0\0", *b"four"]
+        );
         assert!(["fives", "abcé", "a\0b"].into_iter().all(|text| Name::<4>::new(text).is_none()));
         assert_eq!([Name(*b"a\x1b[m").as_str(), Name(*b"ab\xffc").as_str()], ["a", "ab"]);
     }

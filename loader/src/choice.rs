@@ -78,8 +78,8 @@ mod tests {
     #[test]
     fn auto_tries_optix_only_near_zero_and_where_there_may_be_rt_cores() {
         let (near, far) = ([[0.0; 3], [1e5; 3]], [[-1e6; 3], [0.0; 3]]);
-        let [v100, t4, a100, rtx_3090, l40, h100, b200, rtx_5090] =
-            [70, 75, 80, 86, 89, 90, 100, 120].map(|architecture| Auto.tries_optix(architecture, near).unwrap());
+        let [v100, t4, a100, rtx_3090, l40, h100, b200, rtx_5090] = [70, 75, 80, 86, 89, 90, 100, 120]
+            .map(|architecture| Auto.tries_optix(architecture, near).unwrap());
         assert!(t4 && rtx_3090 && l40 && rtx_5090);
         assert!(!(v100 || a100 || h100 || b200));
         assert_eq!([Optix.tries_optix(90, far), Cuda.tries_optix(89, near)], [Ok(true), Ok(false)]);

@@ -2,8 +2,9 @@
 
 use std::ffi::c_void;
 
+use raykiln_cache_format::parts::MappedBvh;
 use raykiln_kernels::Detail;
-use raykiln_loader::{Bundle, Field, Hit, MappedBvh, Query, Ray, RaySource, Tracer};
+use raykiln_loader::{Bundle, Field, Hit, Query, Ray, RaySource, Tracer};
 use rayon::prelude::*;
 
 /// The results of every kind of query.

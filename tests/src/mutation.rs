@@ -9,7 +9,7 @@ use fastrand::Rng;
 use glam::DAffine3;
 use raykiln_baker::scene::Primitive;
 use raykiln_cache_format::{Entry, Part, Section, SectionFormat};
-use raykiln_loader::optix::plan;
+use raykiln_kernels::optix::scene::plan;
 use raykiln_loader::{Backend, Bundle, Error, Ray, Tracer};
 
 use crate::reference::Reference;
@@ -74,7 +74,8 @@ fn change_bytes(bytes: &mut Vec<u8>, &[_, action, low, high, ref word @ ..]: &[u
 }
 
 fn use_bundle(bundle: &Bundle, rays: &[Ray]) -> Result<(), Error> {
-    let (meshes, plan) = (bundle.mesh_triangles().map(drop), plan::sections(bundle.scene()).map(drop));
+    let (meshes, plan) =
+        (bundle.mesh_triangles().map(drop), plan::sections(bundle.scene()).map(drop).map_err(Error::from));
     let answers = Answers::of(&Tracer::builder().backend(Backend::Cpu).build(bundle)?, rays);
     answers_of_device_source(bundle, rays.into());
     let catalog = bundle.catalog()?;

@@ -1,8 +1,9 @@
 //! The end of a bake: explaining it, counting it, and keeping the cache within its limit.
 
 use bytesize::ByteSize;
+use raykiln_cache_format::parts::scene::SCENE;
 use raykiln_cache_format::{EntryState, Key};
-use raykiln_loader::{Bundle, format};
+use raykiln_loader::Bundle;
 
 use super::baked::Outcome;
 use super::baker::Subject;
@@ -56,7 +57,7 @@ fn explain(job: &Job, record: &Record, last: Option<&Record>, found: EntryState)
     if job.baker.is_forced {
         reasons = vec![Reason::Forced];
     } else if is_entry_damaged {
-        reasons.push(Reason::Damaged(format::SCENE.into()));
+        reasons.push(Reason::Damaged(SCENE.into()));
     } else if reasons.is_empty() {
         reasons = last.map_or_else(|| vec![Reason::First], |last| record.explain_entry(last));
     }
@@ -73,7 +74,7 @@ fn count(job: &Job, entry: Key, outcome: Outcome) {
             _ => provenance.and_then(|provenance| provenance.source),
         };
         // Adding a target part to a scene does not make that scene cheaper to bake.
-        let has_new_scene = job.misses.iter().any(|miss| miss.name.kind == format::SCENE);
+        let has_new_scene = job.misses.iter().any(|miss| miss.name.kind == SCENE);
         let microseconds = if has_new_scene { microseconds } else { microseconds.max(cost) };
         memo::write(job.store, entry, &Provenance { source, microseconds });
     }

@@ -1,13 +1,14 @@
 //! The portable parts that go beside the scene.
 
 use raykiln_cache_format::Part;
-use raykiln_loader::format;
-use raykiln_loader::program::compiled;
+use raykiln_cache_format::parts::program;
+use raykiln_cache_format::parts::scene::SCENE;
 #[cfg(feature = "optix")]
 use {
     super::baker::{Attachment, Baker},
     crate::step::{Input, InputKind},
-    raykiln_loader::optix::{Options, compile_cache},
+    raykiln_cache_format::parts::{optix_modules, optix_options},
+    raykiln_loader::optix::Options,
     std::path::Path,
 };
 
@@ -19,8 +20,8 @@ pub fn parts(job: &mut Job, mut programs: Vec<Part>) -> Result<Vec<Part>, Error>
     let own = &job.baker.attachments;
     let inherited = job.original().into_iter().flat_map(|bundle| &bundle.entry().portable);
     let inherited = inherited
-        .filter(|part| part.kind() != format::SCENE && !own.contains_key(part.kind()))
-        .filter(|part| part.kind() != compiled::KIND || programs.is_empty())
+        .filter(|part| part.kind() != SCENE && !own.contains_key(part.kind()))
+        .filter(|part| part.kind() != program::KIND || programs.is_empty())
         .map(|part| (part, Vec::new()));
     let all = own.values().flatten().map(|own| (&own.part, own.inputs.clone())).chain(inherited);
     let mut parts: Vec<Part> = all.map(|(part, inputs)| job.keep(part, inputs)).collect::<Result<_, _>>()?;
@@ -37,7 +38,7 @@ impl Baker {
             return Err(Error::BadOption(format!("OptiX takes 1 to {} ray types", Options::MAX_RAY_TYPES)));
         }
         let attachment = options.part().map(|part| Attachment { part, inputs: option_inputs(options) });
-        self.attachments.insert(Options::KIND, attachment);
+        self.attachments.insert(optix_options::KIND, attachment);
         Ok(self)
     }
 
@@ -45,13 +46,13 @@ impl Baker {
     /// [`seed_compile_cache`](raykiln_loader::optix::seed_compile_cache). They are part of the bundle's key.
     pub fn optix_cache(mut self, folder: impl AsRef<Path>) -> Result<Baker, Error> {
         let folder = folder.as_ref();
-        let part = compile_cache::modules_part(folder)?;
+        let part = optix_modules::modules_part(folder)?;
         let files = folder.read_dir().into_iter().flatten().flatten().map(|file| file.path());
         let input = Input::new(InputKind::File, "of --optix-cache", part.key());
         let mut files: Vec<_> = files.filter(|path| path.is_file()).collect();
         files.sort();
         let inputs = files.into_iter().map(|path| input.clone().at(path)).collect();
-        self.attachments.insert(compile_cache::KIND, Some(Attachment { part, inputs }));
+        self.attachments.insert(optix_modules::KIND, Some(Attachment { part, inputs }));
         Ok(self)
     }
 }

@@ -34,7 +34,7 @@ impl Baked {
     /// Writes the bundle as one self-contained file, and returns its length. It replaces nothing but a bundle.
     pub fn export(&self, path: impl AsRef<Path>) -> Result<u64, Error> {
         Destination::check_for_bundle(path.as_ref(), &self.files)?;
-        Ok(self.bundle.entry().export(path.as_ref())?)
+        Ok(self.bundle.export(path)?)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, RwLock};
+use std::sync::{Mutex, OnceLock};
 
 use raykiln_cache_format::Part;
 use raykiln_kernels::cuda::{self, Context, Device};
@@ -30,8 +30,6 @@ pub struct Baker {
     pub(super) architectures: BTreeSet<u32>,
     /// Held while building, so that one scene at a time has the GPU's memory.
     pub(super) workbench: Mutex<()>,
-    /// Starting OptiX changes the environment, which the resolver or the compiler may be reading for another scene.
-    pub(super) environment: RwLock<()>,
     progress: Box<dyn Fn(&'static str) -> ControlFlow<()> + Send + Sync>,
     context: OnceLock<Result<Context, cuda::Error>>,
     nvrtc_place: Option<PathBuf>,
@@ -71,7 +69,6 @@ impl Baker {
             programs: Vec::new(),
             architectures: BTreeSet::new(),
             workbench: Mutex::new(()),
-            environment: RwLock::new(()),
             progress: Box::new(|_| ControlFlow::Continue(())),
             context: OnceLock::new(),
             nvrtc_place: None,

@@ -5,9 +5,10 @@ use std::sync::mpsc::Sender;
 use std::sync::{MutexGuard, PoisonError};
 use std::time::Instant;
 
+use raykiln_cache_format::parts::scene::SCENE;
 use raykiln_cache_format::{Key, Lock, Part, Store};
 use raykiln_kernels::cuda::{self, Context};
-use raykiln_loader::{Backend, Bundle, FileError, Report, format};
+use raykiln_loader::{Backend, Bundle, FileError, Report};
 
 use super::baker::{Baker, Subject};
 use crate::Error;
@@ -82,7 +83,7 @@ impl<'a> Job<'a> {
 
     /// A phase whose C libraries may read the environment.
     pub fn foreign_phase<T>(&mut self, name: &'static str, work: impl FnOnce() -> T) -> Result<T, Error> {
-        let _reading = self.baker.environment.read();
+        let _reading = cuda::ENVIRONMENT.read();
         self.phase(name, work)
     }
 
@@ -114,7 +115,7 @@ impl<'a> Job<'a> {
             self.phase("write", || store.put_part(&new))??;
             part = Some(new);
         }
-        if name.kind == format::SCENE {
+        if name.kind == SCENE {
             self.scene_claim = Some(claim);
         }
         self.misses.push(Miss { name, key, was_damaged: damage.is_some(), remedy });

@@ -22,7 +22,8 @@ mod targets;
 
 use std::path::Path;
 
-use raykiln_loader::{Backend, Bundle, format};
+use raykiln_cache_format::parts::scene::BUILDER;
+use raykiln_loader::{Backend, Bundle};
 
 pub use self::baked::{Baked, Outcome};
 pub use self::baker::{Baker, Subject};
@@ -80,7 +81,7 @@ fn bake(mut job: Job) -> Result<Baked, Error> {
         outcome,
         reasons,
         files: without_repeats(files),
-        builder: if *scene.records(&format::BUILDER)? == *b"cuda" { Backend::Cuda } else { Backend::Cpu },
+        builder: if *scene.records(&BUILDER)? == *b"cuda" { Backend::Cuda } else { Backend::Cpu },
         phases: job.report.phases,
         warnings: [pack::warnings(&scene)?, job.report.notes].concat(),
     })

@@ -1,46 +1,46 @@
 //! Packs a built scene into the sections of a scene part.
 
 use glam::Vec3;
+use raykiln_cache_format::parts::scene::{self, NONE, Run};
 use raykiln_cache_format::{Key, Part, Section};
-use raykiln_loader::format::{self, NONE, Run};
 use raykiln_loader::{Backend, Camera, FileError, Projection};
 
 use super::build::{Built, Traced};
 use crate::scene::{Instance, Scene};
 
 pub fn scene_part(key: Key, scene: &Scene, built: Built, builder: Backend) -> Part {
-    let mut sections = vec![Section::new(&format::SUMMARY, vec![summary(scene, &built)])];
+    let mut sections = vec![Section::new(&scene::SUMMARY, vec![summary(scene, &built)])];
     sections.extend(instance_sections(scene, &built));
     sections.extend(named_sections(scene, &built));
     sections.extend([
-        Section::new(&format::BUILDER, builder.to_string().into()),
-        Section::new(&format::GEOMETRIES, built.geometries),
-        Section::new(&format::GASES, built.gases),
-        Section::new(&format::IAS, built.ias),
-        Section::new(&format::PLACEMENTS, built.placements),
-        Section::new(&format::NODES, built.nodes),
-        Section::new(&format::PAIRS, built.pairs),
-        Section::new(&format::TAGS, built.tags),
-        Section::new(&format::VERTICES, built.vertices),
+        Section::new(&scene::BUILDER, builder.to_string().into()),
+        Section::new(&scene::GEOMETRIES, built.geometries),
+        Section::new(&scene::GASES, built.gases),
+        Section::new(&scene::IAS, built.ias),
+        Section::new(&scene::PLACEMENTS, built.placements),
+        Section::new(&scene::NODES, built.nodes),
+        Section::new(&scene::PAIRS, built.pairs),
+        Section::new(&scene::TAGS, built.tags),
+        Section::new(&scene::VERTICES, built.vertices),
     ]);
     sections
-        .extend((!built.remainders.is_empty()).then(|| Section::new(&format::REMAINDERS, built.remainders)));
-    Part::new(format::SCENE, key, sections)
+        .extend((!built.remainders.is_empty()).then(|| Section::new(&scene::REMAINDERS, built.remainders)));
+    Part::new(scene::SCENE, key, sections)
 }
 
 /// The importer's warnings. Unlike a catalog, this reads nothing that grows with the instances.
 pub fn warnings(scene: &Part) -> Result<Vec<String>, FileError> {
     let words = |run: &Run| {
-        Ok(String::from_utf8_lossy(scene.records(&format::TEXT)?.get(run.range()).unwrap_or_default())
+        Ok(String::from_utf8_lossy(scene.records(&scene::TEXT)?.get(run.range()).unwrap_or_default())
             .into_owned())
     };
-    scene.records(&format::WARNINGS)?.iter().map(words).collect()
+    scene.records(&scene::WARNINGS)?.iter().map(words).collect()
 }
 
-fn summary(scene: &Scene, built: &Built) -> format::Summary {
+fn summary(scene: &Scene, built: &Built) -> scene::Summary {
     let placed =
         scene.instances.iter().map(|instance| scene.meshes[instance.mesh as usize].triangles.len() as u64);
-    format::Summary {
+    scene::Summary {
         triangles: placed.sum(),
         unique_triangles: built.geometries.iter().map(|geometry| u64::from(geometry.triangles)).sum(),
         instances: scene.instances.len() as u64,
@@ -59,7 +59,7 @@ fn instance_sections(scene: &Scene, built: &Built) -> [Section; 2] {
         geometry: built.geometry_of_mesh[instance.mesh as usize],
         transform: scene.placement(instance),
     };
-    let record = |instance: &Instance| format::Instance {
+    let record = |instance: &Instance| scene::Instance {
         translation: pivoted(own_target(instance)).translation.into(),
         linear: instance.transform.matrix3.transpose().as_mat3().to_cols_array_2d(),
         mesh: instance.mesh,
@@ -67,9 +67,9 @@ fn instance_sections(scene: &Scene, built: &Built) -> [Section; 2] {
         flags: 0,
     };
     let substitute = |(instance, (source, target)): (u32, (&Instance, &Option<Traced>))| match *target {
-        None => Some(format::Substitute { instance, geometry: NONE, translation: [0.0; 3], x_sign: 1.0 }),
+        None => Some(scene::Substitute { instance, geometry: NONE, translation: [0.0; 3], x_sign: 1.0 }),
         Some(target) if target.geometry == own_target(source).geometry => None,
-        Some(target) => Some(format::Substitute {
+        Some(target) => Some(scene::Substitute {
             instance,
             geometry: target.geometry,
             translation: pivoted(target).translation.as_vec3().into(),
@@ -78,8 +78,8 @@ fn instance_sections(scene: &Scene, built: &Built) -> [Section; 2] {
     };
     let substitutes = (0..).zip(scene.instances.iter().zip(&built.targets)).filter_map(substitute);
     [
-        Section::new(&format::INSTANCES, scene.instances.iter().map(record).collect()),
-        Section::new(&format::SUBSTITUTES, substitutes.collect()),
+        Section::new(&scene::INSTANCES, scene.instances.iter().map(record).collect()),
+        Section::new(&scene::SUBSTITUTES, substitutes.collect()),
     ]
 }
 
@@ -90,14 +90,14 @@ fn named_sections(scene: &Scene, built: &Built) -> [Section; 6] {
 
     let mut primitives = Vec::new();
     let meshes = scene.meshes.iter().zip(&built.geometry_of_mesh).map(|(mesh, &geometry)| {
-        let records = mesh.primitives.iter().map(|primitive| format::Primitive {
+        let records = mesh.primitives.iter().map(|primitive| scene::Primitive {
             first_triangle: primitive.first_triangle,
             gltf_primitive: primitive.source_primitive,
             material: primitive.material.unwrap_or(NONE),
             flags: 0,
         });
         let primitives = Run::append(&mut primitives, records);
-        format::Mesh {
+        scene::Mesh {
             geometry,
             gltf_mesh: mesh.source_mesh.unwrap_or(NONE),
             primitives,
@@ -108,24 +108,24 @@ fn named_sections(scene: &Scene, built: &Built) -> [Section; 6] {
     let node_names = scene
         .node_names
         .iter()
-        .map(|(&gltf_node, name)| format::NodeName { gltf_node, name: store(name) })
+        .map(|(&gltf_node, name)| scene::NodeName { gltf_node, name: store(name) })
         .collect();
     let cameras = scene.cameras.iter().map(|camera| camera_record(camera, store(&camera.name))).collect();
     let warnings = scene.warnings.iter().map(|warning| store(warning)).collect();
     [
-        Section::new(&format::MESHES, meshes),
-        Section::new(&format::PRIMITIVES, primitives),
-        Section::new(&format::NODE_NAMES, node_names),
-        Section::new(&format::CAMERAS, cameras),
-        Section::new(&format::WARNINGS, warnings),
-        Section::new(&format::TEXT, text),
+        Section::new(&scene::MESHES, meshes),
+        Section::new(&scene::PRIMITIVES, primitives),
+        Section::new(&scene::NODE_NAMES, node_names),
+        Section::new(&scene::CAMERAS, cameras),
+        Section::new(&scene::WARNINGS, warnings),
+        Section::new(&scene::TEXT, text),
     ]
 }
 
-fn camera_record(camera: &Camera, name: Run) -> format::Camera {
+fn camera_record(camera: &Camera, name: Run) -> scene::Camera {
     let (yfov, half_height) = match camera.projection {
         Projection::Perspective { yfov } => (yfov, 0.0),
         Projection::Orthographic { half_height } => (0.0, half_height),
     };
-    format::Camera { eye: camera.eye, forward: camera.forward, up: camera.up, yfov, half_height, name }
+    scene::Camera { eye: camera.eye, forward: camera.forward, up: camera.up, yfov, half_height, name }
 }

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use raykiln_cache_format::Part;
+use raykiln_cache_format::parts::program::Compiled;
 use raykiln_kernels::ptx;
-use raykiln_loader::program::compiled::Compiled;
 
 use super::compiler::Unit;
 use super::job::{Job, Remedy};

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use raykiln_cache_format::parts::scene::SCENE;
 use raykiln_cache_format::{Key, Store};
-use raykiln_loader::format;
 
 use super::baker::Baker;
 use super::build;
@@ -17,7 +17,7 @@ pub fn scene_step((source, inputs): Keyed) -> Step {
     Recipe::new("raykiln scene")
         .with(source.as_bytes(), inputs)
         .with(build::REVISION.to_le_bytes(), [Input::revision("builder", build::REVISION)])
-        .step(StepName::new(format::SCENE))
+        .step(StepName::new(SCENE))
 }
 
 /// What a cache remembers of the last reading of a glTF file.

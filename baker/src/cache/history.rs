@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 use std::hash::Hash;
 use std::path::Path;
 
+use raykiln_cache_format::parts::program;
+use raykiln_cache_format::parts::scene::SCENE;
 use raykiln_cache_format::{Key, Store};
 use raykiln_loader::Cache;
-use raykiln_loader::format::SCENE;
-use raykiln_loader::program::compiled;
 use serde::{Deserialize, Serialize};
 
 use super::memo;
@@ -49,7 +49,7 @@ impl Record {
 
     /// Whether the step with this name makes a kind of target part that this bake had none of.
     fn lacks_targets_like(&self, name: &StepName) -> bool {
-        name.kind != compiled::KIND && self.steps.iter().all(|step| step.name.kind != name.kind)
+        name.kind != program::KIND && self.steps.iter().all(|step| step.name.kind != name.kind)
     }
 
     /// Why this bake did not find the part of the step with this name, which was not damaged.

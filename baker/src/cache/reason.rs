@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use raykiln_loader::format::SCENE;
+use raykiln_cache_format::parts::scene::SCENE;
 
 use crate::InputKind;
 

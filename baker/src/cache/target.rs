@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
+use raykiln_cache_format::parts::{MACHINE, cuda_pipeline};
 use raykiln_cache_format::{Inventory, Key, Part, Store};
 use raykiln_kernels::cuda::{self, Device};
 use raykiln_loader::Bundle;
-use raykiln_loader::gpu::{pipeline, target};
 
 use crate::Error;
 
@@ -43,9 +43,9 @@ pub enum Hardware {
 impl Hardware {
     /// `None` for a portable part.
     pub fn of(part: &Part) -> Option<Hardware> {
-        let words = part.records(&target::MACHINE).ok().filter(|words| !words.is_empty());
+        let words = part.records(&MACHINE).ok().filter(|words| !words.is_empty());
         let machine = words.map(|words| Hardware::Machine(String::from_utf8_lossy(&words).into_owned()));
-        machine.or_else(|| part.record(&pipeline::ARCHITECTURE).ok().map(Hardware::Architecture))
+        machine.or_else(|| part.record(&cuda_pipeline::ARCHITECTURE).ok().map(Hardware::Architecture))
     }
 
     /// All that this machine's GPUs can use. A driver that is there and fails is an error, not a lack of GPUs.
@@ -59,7 +59,7 @@ impl Hardware {
             };
             targets.push(Hardware::Architecture(device.architecture));
             #[cfg(feature = "optix")]
-            targets.push(Hardware::Machine(raykiln_loader::optix::machine::Machine::of(&device).0));
+            targets.push(Hardware::Machine(raykiln_kernels::optix::Machine::of(&device).0));
         }
         Ok(targets)
     }

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use raykiln_cache_format::parts::MappedBvh;
+use raykiln_cache_format::parts::scene::SCENE;
 use raykiln_cache_format::{Entry, Key, Part, Store, container};
-use raykiln_loader::{Bundle, Cache, MappedBvh, format};
+use raykiln_loader::{Bundle, Cache};
 use rayon::prelude::*;
 
 use super::plan::{Plan, is_damage};
@@ -57,7 +59,7 @@ impl Damage {
 /// Checks a part's hashes, and that a scene's BVH stays within itself.
 pub(super) fn check_part(part: &Part) -> Result<(), raykiln_loader::Error> {
     part.verify()?;
-    if part.kind() == format::SCENE {
+    if part.kind() == SCENE {
         Bundle::from_parts(part.clone(), &[], Vec::new())?.catalog()?;
         MappedBvh::verified(part)?;
     }

@@ -5,7 +5,8 @@ use std::os::unix::fs::symlink;
 use std::time::SystemTime;
 
 use raykiln_cache_format::Key;
-use raykiln_loader::{Bundle, format};
+use raykiln_cache_format::parts::scene::BUILDER;
+use raykiln_loader::Bundle;
 
 use crate::shell::Shell;
 use crate::support::*;
@@ -21,7 +22,7 @@ fn a_key_changes_when_and_only_when_what_is_written_does() {
     let shell = Shell::new();
     shell.bake("kiln.glb -o kiln.rkb");
     let bundle = Bundle::open(shell.path("kiln.rkb")).unwrap();
-    let sections = bundle.scene().sections().iter().filter(|section| section.name() != format::BUILDER.name);
+    let sections = bundle.scene().sections().iter().filter(|section| section.name() != BUILDER.name);
     let contents = sections.fold(Key::builder("contents"), |all, section| {
         all.input(section.name()).input(section.version().to_le_bytes()).input(section.hash())
     });

@@ -44,7 +44,7 @@ fn every_call_that_reads_the_scene_fails() {
             tracer.sight(&Sight::new(1), &[[0.0; 3]], &mut [0.0], None),
             bundle.catalog().map(drop),
             bundle.mesh_triangles().map(drop),
-            bundle.entry().export(&shell.path("copy.rkb")).map(drop).map_err(From::from),
+            bundle.export(shell.path("copy.rkb")).map(drop),
             Tracer::new(&bundle).map(drop),
         ];
         for result in results {

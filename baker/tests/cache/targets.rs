@@ -2,9 +2,10 @@
 
 use std::time::SystemTime;
 
+use raykiln_cache_format::parts::MACHINE;
+use raykiln_cache_format::parts::cuda_pipeline::{ARCHITECTURE, KIND};
 use raykiln_cache_format::{Entry, Key, Part, Section};
-use raykiln_loader::gpu::pipeline::{ARCHITECTURE, KIND};
-use raykiln_loader::gpu::target::{MACHINE, Sources};
+use raykiln_loader::targets::PartFinder;
 use raykiln_loader::{PartOrigin, Report};
 use serde_json::json;
 
@@ -70,7 +71,7 @@ fn a_part_that_a_loader_saved_is_no_leftover_and_ages_by_its_own_use() {
     let (shell, parts) = (Shell::without_gpu(), [pipeline(80), pipeline(90)]);
     let store = shell.store();
     let start = |part: &Part| {
-        let (sources, mut report) = (Sources { bundled: &[], store: Some(&store) }, Report::default());
+        let (sources, mut report) = (PartFinder { bundled: &[], store: Some(&store) }, Report::default());
         sources.obtain((KIND, part.key()), &mut report, |_| Ok(()), || Ok(((), part.clone()))).unwrap();
         report.parts[0].origin
     };

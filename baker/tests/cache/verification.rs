@@ -3,8 +3,8 @@
 use std::fs;
 use std::io::Write;
 
+use raykiln_cache_format::parts::scene::NODES;
 use raykiln_cache_format::{Entry, Key, Part, Section};
-use raykiln_loader::format;
 use serde_json::json;
 
 use crate::shell::Shell;
@@ -104,9 +104,9 @@ fn a_missing_part_and_a_damaged_pin_are_found() {
 
 /// The scene part, with right hashes over a tree that leads out of its arrays.
 pub fn with_unsound_tree(scene: &Part) -> Part {
-    let mut nodes = scene.records(&format::NODES).unwrap().to_vec();
+    let mut nodes = scene.records(&NODES).unwrap().to_vec();
     nodes[0].first_leaf = u32::MAX - 8;
-    let forged = Section::new(&format::NODES, nodes);
+    let forged = Section::new(&NODES, nodes);
     let pick =
         |section: &Section| if section.name() == forged.name() { forged.clone() } else { section.clone() };
     Part::new(scene.kind(), scene.key(), scene.sections().iter().map(pick).collect())

@@ -55,7 +55,7 @@ impl Bundle {
     fn export(&self, py: Python, path: PathBuf) -> PyResult<()> {
         Destination::check_for_bundle(&path, &self.1).map_err(from_loader)?;
         let bundle = self.0.clone();
-        interruptible(py, move |_| bundle.entry().export(&path).map(drop).map_err(from_loader))
+        interruptible(py, move |_| bundle.export(&path).map(drop).map_err(from_loader))
     }
 
     fn gltf_ids(&self, py: Python, pairs: Buffer, mut ids: Buffer) -> PyResult<()> {

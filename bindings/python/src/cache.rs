@@ -22,7 +22,7 @@ pub fn default_cache() -> PyResult<PathBuf> {
 #[pyfunction]
 pub fn find(folder: PathBuf, name: &str) -> PyResult<PathBuf> {
     let cache = Cache::open(folder);
-    Ok(cache.store().entry_path(cache.store().find(name).map_err(from_loader)?))
+    Ok(cache.store().entry_path(cache.find(name).map_err(from_loader)?))
 }
 
 #[pyfunction]
@@ -44,7 +44,7 @@ pub fn evict(
     dry_run: bool,
 ) -> PyResult<Vec<String>> {
     let (cache, mut eviction) = (Cache::open(folder), Eviction::default());
-    let keys = names.iter().map(|name| cache.store().find(name).map_err(from_loader));
+    let keys = names.iter().map(|name| cache.find(name).map_err(from_loader));
     eviction.entries = keys.collect::<PyResult<_>>()?;
     (eviction.max_size, eviction.older_than) = (max_size, older_than);
     (eviction.all, eviction.dry_run) = (all, dry_run);

@@ -125,10 +125,11 @@ impl Tracer {
         py: Python,
         stream: usize,
         wants_hits: bool,
-        (rays, is_f64): (DeviceArray, bool),
+        typed_rays: (DeviceArray, bool),
         results: DeviceArray,
         normals: Option<DeviceArray>,
     ) -> PyResult<()> {
+        let (rays, is_f64) = typed_rays;
         let ray_bytes = if is_f64 { size_of::<Ray64>() } else { size_of::<Ray>() };
         let (tracer, count) = (self.usable()?, rays.bytes / ray_bytes);
         let address = |array: &DeviceArray, each: usize| {

@@ -31,10 +31,7 @@ pub fn private_folder() -> Result<TempDir, Error> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder
-        .prefix("raykiln-optix-")
-        .tempdir()
-        .map_err(failed("make a folder in", &std::env::temp_dir()))
+    builder.prefix("raykiln-optix-").tempdir().map_err(failed("make a folder in", &std::env::temp_dir()))
 }
 
 /// The sections that hold a folder's files.
@@ -44,14 +41,17 @@ pub fn pack(folder: &Path) -> Result<Vec<Section>, Error> {
     files.retain(|file| file.path().is_file());
     files.sort_by_key(fs::DirEntry::file_name);
     if files.is_empty() {
-        return Err(failed("use OptiX's compile cache in", folder)(io::Error::other("it has no files in it")));
+        return Err(failed("use OptiX's compile cache in", folder)(io::Error::other(
+            "it has no files in it",
+        )));
     }
 
     let (mut records, mut contents) = (Vec::new(), Vec::new());
     for file in files {
         let bytes = fs::read(file.path()).map_err(failed("read", &file.path()))?;
         let name = file.file_name().to_str().and_then(Name::new);
-        let name = name.ok_or_else(|| failed("store", &file.path())(io::ErrorKind::InvalidFilename.into()))?;
+        let name =
+            name.ok_or_else(|| failed("store", &file.path())(io::ErrorKind::InvalidFilename.into()))?;
         records.push(FileRecord { name, size: bytes.len() as u64 });
         contents.extend(bytes);
     }
@@ -65,7 +65,8 @@ pub fn unpack(part: &Part) -> Result<TempDir, Error> {
     let mut rest = &*contents;
     for record in part.records(&FILES)?.iter() {
         // A name with a path in it could lead out of the folder.
-        let name = Some(record.name.as_str()).filter(|&name| Path::new(name).file_name() == Some(name.as_ref()));
+        let name =
+            Some(record.name.as_str()).filter(|&name| Path::new(name).file_name() == Some(name.as_ref()));
         let (name, bytes) = name
             .zip(rest.split_off(..record.size as usize))
             .ok_or_else(|| part.malformed("a file of its OptiX cache has a bad name or size"))?;

@@ -41,7 +41,8 @@ impl SceneView {
             }
             Arc::new(triangles)
         };
-        let all = unpack_gases(self, |gas| Some(gas.pairs.count), |found, _| found.is_whole().then_some(found))?;
+        let all =
+            unpack_gases(self, |gas| Some(gas.pairs.count), |found, _| found.is_whole().then_some(found))?;
         let all = Vec::from_iter(all.into_iter().zip(self.geometries.iter()).map(with_pivot));
         Ok(self.meshes.iter().map(|mesh| all[mesh.geometry as usize].clone()).collect())
     }
@@ -49,8 +50,9 @@ impl SceneView {
     /// For each geometry; `None` where no ray can hit it.
     pub fn traced_geometries(&self) -> Result<Vec<Option<Traced>>, Error> {
         let nodes = self.part.records(&scene::NODES)?;
-        let leaf_count =
-            |gas: &Gas| Some(nodes.get(gas.nodes.range())?.iter().map(|node| node.leaf_mask.count_ones()).sum());
+        let leaf_count = |gas: &Gas| {
+            Some(nodes.get(gas.nodes.range())?.iter().map(|node| node.leaf_mask.count_ones()).sum())
+        };
         unpack_gases(self, leaf_count, |mut triangles, vertices| {
             let Some(&[point, ..]) = triangles.indices.iter().find(|&&corners| corners != MISSING) else {
                 return Some(None);

@@ -4,10 +4,10 @@
 use arrayvec::ArrayVec;
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
+use raykiln_cache_format::parts::tree::WIDTH;
 
 use super::bounds::Bounds;
 use super::forest::Tree;
-use raykiln_cache_format::parts::tree::WIDTH;
 
 /// A node of the binary tree. One whose capacity is `c` leaves owns the `2c - 1` places from its own on, and
 /// its left child comes next, so no builder has to allocate.

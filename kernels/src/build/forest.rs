@@ -2,7 +2,6 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3A;
-
 use raykiln_cache_format::parts::tree::{Node, Pair, Vertex};
 
 /// One tree to build.

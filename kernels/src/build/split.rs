@@ -1,12 +1,12 @@
 //! How one node's references are divided between its two children.
 
 use glam::Vec3A;
+use raykiln_cache_format::parts::tree::MAX_DEPTH;
 
 use super::bins::{Candidate, Grid};
 use super::bounds::Bounds;
 use super::forest::Tree;
 use super::reference::{Reference, clip};
-use raykiln_cache_format::parts::tree::MAX_DEPTH;
 
 /// A spatial split is sought only where the children's overlap is this much of their common box,
 const LEAST_OVERLAP: f32 = 0.1;

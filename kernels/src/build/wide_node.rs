@@ -2,10 +2,10 @@
 
 use bytemuck::Zeroable;
 use glam::{Vec3A, Vec4};
+use raykiln_cache_format::parts::tree::{Node, WIDTH};
 
 use super::bounds::Bounds;
 use super::collapse::{BinaryNode, wide_children};
-use raykiln_cache_format::parts::tree::{Node, WIDTH};
 
 /// Keeps a flat axis's step a normal number.
 const LEAST_STEP: f32 = 1e-36;

@@ -33,7 +33,8 @@ impl Scratches {
         stream: &Stream,
         launch: impl FnOnce(Address) -> Result<(), E>,
     ) -> Result<(), E> {
-        let (mut users, user) = (self.users.lock().unwrap_or_else(PoisonError::into_inner), stream.handle().addr());
+        let (mut users, user) =
+            (self.users.lock().unwrap_or_else(PoisonError::into_inner), stream.handle().addr());
         let own = users.iter().rposition(|&(_, latest)| latest == Some(user)).unwrap_or(0);
         let (slot, _) = users.remove(own);
         users.push((slot, Some(user)));

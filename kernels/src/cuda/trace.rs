@@ -3,12 +3,12 @@
 use std::sync::OnceLock;
 
 use bytemuck::{Pod, Zeroable};
+use raykiln_cache_format::parts::tree::Placement;
 
 use super::error::driver;
 use super::{Address, BLOCK_SIZE, Buffer, Error, Kernel, Module, Stream};
 use crate::Kind;
 use crate::batch::Batch;
-use raykiln_cache_format::parts::tree::Placement;
 
 /// Where a [`Bvh`](raykiln_cache_format::parts::tree::Bvh) is on the GPU.
 #[repr(C)]
@@ -29,14 +29,17 @@ struct Work {
 /// For each [`Kind`]: the plain kernel, and the general one, which is loaded when first used.
 const KERNELS: [[&str; 2]; 2] = [["closest_hits", "general_closest_hits"], ["occluded", "general_occluded"]];
 
+/// A kernel, with how many of its blocks fill the GPU.
+type LazyKernel = OnceLock<Result<(Kernel, u32), Error>>;
+
 /// A BVH in GPU memory, with the kernels that walk it.
 pub struct Traversal {
     _memory: Buffer<u8>,
     /// Valid while this lives.
     pub bvh: DeviceBvh,
     module: Module,
-    /// As in [`KERNELS`], each with how many of its blocks fill the GPU.
-    kernels: [[OnceLock<Result<(Kernel, u32), Error>>; 2]; 2],
+    /// As in [`KERNELS`].
+    kernels: [[LazyKernel; 2]; 2],
 }
 
 impl Traversal {
@@ -77,7 +80,13 @@ impl Traversal {
     /// # Safety
     /// The BVH must be sound, and the batch's memory as it describes until the work has run. So long, the `u32` at
     /// `scratch` must be this launch's alone.
-    pub unsafe fn enqueue(&self, stream: &Stream, scratch: Address, kind: Kind, batch: Batch) -> Result<(), Error> {
+    pub unsafe fn enqueue(
+        &self,
+        stream: &Stream,
+        scratch: Address,
+        kind: Kind,
+        batch: Batch,
+    ) -> Result<(), Error> {
         let (kernel, resident_blocks) = self.kernel(kind, !batch.is_plain())?;
         let blocks = batch.ray_count.div_ceil(BLOCK_SIZE).min(*resident_blocks);
         let _current = stream.context().enter()?;

@@ -15,7 +15,11 @@ impl Turnstile {
     }
 
     /// Calls `launch`. The stream waits for the launch before; the host does not.
-    pub fn pass<E: From<Error>>(&self, stream: &Stream, launch: impl FnOnce() -> Result<(), E>) -> Result<(), E> {
+    pub fn pass<E: From<Error>>(
+        &self,
+        stream: &Stream,
+        launch: impl FnOnce() -> Result<(), E>,
+    ) -> Result<(), E> {
         let last_launch = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let _current = stream.context().enter()?;
         // SAFETY: the handles are alive.
@@ -36,7 +40,14 @@ impl Turnstile {
     ) -> Result<(), E> {
         self.pass(stream, || {
             // SAFETY: the parameter fits. The driver stages pageable bytes before it returns.
-            unsafe { driver!(cuMemcpyHtoDAsync_v2(place, parameter.as_ptr().cast(), parameter.len(), stream.raw()))? };
+            unsafe {
+                driver!(cuMemcpyHtoDAsync_v2(
+                    place,
+                    parameter.as_ptr().cast(),
+                    parameter.len(),
+                    stream.raw()
+                ))?
+            };
             launch()
         })
     }

@@ -39,7 +39,12 @@ pub fn make(
 }
 
 /// Fails where OptiX had to compile after all.
-pub fn restore(context: &Context, programs: &Programs, root: Root, part: &Part) -> Result<Pipeline, PartError> {
+pub fn restore(
+    context: &Context,
+    programs: &Programs,
+    root: Root,
+    part: &Part,
+) -> Result<Pipeline, PartError> {
     let compiled_before = context.activity().modules_compiled;
     let pipeline = create(context, programs, unpack(part)?.path(), root)?;
     if context.activity().modules_compiled > compiled_before {

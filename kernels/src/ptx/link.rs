@@ -2,7 +2,6 @@
 
 use super::read::body;
 
-
 /// The name of the [`Launch`](crate::program::Launch) in a program's module.
 pub const LAUNCH_NAME: &std::ffi::CStr = c"raykiln_launch";
 

@@ -6,8 +6,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use raykiln_cache_format::parts::program::Compiled;
-use raykiln_cache_format::parts::signature::Program;
 use raykiln_cache_format::parts::scene::{self, Summary};
+use raykiln_cache_format::parts::signature::Program;
 use raykiln_cache_format::parts::{SceneView, Triangles};
 use raykiln_cache_format::{Entry, Error as FileError, Fault, Key, Part};
 

@@ -35,4 +35,3 @@ pub unsafe fn seed_compile_cache(
         .open_cache(folder.path())?;
     Ok(Some(SeededCache { _folder: folder }))
 }
-

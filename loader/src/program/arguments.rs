@@ -115,15 +115,18 @@ const NO_POINTER: &str = "is a value, and was given a buffer";
 
 #[cfg(test)]
 mod tests {
+    use raykiln_cache_format::Key;
+    use raykiln_cache_format::parts::program::{Compiled, Signature, part};
+
     use super::*;
-    use crate::program::{Element, Number};
 
     fn fault_of(give: impl FnOnce(&mut Arguments)) -> String {
-        let element = Element { number: Number::Float, number_bytes: 4, lanes: 1 };
-        let parameter = |name: &str, role, offset| Parameter { name: name.into(), role, element, offset };
-        let parameters = vec![parameter("gains", Role::Input, 0), parameter("range", Role::Value, 8)];
-        let program = Program { name: "scan".into(), parameters, parameter_bytes: 16 };
-        let mut arguments = Arguments::new(&program);
+        let float = |name: &str, role, offset| (name.into(), [offset, role as u32, b'f'.into(), 4, 1]);
+        let parameters = vec![float("gains", Role::Input, 0), float("range", Role::Value, 8)];
+        let signature = Signature { name: "scan".into(), parameters, parameter_bytes: 16 };
+        let part = part(Key::builder("test").finish(), "", bytemuck::Zeroable::zeroed(), &[signature]);
+        let compiled = Compiled::read(&part).unwrap();
+        let mut arguments = Arguments::new(&compiled.programs[0]);
         give(&mut arguments);
         let fault = arguments.check().err().unwrap_or_default();
         fault.replace("; the program is scan(gains: in float32[], range: float32)", ".")

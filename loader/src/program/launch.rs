@@ -197,8 +197,7 @@ impl<'a> Launch<'a> {
     }
 
     fn constant(&self) -> LaunchConstant {
-        let mut constant =
-            LaunchConstant { dimensions: self.dimensions, ..self.gpu.programs.blank_launch() };
+        let mut constant = LaunchConstant { dimensions: self.dimensions, ..self.gpu.programs.blank_launch() };
         constant.arguments[..self.arguments.bytes.len()].copy_from_slice(&self.arguments.bytes);
         constant
     }

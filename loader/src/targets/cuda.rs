@@ -8,7 +8,12 @@ use super::finder::PartFinder;
 use crate::{Error, Report};
 
 /// Loads the cubin of `ptx` for the context's GPU, compiling it only where none is found that loads.
-pub fn load_module(ptx: &str, context: &Context, finder: PartFinder, report: &mut Report) -> Result<(Module, Part), Error> {
+pub fn load_module(
+    ptx: &str,
+    context: &Context,
+    finder: PartFinder,
+    report: &mut Report,
+) -> Result<(Module, Part), Error> {
     let (start, architecture) = (std::time::Instant::now(), context.device().architecture);
     // SAFETY: the hash shows that these are all the bytes that the driver gave.
     let restore = |part: &Part| Ok(unsafe { Module::load(context, &part.records(&CUBIN)?)? });

@@ -21,7 +21,12 @@ pub struct Setup {
 
 impl Setup {
     pub fn new(bundle: &Bundle, backend: Backend, device: &Device) -> Result<Setup, Error> {
-        Ok(Setup { bundle: bundle.clone(), options: Options::of(bundle)?, machine: Machine::of(device), backend })
+        Ok(Setup {
+            bundle: bundle.clone(),
+            options: Options::of(bundle)?,
+            machine: Machine::of(device),
+            backend,
+        })
     }
 
     /// `None` where `backend` does not come to OptiX.
@@ -41,7 +46,12 @@ impl Setup {
     }
 
     /// Restores the structures, and builds them only where none are found that OptiX accepts.
-    pub fn accel(&self, context: &Context, finder: PartFinder, report: &mut Report) -> Result<(Accel, Part), Error> {
+    pub fn accel(
+        &self,
+        context: &Context,
+        finder: PartFinder,
+        report: &mut Report,
+    ) -> Result<(Accel, Part), Error> {
         let [mut restoring, mut making] = <[Phases; 2]>::default();
         let loaded = finder.obtain(
             (optix_accel::KIND, self.recipe().key()),

@@ -29,14 +29,24 @@ pub struct TargetPart {
 
 impl TargetPart {
     /// Restores it from where it is found, or else makes it. `None` where there can be none, or `auto` does without.
-    pub fn make(&self, context: &Context, finder: PartFinder, report: &mut Report) -> Result<Option<Part>, Error> {
+    pub fn make(
+        &self,
+        context: &Context,
+        finder: PartFinder,
+        report: &mut Report,
+    ) -> Result<Option<Part>, Error> {
         (self.make)(context, finder, report)
     }
 }
 
 /// What a tracer of this back end would look for on this GPU. Listing them creates no context.
 #[cfg_attr(not(feature = "optix"), expect(unused_variables))]
-pub fn wanted(bundle: &Bundle, backend: Backend, device: &Device, report: &mut Report) -> Result<Vec<TargetPart>, Error> {
+pub fn wanted(
+    bundle: &Bundle,
+    backend: Backend,
+    device: &Device,
+    report: &mut Report,
+) -> Result<Vec<TargetPart>, Error> {
     let parts = wanted_for_cuda(bundle, device.architecture)?.into_iter();
     #[cfg(feature = "optix")]
     let parts = parts.chain(wanted_for_optix(bundle, backend, device, report)?);
@@ -53,14 +63,21 @@ pub fn wanted_for_cuda(bundle: &Bundle, architecture: u32) -> Result<Vec<TargetP
             machine: format!("sm_{architecture}"),
             program: file.as_ref().map(first_program),
             ptx: Some(ptx.clone()),
-            make: Box::new(move |context, finder, report| Ok(Some(load_module(&ptx, context, finder, report)?.1))),
+            make: Box::new(move |context, finder, report| {
+                Ok(Some(load_module(&ptx, context, finder, report)?.1))
+            }),
         }
     };
     Ok(files(bundle)?.map(part).collect())
 }
 
 #[cfg(feature = "optix")]
-fn wanted_for_optix(bundle: &Bundle, backend: Backend, device: &Device, report: &mut Report) -> Result<Vec<TargetPart>, Error> {
+fn wanted_for_optix(
+    bundle: &Bundle,
+    backend: Backend,
+    device: &Device,
+    report: &mut Report,
+) -> Result<Vec<TargetPart>, Error> {
     use std::cell::RefCell;
     use std::rc::Rc;
 
@@ -79,7 +96,8 @@ fn wanted_for_optix(bundle: &Bundle, backend: Backend, device: &Device, report: 
         }
     }
 
-    let Some(setup) = backend.or_do(WITHOUT, &mut report.notes, Setup::if_chosen(bundle, backend, device))? else {
+    let Some(setup) = backend.or_do(WITHOUT, &mut report.notes, Setup::if_chosen(bundle, backend, device))?
+    else {
         return Ok(Vec::new());
     };
     // The parts share one context, which the first to be made starts. Once one has failed, the rest are not tried.
@@ -105,8 +123,12 @@ fn wanted_for_optix(bundle: &Bundle, backend: Backend, device: &Device, report: 
         });
         part(stored_pipeline::KIND, key, program, work)
     };
-    let build: Work = Box::new(|setup, context, finder, report| Ok(Some(setup.accel(context, finder, report)?.1)));
-    Ok(files(bundle)?.map(pipeline).chain([part(optix_accel::KIND, setup.recipe().key(), None, build)]).collect())
+    let build: Work =
+        Box::new(|setup, context, finder, report| Ok(Some(setup.accel(context, finder, report)?.1)));
+    Ok(files(bundle)?
+        .map(pipeline)
+        .chain([part(optix_accel::KIND, setup.recipe().key(), None, build)])
+        .collect())
 }
 
 /// `None` for the tracer's own kernels, and then each file of programs.

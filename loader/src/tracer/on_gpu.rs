@@ -28,11 +28,7 @@ impl Tracer {
     /// # Safety
     /// `stream` must be null or a `CUstream` of the tracer's context. The query's addresses must be memory of
     /// that context, of the sizes that it documents, and stay so until the stream has done the work.
-    pub unsafe fn enqueue(
-        &self,
-        query: DeviceQuery,
-        stream: *mut c_void,
-    ) -> Result<(), Error> {
+    pub unsafe fn enqueue(&self, query: DeviceQuery, stream: *mut c_void) -> Result<(), Error> {
         let gpu = self.gpu_for("a query of GPU memory").map_err(Error::BadQuery)?;
         // SAFETY: as the caller promised.
         unsafe { gpu.enqueue(query, stream) }

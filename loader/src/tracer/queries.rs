@@ -6,7 +6,9 @@ use std::sync::Arc;
 use raykiln_kernels::Detail;
 
 use crate::backend::{Answering, Cpu};
-use crate::{Backend, Bundle, Counters, Error, Field, Hit, Kind, Outcome, Query, Ray, Ray64, RaySource, Report};
+use crate::{
+    Backend, Bundle, Counters, Error, Field, Hit, Kind, Outcome, Query, Ray, Ray64, RaySource, Report,
+};
 
 /// Traces rays through one bundle. Any number of threads may use it at once.
 pub struct Tracer {

@@ -86,7 +86,9 @@ impl TracerBuilder {
                 let cache = self.cache.clone().or_else(|| Cache::open_default().ok());
                 let bundle = (bundle, cache.as_ref());
                 // SAFETY: the caller of `context` vouched for a borrowed one.
-                let gpu = unsafe { crate::backend::gpu::Gpu::start(backend, self.context, bundle, verify, &mut report) };
+                let gpu = unsafe {
+                    crate::backend::gpu::Gpu::start(backend, self.context, bundle, verify, &mut report)
+                };
                 gpu.map(|gpu| Some(Arc::new(gpu) as _))
             }
             _ => {
@@ -97,7 +99,8 @@ impl TracerBuilder {
         let (mapped, verify_time) = verified.expect("every way verifies");
         report.phases.add("verify", verify_time);
         let cpu = Arc::new(Cpu { mapped: mapped?, instructions });
-        let backend = self.backend.or_do("tracing on the CPU", &mut report.notes, gpu)?.unwrap_or(cpu.clone());
+        let backend =
+            self.backend.or_do("tracing on the CPU", &mut report.notes, gpu)?.unwrap_or(cpu.clone());
         report.phases.add("total", start.elapsed());
         Ok(Tracer { bundle: bundle.clone(), cpu, backend, report })
     }

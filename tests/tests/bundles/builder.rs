@@ -3,9 +3,9 @@
 use fastrand::Rng;
 use glam::{DAffine3, DVec3};
 use raykiln_baker::scene::Scene;
+use raykiln_cache_format::parts::scene::{GASES, PAIRS};
 use raykiln_fixtures::{affine, height_grid, sphere};
 use raykiln_loader::Backend;
-use raykiln_loader::format::{GASES, PAIRS};
 use raykiln_tests::scenes::{alone, jumble, large_jumble, placed, soup};
 use raykiln_tests::{bake, differing_sections};
 

@@ -16,7 +16,7 @@ pub fn a_damaged_bundle_is_refused_or_unchanged(subject: Subject) {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("scene.rkb");
     let bundle = subject.bake(&scene);
-    bundle.entry().export(&path).unwrap();
+    bundle.export(&path).unwrap();
     let (whole, expected) = (fs::read(&path).unwrap(), subject.try_answers(&bundle, &rays).unwrap());
 
     let is_refused = |bytes: &[u8]| {

@@ -29,7 +29,12 @@ pub fn no_ray_leaks_along_a_triangle_of_no_area(subject: Subject) {
     let mut aim = |_| [point(&mut random) * 0.9 + 1.1, DVec3::X * (0.1 + 7.8 * random.f64())];
     let aims = Vec::from_iter((0..5000).map(&mut aim));
     // OptiX closes the seam by moving its vertices.
-    assert_hit_at_target(subject, &alone(Shape { vertices, triangles }), &aims, if subject.is_exact() { 1e-5 } else { 1e-4 });
+    assert_hit_at_target(
+        subject,
+        &alone(Shape { vertices, triangles }),
+        &aims,
+        if subject.is_exact() { 1e-5 } else { 1e-4 },
+    );
 }
 
 fn tile(cells: u32, side: f32) -> Shape {

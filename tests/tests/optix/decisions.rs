@@ -1,11 +1,13 @@
 //! Which parts are used, and which are made again. No GPU is needed.
 
 use raykiln_baker::Baker;
+use raykiln_cache_format::parts::optix_accel;
 use raykiln_cache_format::{Key, Part, Section, SectionFormat};
-use raykiln_loader::gpu::target::Sources;
-use raykiln_loader::optix::accel::{self, Recipe};
-use raykiln_loader::optix::machine::Machine;
-use raykiln_loader::optix::{Options, pipeline};
+use raykiln_kernels::optix::Machine;
+use raykiln_kernels::optix::scene::Recipe;
+use raykiln_kernels::optix::stored_pipeline;
+use raykiln_loader::optix::Options;
+use raykiln_loader::targets::PartFinder;
 use raykiln_loader::{Backend, Bundle, PartOrigin, Report};
 use raykiln_tests::bake;
 
@@ -24,7 +26,7 @@ fn keys(bundle: &Bundle, machine: &str, options: Options) -> [Key; 2] {
     let machine = Machine(machine.into());
     [
         Recipe { scene: bundle.scene(), options, machine: &machine }.key(),
-        pipeline::key(&raykiln_kernels::optix::trace::PROGRAMS, &machine, options),
+        stored_pipeline::key(&raykiln_kernels::optix::trace::PROGRAMS, &machine, options),
     ]
 }
 
@@ -47,7 +49,7 @@ fn an_accel_from_another_driver_or_one_that_optix_refuses_is_built_once() {
     let bundle = bake(&yard(3).0, Backend::Cpu);
     let part = |machine: &str, is_accepted| {
         let key = keys(&bundle, machine, Options::default())[0];
-        Part::new(accel::KIND, key, vec![Section::new(&IS_ACCEPTED, vec![is_accepted])])
+        Part::new(optix_accel::KIND, key, vec![Section::new(&IS_ACCEPTED, vec![is_accepted])])
     };
     let restore = |part: &Part| match part.record(&IS_ACCEPTED)? {
         0 => Err(raykiln_kernels::optix::Error::Incompatible.into()),
@@ -57,9 +59,11 @@ fn an_accel_from_another_driver_or_one_that_optix_refuses_is_built_once() {
     for (bundled, reason) in [(part(&older, 1), "is for another GPU"), (part(HERE, 0), "OptiX says")] {
         let ((_folder, cache), bundled, own) = (empty_cache(), [bundled], part(HERE, 1));
         let (sources, mut report) =
-            (Sources { bundled: &bundled, store: Some(cache.store()) }, Report::default());
+            (PartFinder { bundled: &bundled, store: Some(cache.store()) }, Report::default());
         for _ in 0..2 {
-            sources.obtain((accel::KIND, own.key()), &mut report, restore, || Ok(((), own.clone()))).unwrap();
+            sources
+                .obtain((optix_accel::KIND, own.key()), &mut report, restore, || Ok(((), own.clone())))
+                .unwrap();
         }
         assert_eq!([report.parts[0].origin, report.parts[1].origin], [PartOrigin::Made, PartOrigin::Cache]);
         assert!(report.notes[0].contains(reason), "{:?}", report.notes);

@@ -3,9 +3,12 @@
 use glam::{DAffine3, DVec3};
 use raykiln_baker::scene::Scene;
 use raykiln_cache_format::Part;
+use raykiln_cache_format::parts::optix_accel::{
+    GASES, INDICES, INSTANCES, PIECES, SURFACES, VERTICES, WIDENED,
+};
 use raykiln_fixtures::{height_grid, sphere};
+use raykiln_kernels::optix::scene::plan;
 use raykiln_loader::Backend;
-use raykiln_loader::optix::plan::{self, GASES, INDICES, INSTANCES, PIECES, SURFACES, VERTICES};
 use raykiln_tests::bake;
 use raykiln_tests::scenes::{alone, placed, soup};
 
@@ -112,7 +115,7 @@ fn sizes_at_which_optix_loses_triangles_are_refused() {
 fn only_open_edges_are_widened() {
     let moved = |shape| {
         let plan = plan_of(&placed([shape], [(0, at(0.0, 0.0)), (0, at(9.0, 0.0))]));
-        let (exact, widened) = (plan.records(&VERTICES).unwrap(), plan.records(&plan::WIDENED).unwrap());
+        let (exact, widened) = (plan.records(&VERTICES).unwrap(), plan.records(&WIDENED).unwrap());
         exact.iter().zip(widened.iter()).filter(|(exact, widened)| exact != widened).count()
     };
     // The sphere has several patches, and the grid 32 vertices on its border.

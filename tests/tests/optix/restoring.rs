@@ -1,12 +1,14 @@
 //! Starting from baked parts, and without them.
 
 use raykiln_baker::{Baker, Outcome};
+use raykiln_cache_format::parts::optix_accel::{self, STRUCTURES};
 use raykiln_cache_format::{Part, Section};
 use raykiln_kernels::cuda::Device;
+use raykiln_kernels::optix::Machine;
+use raykiln_kernels::optix::scene::{REBUILD_FROM_TRIANGLES, Recipe};
+use raykiln_kernels::optix::stored_pipeline;
 use raykiln_loader::PartOrigin::{Bundle as Bundled, Cache as Cached, Made};
-use raykiln_loader::optix::accel::{self, REBUILD_FROM_TRIANGLES, Recipe, STRUCTURES};
-use raykiln_loader::optix::machine::Machine;
-use raykiln_loader::optix::{Options, pipeline};
+use raykiln_loader::optix::Options;
 use raykiln_loader::{Backend, Bundle, Cache, Tracer};
 use raykiln_tests::reference::Reference;
 use raykiln_tests::{Answers, bake};
@@ -33,8 +35,10 @@ fn parts_from_a_foreign_driver_are_made_again_once() {
     let machine = Machine(machine.0.replace("driver", "driver 1.2.3, not"));
     let foreign = with_targets(&own, |part| {
         let key = match part.kind() {
-            accel::KIND => Recipe { scene: own.scene(), options, machine: &machine }.key(),
-            pipeline::KIND => pipeline::key(&raykiln_kernels::optix::trace::PROGRAMS, &machine, options),
+            optix_accel::KIND => Recipe { scene: own.scene(), options, machine: &machine }.key(),
+            stored_pipeline::KIND => {
+                stored_pipeline::key(&raykiln_kernels::optix::trace::PROGRAMS, &machine, options)
+            }
             _ => part.key(),
         };
         Part::new(part.kind(), key, part.sections().into())

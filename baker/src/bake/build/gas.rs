@@ -2,9 +2,9 @@
 
 use bytemuck::{Pod, zeroed_vec};
 use glam::{Vec3, Vec3A};
-use raykiln_kernels::build::{Bounds, Tree};
+use raykiln_cache_format::parts::scene::{Geometry, Run};
 use raykiln_cache_format::parts::tree::{Pair, TriangleTag, Vertex};
-use raykiln_loader::format::{Geometry, Run};
+use raykiln_kernels::build::{Bounds, Tree};
 use rayon::prelude::*;
 
 use super::arrangement::{Arrangement, FAR_COORDINATE};

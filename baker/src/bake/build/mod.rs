@@ -16,10 +16,10 @@ mod welding;
 
 use bytemuck::zeroed_vec;
 use glam::DVec3;
+use raykiln_cache_format::parts::scene::{Gas, Geometry, Run};
+use raykiln_cache_format::parts::tree::{Node, Pair, Placement, Remainder, TriangleTag, Vertex};
 use raykiln_kernels::build::{Bounds, BuiltForest, Forest, Tree, cpu, gpu};
 use raykiln_kernels::cuda::Module;
-use raykiln_cache_format::parts::tree::{Node, Pair, Placement, Remainder, TriangleTag, Vertex};
-use raykiln_loader::format::{Gas, Geometry, Run};
 use rayon::prelude::*;
 
 pub use arrangement::Traced;

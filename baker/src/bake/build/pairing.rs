@@ -1,7 +1,7 @@
 //! Pairs up the triangles of a patch that share an edge.
 
-use raykiln_kernels::build::Bounds;
 use raykiln_cache_format::parts::tree::{Pair, TriangleTag};
+use raykiln_kernels::build::Bounds;
 
 /// Two triangles are graded by the area of their common box, in these parts of their own two together.
 const GRADES_PER_AREA: f32 = 16.0;

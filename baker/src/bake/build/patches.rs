@@ -1,8 +1,8 @@
 //! Cuts a mesh into patches, whose triangles are welded and paired.
 
 use glam::{DVec3, Vec3, Vec3A};
-use raykiln_kernels::build::Bounds;
 use raykiln_cache_format::parts::tree::{Pair, TriangleTag};
+use raykiln_kernels::build::Bounds;
 use rayon::prelude::*;
 
 use super::pairing::{Triangle, pair_up};

@@ -1,9 +1,9 @@
 //! The leaves of the IAS: each placement of a GAS, with its box in the scene.
 
 use glam::{DAffine3, DVec3, Vec3A};
-use raykiln_kernels::build::Bounds;
+use raykiln_cache_format::parts::scene::Gas;
 use raykiln_cache_format::parts::tree::{Placement, Remainder, Vertex};
-use raykiln_loader::format::Gas;
+use raykiln_kernels::build::Bounds;
 use rayon::prelude::*;
 
 use super::arrangement::Arrangement;

@@ -1,16 +1,15 @@
 //! Assembles PTX to a cubin with NVRTC, which needs no GPU, and tells of spills.
 
 use raykiln_cache_format::Part;
-use raykiln_kernels::cuda::Resources;
-use raykiln_kernels::ptx;
-use raykiln_loader::gpu::pipeline::Pipeline;
+use raykiln_cache_format::parts::cuda_pipeline::Resources;
+use raykiln_kernels::{cuda, ptx};
 
 use super::nvrtc::{Nvrtc, Product};
 use crate::Error;
 
-/// The pipeline's part for one architecture.
-pub fn assemble(nvrtc: &Nvrtc, pipeline: &Pipeline, architecture: u32) -> Result<Part, Error> {
-    let source = ptx::as_cuda_source(pipeline.ptx);
+/// The pipeline part of a module of PTX, for one architecture.
+pub fn assemble(nvrtc: &Nvrtc, module: &str, architecture: u32) -> Result<Part, Error> {
+    let source = ptx::as_cuda_source(module);
     let flags = [format!("-arch=sm_{architecture}"), "-Xptxas=-v".into()];
     let (cubin, log) = nvrtc.compile(&[("assembly.cu", source.as_bytes())], &flags, Product::Cubin);
     let failed = || {
@@ -20,8 +19,9 @@ pub fn assemble(nvrtc: &Nvrtc, pipeline: &Pipeline, architecture: u32) -> Result
             log.trim()
         ))
     };
-    pipeline
-        .part(architecture, cubin.ok_or_else(failed)?, |kernel| resources(&log, kernel).ok_or_else(failed))
+    cuda::pipeline_part(module, architecture, cubin.ok_or_else(failed)?, |kernel| {
+        resources(&log, kernel).ok_or_else(failed)
+    })
 }
 
 /// Reads the assembler's report on one kernel and the functions that it calls.

@@ -12,9 +12,9 @@ mod sources;
 
 use std::path::{Path, PathBuf};
 
+use raykiln_cache_format::parts::program::{self, Settings};
 use raykiln_cache_format::{Key, Part};
 use raykiln_kernels::program::HEADERS;
-use raykiln_loader::program::compiled::{self, Settings};
 
 use self::nvrtc::Nvrtc;
 use self::signatures::signatures;
@@ -100,7 +100,7 @@ impl<'a> Unit<'a> {
                 self.flags().join("\0"),
                 defines.into_iter().chain(Input::switch("--no-fast-math", !fast_math)),
             );
-        self.sources.add_to(recipe).step(StepName::new(compiled::KIND).and(&self.sources.files[0].name))
+        self.sources.add_to(recipe).step(StepName::new(program::KIND).and(&self.sources.files[0].name))
     }
 
     /// The part, and the compiler's warnings.
@@ -113,7 +113,7 @@ impl<'a> Unit<'a> {
         let ptx = ptx.ok_or_else(|| failed(format!("it does not compile:\n{}", log.trim_end())))?;
         let ptx = String::from_utf8_lossy(&ptx);
         let ptx = ptx.trim_end_matches('\0');
-        let part = compiled::part(key, ptx, self.settings(), &signatures(ptx).map_err(failed)?);
+        let part = program::part(key, ptx, self.settings(), &signatures(ptx).map_err(failed)?);
         Ok((part, log.lines().filter(|line| line.contains("): warning")).map(From::from).collect()))
     }
 }

@@ -1,7 +1,7 @@
 //! The names and parameters of a file's programs.
 
+use raykiln_cache_format::parts::program::{Description, MAX_NAME_BYTES, Signature};
 use raykiln_kernels::ptx;
-use raykiln_loader::program::compiled::{Description, MAX_NAME_BYTES, Signature};
 
 /// Reads the variables that `RAYKILN_PROGRAM` leaves for this.
 pub fn signatures(ptx: &str) -> Result<Vec<Signature>, String> {

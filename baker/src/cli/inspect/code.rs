@@ -2,10 +2,11 @@
 
 use std::fmt::{self, Write};
 
-use raykiln_kernels::cuda::Resources;
+use raykiln_cache_format::parts::cuda_pipeline::Resources;
+use raykiln_cache_format::parts::cuda_pipeline::{ARCHITECTURE, KERNELS, KIND};
+use raykiln_cache_format::parts::program::Compiled;
+use raykiln_kernels::cuda::occupancy;
 use raykiln_loader::Bundle;
-use raykiln_loader::gpu::pipeline::{ARCHITECTURE, KERNELS, KIND};
-use raykiln_loader::program::compiled::Compiled;
 use raykiln_loader::program::{Parameter, Program, Role};
 use serde_json::{Value, json};
 
@@ -20,7 +21,7 @@ pub struct Code {
 impl Code {
     pub fn of(bundle: &Bundle) -> anyhow::Result<Code> {
         let mut code = Code { programs: Vec::new(), kernels: Vec::new() };
-        for Compiled { programs, settings, .. } in Compiled::all_in(bundle)? {
+        for Compiled { programs, settings, .. } in Compiled::all_in(bundle.entry())? {
             code.programs.extend(programs.into_iter().map(|program| (program, settings.is_debug != 0)));
         }
         for part in bundle.entry().targets.iter().filter(|part| part.kind() == KIND) {
@@ -50,7 +51,7 @@ impl Code {
 
     pub fn kernels_json(&self) -> Value {
         let kernel = |(name, architecture, resources): &(String, u32, Resources)| {
-            let (occupancy, limit) = resources.occupancy(*architecture).unzip();
+            let (occupancy, limit) = occupancy(resources, *architecture).unzip();
             json!({
                 "name": name,
                 "target": format!("sm_{architecture}"),
@@ -84,8 +85,7 @@ impl Code {
             &self.kernels
         {
             let spilled = spills(resources).map_or("?".into(), |bytes| bytes.to_string());
-            let occupancy = resources
-                .occupancy(*architecture)
+            let occupancy = occupancy(resources, *architecture)
                 .map_or("?".into(), |(part, limit)| format!("{:.0}%, {limit}", 100.0 * part));
             let target = format!("sm_{architecture}");
             writeln!(

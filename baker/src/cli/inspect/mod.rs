@@ -11,7 +11,9 @@ use std::path::PathBuf;
 use indicatif::HumanCount;
 use raykiln_baker::cache::target_of;
 use raykiln_cache_format::Part;
-use raykiln_loader::{Backend, Bundle, Camera, Catalog, MappedBvh, MeshInfo, format};
+use raykiln_cache_format::parts::MappedBvh;
+use raykiln_cache_format::parts::scene::GASES;
+use raykiln_loader::{Backend, Bundle, Camera, Catalog, MeshInfo};
 use serde_json::{Value, json};
 
 use self::code::Code;
@@ -38,8 +40,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     };
     let opened = Opened::new(source, Backend::Auto, common, &args.gltf)?;
     let (bundle, catalog) = (&opened.bundle, opened.bundle.catalog()?);
-    let costs =
-        sah::costs(&MappedBvh::verified(bundle.scene())?.bvh(), &bundle.scene().records(&format::GASES)?);
+    let costs = sah::costs(&MappedBvh::verified(bundle.scene())?.bvh(), &bundle.scene().records(&GASES)?);
     let meshes = mesh_rows(bundle, &catalog, &costs);
     let inspection = Inspection {
         opened: &opened,

@@ -2,9 +2,9 @@
 //! stop it.
 
 use glam::DVec3;
-use raykiln_kernels::build::Bounds;
+use raykiln_cache_format::parts::scene::Gas;
 use raykiln_cache_format::parts::tree::{Bvh, Node, WIDTH, rank};
-use raykiln_loader::format::Gas;
+use raykiln_kernels::build::Bounds;
 
 pub struct Costs {
     pub gases: Vec<f64>,

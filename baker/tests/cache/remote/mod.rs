@@ -7,8 +7,8 @@ mod server;
 
 use std::fs;
 
+use raykiln_cache_format::parts::scene::{BUILDER, SCENE};
 use raykiln_cache_format::{Part, Section, Store};
-use raykiln_loader::format;
 use serde_json::{Value, json};
 
 use self::server::Server;
@@ -84,12 +84,11 @@ fn a_read_only_remote_is_sent_nothing() {
 fn a_scene_that_a_gpu_built_is_a_hit_without_one() {
     let shell = Shell::without_gpu();
     let bundle = shell.cache().get(shell.bake("kiln.glb")["key"].as_str().unwrap()).unwrap();
-    let label = |section: &Section| match section.name() == format::BUILDER.name {
-        true => Section::new(&format::BUILDER, "cuda".into()),
+    let label = |section: &Section| match section.name() == BUILDER.name {
+        true => Section::new(&BUILDER, "cuda".into()),
         false => section.clone(),
     };
-    let scene =
-        Part::new(format::SCENE, bundle.scene().key(), bundle.scene().sections().iter().map(label).collect());
+    let scene = Part::new(SCENE, bundle.scene().key(), bundle.scene().sections().iter().map(label).collect());
     Store::at(shell.path("shared")).put_part(&scene).unwrap();
     let baked = shell.json("bake kiln.glb --remote shared --cache-dir laptop");
     assert_eq!([&baked["cache"], &baked["builder"]], ["remote", "cuda"]);

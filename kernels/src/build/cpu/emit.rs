@@ -2,12 +2,12 @@
 
 use arrayvec::ArrayVec;
 use bytemuck::zeroed_vec;
+use raykiln_cache_format::parts::tree::{Node, WIDTH};
 use rayon::prelude::*;
 
 use super::split_node::PARALLEL_SUBTREE;
 use crate::build::collapse::BinaryNode;
 use crate::build::wide_node::{assign_slots, quantise};
-use raykiln_cache_format::parts::tree::{Node, WIDTH};
 
 /// Its nodes, and the primitive of each leaf.
 pub fn wide_tree(binary: &[BinaryNode]) -> (Vec<Node>, Vec<u32>) {

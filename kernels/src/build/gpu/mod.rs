@@ -6,6 +6,7 @@ mod team;
 use std::ops::Range;
 
 use bytemuck::Pod;
+use raykiln_cache_format::parts::tree::{Node, Pair, Vertex};
 
 use self::parameters::{
     Emitting, Fork, Joining, Level, Measuring, Planting, QUEUES, Splitting, Task, WideTask,
@@ -15,7 +16,6 @@ use super::collapse::{BinaryNode, Costs};
 use super::forest::{BuiltForest, Forest, Tree, TreeSize};
 use super::reference::Reference;
 use crate::cuda::{Buffer, Error, Kernel, Module, Stream};
-use raykiln_cache_format::parts::tree::{Node, Pair, Vertex};
 
 /// For the kernels that take a thread for each item.
 const BLOCK_SIZE: u32 = 128;

@@ -12,7 +12,9 @@ use super::plan;
 use crate::Phases;
 use crate::cuda::{Buffer, Stream};
 use crate::optix::trace::DeviceScene;
-use crate::optix::{self, Blueprint, Context, Error, Handle, HitRecord, Machine, PartError, Region, TriangleRun};
+use crate::optix::{
+    self, Blueprint, Context, Error, Handle, HitRecord, Machine, PartError, Region, TriangleRun,
+};
 
 /// OptiX builds a GAS of this many triangles sooner than its bytes can be checked and uploaded.
 pub const REBUILD_FROM_TRIANGLES: u64 = 30_000;
@@ -96,7 +98,7 @@ pub struct Accel {
     context: Context,
     stream: Stream,
     options: Options,
-    _geometry: (Buffer<[f32; 3]>, Option<Buffer<[f32; 3]>>, Buffer<[u32; 3]>),
+    _geometry: (Vec<Buffer<[f32; 3]>>, Buffer<[u32; 3]>),
     memory: Vec<Buffer<u8>>,
     runs: Vec<TriangleRun>,
     runs_of_gas: Records<Run>,
@@ -175,7 +177,8 @@ impl Accel {
         let placements = Buffer::from_slice(&stream, &plan.records(&optix_accel::PLACEMENTS)?)?;
         let widened = upload_if_any(&stream, &plan.records(&optix_accel::WIDENED)?)?;
         let remainders = upload_if_any(&stream, &plan.records(&optix_accel::REMAINDERS)?)?;
-        let (runs_of_gas, instances) = (plan.records(&optix_accel::GASES)?, plan.records(&optix_accel::INSTANCES)?);
+        let (runs_of_gas, instances) =
+            (plan.records(&optix_accel::GASES)?, plan.records(&optix_accel::INSTANCES)?);
         let (pieces, surfaces) = (plan.records(&optix_accel::PIECES)?, plan.records(&optix_accel::SURFACES)?);
 
         let is_sound = pieces.iter().all(|piece| {
@@ -215,7 +218,7 @@ impl Accel {
             options,
             memory: Vec::new(),
             hit_records: surfaces.iter().map(record).collect(),
-            _geometry: (vertices, widened, indices),
+            _geometry: ([vertices].into_iter().chain(widened).collect(), indices),
             runs,
             gases: vec![0; runs_of_gas.len()],
             runs_of_gas,

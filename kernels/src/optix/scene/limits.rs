@@ -2,8 +2,9 @@
 
 use glam::DVec3;
 use raykiln_cache_format::parts::tree::{Node, WIDTH, rank};
-use crate::optix::Error;
 use rayon::prelude::*;
+
+use crate::optix::Error;
 
 /// OptiX gives a level of its tree to each scale at which things nest around a point. With 23 of them, its traversal
 /// in software has been seen to fault, and with more to hang. Our count may be one off.

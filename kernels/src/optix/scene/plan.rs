@@ -8,7 +8,8 @@ use std::ops::Range;
 
 use glam::{Mat3, Vec3};
 use raykiln_cache_format::parts::optix_accel::{
-    GASES, INDICES, INSTANCES, Instance, LONGEST_EDGE, PIECES, PLACEMENTS, Piece, REMAINDERS, SURFACES, Surface, VERTICES, WIDENED,
+    GASES, INDICES, INSTANCES, Instance, LONGEST_EDGE, PIECES, PLACEMENTS, Piece, REMAINDERS, SURFACES,
+    Surface, VERTICES, WIDENED,
 };
 use raykiln_cache_format::parts::scene::{self, NONE, Run};
 use raykiln_cache_format::parts::tree::{Bvh, Placement, Remainder};
@@ -162,7 +163,8 @@ impl Planner<'_> {
         let (geometry, linear, translation) =
             match self.view.substitutes.binary_search_by_key(&id, |substitute| substitute.instance) {
                 Ok(index) => {
-                    let scene::Substitute { geometry, translation, x_sign, .. } = self.view.substitutes[index];
+                    let scene::Substitute { geometry, translation, x_sign, .. } =
+                        self.view.substitutes[index];
                     (geometry, [[x_sign, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]], translation)
                 }
                 Err(_) => (self.view.meshes[mesh as usize].geometry, linear, translation.map(|x| x as f32)),
@@ -222,7 +224,8 @@ impl Planner<'_> {
     }
 
     fn surface(&self, member: &Member, gas: u32, index: usize, piece: &Piece) -> Surface {
-        let primitive = self.view.primitive_at(&self.view.meshes[member.mesh as usize], piece.triangles.first);
+        let primitive =
+            self.view.primitive_at(&self.view.meshes[member.mesh as usize], piece.triangles.first);
         Surface {
             piece: index as u32,
             instance_offset: member.instance_offset,

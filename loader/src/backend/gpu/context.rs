@@ -27,7 +27,9 @@ impl ContextChoice {
         Ok(match self {
             ContextChoice::Primary(ordinal) => Context::primary(Device::open(ordinal)?)?,
             // SAFETY: as the caller promised.
-            ContextChoice::Borrowed(address) => unsafe { Context::borrowed(with_exposed_provenance_mut(address))? },
+            ContextChoice::Borrowed(address) => unsafe {
+                Context::borrowed(with_exposed_provenance_mut(address))?
+            },
         })
     }
 }

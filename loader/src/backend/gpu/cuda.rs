@@ -19,12 +19,24 @@ pub fn upload(bundle: &Bundle, module: &Module, stream: &Stream) -> Result<Trave
 }
 
 impl Engine for Traversal {
-    unsafe fn enqueue(&self, stream: &Stream, scratch: Address, kind: Kind, batch: Batch) -> Result<(), Error> {
+    unsafe fn enqueue(
+        &self,
+        stream: &Stream,
+        scratch: Address,
+        kind: Kind,
+        batch: Batch,
+    ) -> Result<(), Error> {
         // SAFETY: the BVH was verified or vouched for, and the caller vouches for the rest.
         Ok(unsafe { Traversal::enqueue(self, stream, scratch, kind, batch) }?)
     }
 
-    fn load(&self, file: &Compiled, stream: &Stream, finder: PartFinder, report: &mut Report) -> Result<Box<dyn Code>, Error> {
+    fn load(
+        &self,
+        file: &Compiled,
+        stream: &Stream,
+        finder: PartFinder,
+        report: &mut Report,
+    ) -> Result<Box<dyn Code>, Error> {
         let (module, _) = load_module(&program::cuda_ptx(file), stream.context(), finder, report)?;
         let kernels = file.programs.iter().map(|it| module.kernel(&format!("{KERNEL_PREFIX}{}", it.name)));
         Ok(Box::new(Kernels {

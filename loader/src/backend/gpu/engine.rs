@@ -11,10 +11,22 @@ use crate::{Counters, Error, Kind, Report};
 pub trait Engine: Send + Sync {
     /// # Safety
     /// Until the work has run, the batch's memory must be as it describes, and the `u32` at `scratch` this stream's.
-    unsafe fn enqueue(&self, stream: &Stream, scratch: Address, kind: Kind, batch: Batch) -> Result<(), Error>;
+    unsafe fn enqueue(
+        &self,
+        stream: &Stream,
+        scratch: Address,
+        kind: Kind,
+        batch: Batch,
+    ) -> Result<(), Error>;
 
     /// Makes one file of a user's programs ready to launch.
-    fn load(&self, file: &Compiled, stream: &Stream, finder: PartFinder, report: &mut Report) -> Result<Box<dyn Code>, Error>;
+    fn load(
+        &self,
+        file: &Compiled,
+        stream: &Stream,
+        finder: PartFinder,
+        report: &mut Report,
+    ) -> Result<Box<dyn Code>, Error>;
 
     /// What those must be told of the scene.
     fn scene(&self) -> &[u8];

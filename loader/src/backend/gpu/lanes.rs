@@ -32,8 +32,7 @@ impl Lanes {
     /// Returns how many rays were invalid.
     pub fn trace(&self, engine: &dyn Engine, stream: &Stream, mut query: Query) -> Result<u64, Error> {
         let results: usize = query.columns.each().map(|(field, _)| field.bytes()).sum();
-        let directions =
-            query.source.directions().map(|all| Buffer::from_slice(stream, all)).transpose()?;
+        let directions = query.source.directions().map(|all| Buffer::from_slice(stream, all)).transpose()?;
         let directions = directions.as_ref().map_or(0, Buffer::address);
         let size = CHUNK_BYTES / results.max(query.source.bytes_each()).max(1);
         let chunks = query.chunks(size);
@@ -77,7 +76,12 @@ impl Lane {
     fn new(context: &Context) -> Result<Lane, Error> {
         let stream = Stream::new(context)?;
         let invalid_rays = (Buffer::from_slice(&stream, &[0])?, 0);
-        Ok(Lane { stream, memory: Buffer::new(context, Self::SCRATCH + size_of::<u32>())?, staging: None, invalid_rays })
+        Ok(Lane {
+            stream,
+            memory: Buffer::new(context, Self::SCRATCH + size_of::<u32>())?,
+            staging: None,
+            invalid_rays,
+        })
     }
 
     fn new_invalid_rays(&mut self) -> Result<u64, Error> {

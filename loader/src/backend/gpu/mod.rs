@@ -57,7 +57,13 @@ impl Gpu {
     }
 
     #[cfg_attr(not(feature = "optix"), expect(unused_variables))]
-    fn start_in(context: &Context, backend: Backend, bundle: &Bundle, finder: PartFinder, report: &mut Report) -> Result<Gpu, Error> {
+    fn start_in(
+        context: &Context,
+        backend: Backend,
+        bundle: &Bundle,
+        finder: PartFinder,
+        report: &mut Report,
+    ) -> Result<Gpu, Error> {
         let (module, _) = load_module(ptx::TRACE, context, finder, report)?;
         let stream = Stream::new(context)?;
         let (backend, engine): (_, Box<dyn Engine>) = 'chosen: {
@@ -109,7 +115,9 @@ impl Gpu {
         let stream = unsafe { self.borrow_stream(stream, Error::BadQuery)? };
         self.scratches.lend(&stream, |scratch| {
             // SAFETY: the scratch is this stream's, and the caller vouches for the rest.
-            query.launches().try_for_each(|batch| unsafe { self.engine.enqueue(&stream, scratch, query.kind, batch) })
+            query
+                .launches()
+                .try_for_each(|batch| unsafe { self.engine.enqueue(&stream, scratch, query.kind, batch) })
         })
     }
 }

@@ -41,7 +41,9 @@ impl OptixEngine {
         finder: PartFinder,
         report: &mut Report,
     ) -> Result<Option<OptixEngine>, Error> {
-        let Some(setup) = Setup::if_chosen(bundle, backend, stream.context().device())? else { return Ok(None) };
+        let Some(setup) = Setup::if_chosen(bundle, backend, stream.context().device())? else {
+            return Ok(None);
+        };
         let Some(context) = setup.start(stream.context(), report)? else { return Ok(None) };
         if setup.options.debug {
             report.notes.push("baked with --debug: OptiX's validation slows every launch".into());
@@ -49,14 +51,22 @@ impl OptixEngine {
         let (accel, _) = setup.accel(&context, finder, report)?;
         let scene = accel.for_device(bundle.bounds().unwrap_or_default());
         let (pipeline, _) = setup.pipeline(&context, (&PROGRAMS, scene.root_kind()), finder, report)?;
-        let traversal = report.phases.time("optix records", || Traversal::new(pipeline, stream, scene, &accel.hit_records))?;
+        let traversal = report
+            .phases
+            .time("optix records", || Traversal::new(pipeline, stream, scene, &accel.hit_records))?;
         report.optix = Some(context.activity());
         Ok(Some(OptixEngine { traversal, accel, context, setup, own: (module.clone(), Mutex::default()) }))
     }
 }
 
 impl Engine for OptixEngine {
-    unsafe fn enqueue(&self, stream: &Stream, scratch: Address, kind: Kind, batch: Batch) -> Result<(), Error> {
+    unsafe fn enqueue(
+        &self,
+        stream: &Stream,
+        scratch: Address,
+        kind: Kind,
+        batch: Batch,
+    ) -> Result<(), Error> {
         if batch.suits_optix() {
             // SAFETY: `self` keeps the scene's memory, and the caller vouches for the batch's.
             return Ok(unsafe { self.traversal.enqueue(stream, kind, batch) }?);
@@ -64,15 +74,27 @@ impl Engine for OptixEngine {
         let mut own = self.own.1.lock().unwrap_or_else(PoisonError::into_inner);
         let own = match &mut *own {
             Some(own) => own,
-            None => own.insert(super::cuda::upload(&self.setup.bundle, &self.own.0, &Stream::new(stream.context())?)?),
+            None => own.insert(super::cuda::upload(
+                &self.setup.bundle,
+                &self.own.0,
+                &Stream::new(stream.context())?,
+            )?),
         };
         // SAFETY: as the caller promised.
         unsafe { Engine::enqueue(own, stream, scratch, kind, batch) }
     }
 
-    fn load(&self, file: &Compiled, stream: &Stream, finder: PartFinder, report: &mut Report) -> Result<Box<dyn Code>, Error> {
+    fn load(
+        &self,
+        file: &Compiled,
+        stream: &Stream,
+        finder: PartFinder,
+        report: &mut Report,
+    ) -> Result<Box<dyn Code>, Error> {
         let scene = &self.traversal.scene;
-        let (pipeline, _) = with_programs(file, |programs| self.setup.pipeline(&self.context, (programs, scene.root_kind()), finder, report))?;
+        let (pipeline, _) = with_programs(file, |programs| {
+            self.setup.pipeline(&self.context, (programs, scene.root_kind()), finder, report)
+        })?;
         report.optix = Some(self.context.activity());
         let records = scene.bind(&pipeline, stream, &self.accel.hit_records)?;
         Ok(Box::new(BoundPipeline(pipeline, records)))

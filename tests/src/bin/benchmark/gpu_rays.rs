@@ -3,10 +3,11 @@
 use glam::{DAffine3, Vec3};
 use raykiln_baker::bench::{RayKind, Workload, rate_in_place};
 use raykiln_baker::scene::Scene;
+use raykiln_cache_format::parts::optix_accel::BYTES;
 use raykiln_fixtures::{Shape, affine};
-use raykiln_loader::optix::accel::{BYTES, Recipe};
-use raykiln_loader::optix::machine::Machine;
-use raykiln_loader::optix::{Options, context};
+use raykiln_kernels::optix::Machine;
+use raykiln_kernels::optix::scene::Recipe;
+use raykiln_loader::optix::Options;
 use raykiln_loader::{Backend, Bundle, Phases, Tracer};
 use raykiln_tests::scenes::placed;
 
@@ -98,6 +99,7 @@ fn flattened(scene: &Scene) -> Scene {
 fn optix_bytes(settings: &Settings, bundle: &Bundle) -> anyhow::Result<u64> {
     let (cuda, options) = (settings.gpu()?, Options::default());
     let recipe = Recipe { scene: bundle.scene(), options, machine: &Machine::of(cuda.device()) };
-    let (_, part) = recipe.make(&context::start(cuda, options)?, u64::MAX, &mut Phases::default())?;
+    let (_, part) =
+        recipe.make(&raykiln_kernels::optix::start(cuda, options)?, u64::MAX, &mut Phases::default())?;
     Ok(part.records(&BYTES)?.len() as u64)
 }

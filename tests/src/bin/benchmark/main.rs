@@ -21,7 +21,7 @@ use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
 use raykiln_kernels::cuda::{Context, Device};
-use raykiln_loader::optix::machine::Machine;
+use raykiln_kernels::optix::Machine;
 use serde_json::{Value, json};
 
 use crate::scenes::Scenes;

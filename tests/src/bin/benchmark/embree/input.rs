@@ -3,9 +3,10 @@
 use glam::{Affine3A, Vec3};
 use raykiln_baker::scene::Scene;
 use raykiln_cache_format::Part;
+use raykiln_cache_format::parts::optix_accel;
 use raykiln_fixtures::Shape;
+use raykiln_kernels::optix::scene::plan;
 use raykiln_loader::Bundle;
-use raykiln_loader::optix::plan;
 
 pub struct Input {
     pub gases: Vec<Shape>,
@@ -28,8 +29,9 @@ impl Input {
     /// The GASes and placements of our own BVH, as OptiX is given them too.
     pub fn like(bundle: &Bundle) -> anyhow::Result<Input> {
         let part = Part::new("plan", bundle.key(), plan::sections(bundle.scene())?);
-        let (vertices, indices) = (part.records(&plan::VERTICES)?, part.records(&plan::INDICES)?);
-        let shape = |pieces: &[plan::Piece]| {
+        let (vertices, indices) =
+            (part.records(&optix_accel::VERTICES)?, part.records(&optix_accel::INDICES)?);
+        let shape = |pieces: &[optix_accel::Piece]| {
             let mut shape = Shape::default();
             for geometry in pieces.chunk_by(|a, b| a.vertices == b.vertices) {
                 let first = shape.vertices.len() as u32;
@@ -41,11 +43,13 @@ impl Input {
             }
             shape
         };
-        let pieces = part.records(&plan::PIECES)?;
+        let pieces = part.records(&optix_accel::PIECES)?;
         let mut gases: Vec<Shape> =
-            part.records(&plan::GASES)?.iter().map(|gas| shape(&pieces[gas.range()])).collect();
+            part.records(&optix_accel::GASES)?.iter().map(|gas| shape(&pieces[gas.range()])).collect();
         let instances = Vec::from_iter(
-            part.records(&plan::INSTANCES)?.iter().map(|placed| (placed.gas as usize, placed.transform)),
+            part.records(&optix_accel::INSTANCES)?
+                .iter()
+                .map(|placed| (placed.gas as usize, placed.transform)),
         );
 
         // Embree is faster with no instance than with one.

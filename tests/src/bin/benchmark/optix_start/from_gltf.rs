@@ -6,10 +6,10 @@ use raykiln_baker::scene::{Instance, Mesh, Scene};
 use raykiln_kernels::batch::Batch;
 use raykiln_kernels::cuda::{self, Buffer, Device, Stream};
 use raykiln_kernels::field::PerField;
+use raykiln_kernels::optix::scene::build::{Budget, Structures, build};
 use raykiln_kernels::optix::trace::{self, PROGRAMS, Traversal};
 use raykiln_kernels::optix::{self, Blueprint, Context, HitRecord, Pipeline, Root, TriangleRun};
-use raykiln_loader::optix::build::{Budget, Structures, build};
-use raykiln_loader::optix::{Options, context};
+use raykiln_loader::optix::Options;
 use raykiln_loader::{Field, Hit, Kind, Phases, RaySource};
 
 use crate::child::Start;
@@ -19,7 +19,7 @@ pub fn first_hit(start: &Start) -> anyhow::Result<()> {
     let mut phases = Phases::default();
     let scene = phases.time("import", || import(&start.file).map(without_empty_meshes))?;
     let cuda = phases.time("context", || cuda::Context::primary(Device::open(0)?))?;
-    let optix = phases.time("optix context", || context::start(&cuda, Options::default()))?;
+    let optix = phases.time("optix context", || raykiln_kernels::optix::start(&cuda, Options::default()))?;
     let pipeline = phases.time("optix pipeline", || {
         optix.open_cache(&start.cache)?;
         Pipeline::new(&optix, &PROGRAMS, Root::Ias)
@@ -30,7 +30,7 @@ pub fn first_hit(start: &Start) -> anyhow::Result<()> {
     let [_gases, ias] = phases.time("optix build", || meshes.build(&optix, &stream, &scene, one_stream))?;
 
     let hit = phases.time("first ray", || -> anyhow::Result<Hit> {
-        let bound = trace::Scene { root: ias.list[0].0, ray_types: 1, ..Zeroable::zeroed() };
+        let bound = trace::DeviceScene { root: ias.list[0].0, ray_types: 1, ..Zeroable::zeroed() };
         let traversal =
             Traversal::new(pipeline, &stream, bound, &vec![HitRecord::zeroed(); scene.meshes.len()])?;
         let (rays, hits) = (Buffer::from_slice(&stream, &[start.ray()])?, Buffer::<Hit>::new(&cuda, 1)?);

@@ -10,10 +10,10 @@ use raykiln_cache_format::Store;
 use raykiln_fixtures::height_grid;
 use raykiln_kernels::cuda::Stream;
 use raykiln_kernels::optix::Context;
-use raykiln_loader::optix::accel::{Accel, Recipe};
-use raykiln_loader::optix::build::Budget;
-use raykiln_loader::optix::machine::Machine;
-use raykiln_loader::optix::{Options, context};
+use raykiln_kernels::optix::Machine;
+use raykiln_kernels::optix::scene::build::Budget;
+use raykiln_kernels::optix::scene::{Accel, Recipe};
+use raykiln_loader::optix::Options;
 use raykiln_loader::{Backend, Phases};
 use raykiln_tests::bake;
 use raykiln_tests::scenes::alone;
@@ -54,7 +54,7 @@ fn restores<const N: usize>(
 
 pub fn many_small(settings: &Settings) -> anyhow::Result<Table> {
     let (cuda, case, runs) = (settings.gpu()?, &settings.scenes.small_meshes, settings.runs);
-    let (optix, stream) = (context::start(cuda, Options::default())?, Stream::new(cuda)?);
+    let (optix, stream) = (raykiln_kernels::optix::start(cuda, Options::default())?, Stream::new(cuda)?);
     let scene = import(case.file()?)?;
     let (restored, _) = restores(&optix, &scene, [u64::MAX], runs)?[0];
     let mut table = Table::new(format!("OptiX's structures for {}", case.name), ["", "ms", "÷ restored"]);
@@ -70,7 +70,7 @@ pub fn many_small(settings: &Settings) -> anyhow::Result<Table> {
 }
 
 pub fn one_large(settings: &Settings) -> anyhow::Result<Table> {
-    let optix = context::start(settings.gpu()?, Options::default())?;
+    let optix = raykiln_kernels::optix::start(settings.gpu()?, Options::default())?;
     let columns = ["triangles", "restored, ms", "MB stored", "built, ms", "MB of triangles"];
     let mut table = Table::new("One GAS of OptiX's", columns);
     for cells in [64, 128, 256, 512, 1024] {
