@@ -8,6 +8,7 @@ constexpr double IN_PLANE = 0x1p-48;
 constexpr float MARGIN = 0x1p-22f, MAX_SIZES = 1024.0f;
 constexpr double MAX_MARGINS = 16.0;
 constexpr double FOOTING = 0x1p-17, MAX_FOOTING = 0x1p-10, F32_FOOTING = 0x1p-23;
+constexpr float SURELY_OFF = 0x1p-15f;
 
 // A point of a triangle, by the weights of its second and third corner.
 struct Weights {
@@ -93,6 +94,16 @@ DEVICE bool stands_on(const Ray& ray, Grade grade, const PlacedTriangle& triangl
     double step = grade == Grade::F32Observer ? F32_FOOTING * dot(magnitudes(normal), magnitudes(eye)) : 0.0;
     return fabs(meeting.height) <=
            fmin(slop, MAX_FOOTING * in_scene) + step + 2.0 * margin_of(triangle) * in_gas;
+}
+
+DEVICE bool is_clear_of(Vec3 eye, const PlacedTriangle& triangle) {
+    const Vec3* rows = triangle.placement.to_object;
+    Vec3 origin = triangle.placement.vector_to_object(eye - triangle.placement.translation);
+    Vec3 own = cross(triangle.b - triangle.a, triangle.c - triangle.a);
+    Vec3 normal = rows[0] * own.x + rows[1] * own.y + rows[2] * own.z;
+    float in_gas = max_magnitude(origin) + max_magnitude(triangle.a) + size_of(triangle);
+    return fabsf(dot(own, origin - triangle.a)) >
+           SURELY_OFF * (max_magnitude(eye) * max_magnitude(normal) + in_gas * max_magnitude(own));
 }
 
 DEVICE Crossing exact_crossing(const Ray& ray, const Detail& detail, const PlacedTriangle& triangle,

@@ -8,7 +8,7 @@ constexpr float LEAST_AREA = 0x1p-100f;
 constexpr float GREATEST_AREA = 0x1p100f;
 constexpr float NEAR_MISS = 0x1p-12f;
 constexpr float MAX_DEPTH_RATIO = 64.0f;
-constexpr float DEPTH_ERROR = 0x1p-16f;
+constexpr float DEPTH_ERROR = 0x1p-21f;
 
 DEVICE float edge_function(Vec3 p, Vec3 q) { return difference_of_products(p.x, q.y, p.y, q.x); }
 
@@ -44,18 +44,19 @@ DEVICE u32 cross_pair(const LocalRay& ray, const Vec3 (&corners)[4], bool has_se
     while (near_first || near_second) {
         bool side = !near_first;
         Vec3 areas = side ? second : first, depths = side ? Vec3{d.z, c.z, b.z} : Vec3{a.z, b.z, c.z};
-        float total = areas.x + areas.y + areas.z;
-        Vec3 weights = areas * reciprocal(total);
+        float total = areas.x + areas.y + areas.z, share = reciprocal(total);
+        Vec3 weights = areas * share;
         float to_second = depths.y - depths.x, to_third = depths.z - depths.x;
         float depth = fmaf(weights.z, to_third, fmaf(weights.y, to_second, depths.x));
         float t = depth / ray.speed + 0.0f, length = fmaxf(fabsf(to_second), fabsf(to_third));
+        float error = DEPTH_ERROR * length * fmaf(length * fabsf(share), length, 2.0f);
 
         // No short circuits, which would become branches.
         bool is_in_range = (fabsf(total) >= LEAST_AREA) & (fabsf(total) <= GREATEST_AREA);
         bool is_inside = is_in_range & (min_element(weights) >= 0.0f);
         if (may_decide & is_inside & (length <= MAX_DEPTH_RATIO * fabsf(depth))) {
             found(side, {t, weights.y, weights.z});
-        } else if (!(may_decide & is_in_range & (ray.reach(tmin - t) > DEPTH_ERROR * length))) {
+        } else if (!(may_decide & is_in_range & (ray.reach(tmin - t) > error))) {
             doubts |= (is_inside ? IN_DOUBT | INSIDE : IN_DOUBT) << side;
         }
         near_second = near_second && near_first;

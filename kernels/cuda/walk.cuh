@@ -189,10 +189,19 @@ template <Kind kind, class Notes = WalkNotes> class Walk : WalkState {
         Vertex a = vertex(pair.a);
         Vec3 corners[4] = {a.position, vertex(pair.b).position, vertex(pair.c).position,
                            vertex(pair.d).position};
-        u32 doubts =
-            cross_pair(ray, corners, pair.c != pair.d, is_f32(), tmin,
-                       [&](u32 side, Crossing crossing) { offer(crossing, a.member, 2 * index + side); });
-        if (doubts != 0) pause(index, doubts);
+        bool is_observer = notes.detail().grade == Grade::F32Observer;
+        u32 underfoot = 0;
+        auto found = [&](u32 side, Crossing crossing) {
+            u32 tag = 2 * index + side;
+            if (is_observer && crossing.t >= tmin &&
+                !is_clear_of(notes.scene_origin, placed_triangle(bvh, notes.placement, tag))) {
+                underfoot |= (IN_DOUBT | INSIDE) << side;
+            } else {
+                offer(crossing, a.member, tag);
+            }
+        };
+        u32 doubts = cross_pair(ray, corners, pair.c != pair.d, is_f32() || is_observer, tmin, found);
+        if ((doubts | underfoot) != 0) pause(index, doubts | underfoot);
     }
 
     DEVICE void pause(u32 pair, u32 doubts) {

@@ -3,13 +3,13 @@
 use std::arch::x86_64::*;
 
 use bytemuck::{cast, cast_ref};
+use raykiln_cache_format::parts::tree::{Node, Vertex, WIDTH};
 
 use super::box_test::{BoxHits, DISTANCE_SLACK, PLANE_BIAS, STEP_SLACK};
 use super::local_ray::{MAX_SLOPE, main_axis};
 use super::probe::{Instructions, Probe};
 use super::triangle_test::{NEAR_MISS, ProjectedPair};
 use crate::vec3::Vec3;
-use raykiln_cache_format::parts::tree::{Node, Vertex, WIDTH};
 
 /// Proof that this processor has AVX2, and the other instructions of its generation that traversal uses.
 #[derive(Clone, Copy)]

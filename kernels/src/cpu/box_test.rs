@@ -6,9 +6,10 @@
 //! A plane lies at `PLANE_BIAS + byte / 2^16` spans, less the bias. Where the reach across a span overflows, those
 //! two cancel to a NaN, which is passed over: that axis then excludes nothing.
 
+use raykiln_cache_format::parts::tree::{Node, WIDTH};
+
 use super::local_ray::LocalRay;
 use crate::vec3::two_to;
-use raykiln_cache_format::parts::tree::{Node, WIDTH};
 
 /// A byte placed in the second byte of this float's bits adds just that many steps, of 2^-16 spans each.
 pub const PLANE_BIAS: f32 = 0.5;

@@ -1,11 +1,12 @@
 //! The leaves of one tree that a packet's rays may hit, nearest first.
 
+use raykiln_cache_format::parts::tree::{Node, WIDTH};
+
 use super::box_test::with_slack;
 use super::probe::Probe;
 use super::stack::{Child, LEAF, Stack, push_in_order, take_slot};
 use super::walk::Walk;
 use crate::Kind;
-use raykiln_cache_format::parts::tree::{Node, WIDTH};
 
 /// How many rays make a packet.
 pub const PACKET_RAYS: usize = size_of::<Lanes>();

@@ -8,7 +8,7 @@ use glam::{DVec2, DVec3, Vec3};
 
 use super::placed::PlacedTriangle;
 use super::triangle_test::Crossing;
-use crate::vec3::two_to;
+use crate::vec3::{self, add, cross, dot, scale, sub, two_to};
 use crate::{Detail, Grade, Ray};
 
 /// A ray that nears the plane by less than this part of the terms that add up to that is parallel to it.
@@ -30,6 +30,8 @@ const FOOTING: f64 = two_to(-17) as f64;
 const MAX_FOOTING: f64 = two_to(-10) as f64;
 /// ...and for an eye in `f32`, one step of its coordinates more.
 const F32_FOOTING: f64 = two_to(-23) as f64;
+/// Beyond this part of all that those count, `f32` is enough to tell that an eye is off a surface.
+const SURELY_OFF: f32 = two_to(-15);
 
 fn wide(vector: [f32; 3]) -> DVec3 {
     Vec3::from(vector).as_dvec3()
@@ -68,9 +70,9 @@ impl Meeting {
             let sum = normal.dot(vector);
             if sum.abs() > noise * normal.abs().dot(vector.abs()) { sum } else { 0.0 }
         };
-        let (height, scale) = (dot_or_zero(origin, IN_PLANE), -1.0 / dot_or_zero(direction, PARALLEL));
-        let weights = DVec2::new(third.dot(moment), -second.dot(moment)) * scale;
-        Meeting { origin, direction, second, third, normal, height, t: height * scale, weights }
+        let (height, rate) = (dot_or_zero(origin, IN_PLANE), -1.0 / dot_or_zero(direction, PARALLEL));
+        let weights = DVec2::new(third.dot(moment), -second.dot(moment)) * rate;
+        Meeting { origin, direction, second, third, normal, height, t: height * rate, weights }
     }
 
     fn is_inside(&self) -> bool {
@@ -121,6 +123,16 @@ fn stands_on(ray: &Ray, grade: Grade, triangle: &PlacedTriangle, meeting: &Meeti
     let slop = FOOTING * (max_magnitude(eye) * in_scene + f64::from(size_of(triangle)) * in_gas);
     let step = if grade == Grade::F32Observer { F32_FOOTING * normal.abs().dot(eye.abs()) } else { 0.0 };
     meeting.height.abs() <= slop.min(MAX_FOOTING * in_scene) + step + 2.0 * margin_of(triangle) * in_gas
+}
+
+/// Whether the eye is too far from the triangle's plane to stand on it. That spares most hits the exact test.
+pub fn is_clear_of(eye: [f32; 3], triangle: &PlacedTriangle) -> bool {
+    let ([a, b, c], rows, greatest) = (triangle.corners, triangle.placement.to_object, vec3::max_magnitude);
+    let origin = rows.map(|row| dot(row, sub(eye, triangle.placement.translation)));
+    let own = cross(sub(b, a), sub(c, a));
+    let normal = add(add(scale(rows[0], own[0]), scale(rows[1], own[1])), scale(rows[2], own[2]));
+    let in_gas = greatest(origin) + greatest(a) + size_of(triangle);
+    dot(own, sub(origin, a)).abs() > SURELY_OFF * (greatest(eye) * greatest(normal) + in_gas * greatest(own))
 }
 
 /// Where the ray crosses the widened triangle, unless it meets the plane before `tmin`.

@@ -1,9 +1,10 @@
 //! The leaves of one tree that a ray may hit, nearest first.
 
+use raykiln_cache_format::parts::tree::Node;
+
 use super::box_test::{BoxHits, with_slack};
 use super::probe::{Instructions, Probe};
 use super::stack::{Child, LEAF, Stack, push_in_order, take_slot};
-use raykiln_cache_format::parts::tree::Node;
 
 pub struct Leaves<'a, I: Instructions, Leaf> {
     pub ray: I::Probe,

@@ -21,9 +21,10 @@ pub use walk::Walk;
 
 use std::ops::Range;
 
+use raykiln_cache_format::parts::tree::Bvh;
+
 use self::packet::Packet;
 use crate::field::Field;
-use raykiln_cache_format::parts::tree::Bvh;
 use crate::source::RaySource;
 use crate::{Detail, Kind, Ray};
 

@@ -5,12 +5,13 @@
 
 use std::ops::Range;
 
+use raykiln_cache_format::parts::tree::Bvh;
+
 use super::descent::{Descent, EVERY_RAY, PACKET_RAYS, each};
 use super::placed::PlacedGas;
 use super::probe::Instructions;
-use crate::vec3::{dot, sub};
 use super::walk::Walk;
-use raykiln_cache_format::parts::tree::Bvh;
+use crate::vec3::{dot, sub};
 use crate::{Detail, Kind, Ray};
 
 /// The least squared cosine between the directions of a packet's rays.

@@ -1,8 +1,9 @@
 //! A GAS and its pairs, as one placement has them.
 
+use raykiln_cache_format::parts::tree::{Bvh, Pair, Placement, Vertex, pair_triangle};
+
 use super::probe::Instructions;
 use crate::vec3::{Vec3, add, cross, dot, normalized, rescaled, scale, sub};
-use raykiln_cache_format::parts::tree::{Bvh, Pair, Placement, Vertex, pair_triangle};
 use crate::{Detail, Ray};
 
 pub struct PlacedGas<'a> {

@@ -1,10 +1,11 @@
 //! What a walk asks of a ray, so that each instruction set can answer in its own way.
 
+use raykiln_cache_format::parts::tree::{Node, Vertex};
+
 use super::box_test::{BoxHits, boxes_hit};
 use super::local_ray::LocalRay;
 use super::triangle_test::ProjectedPair;
 use crate::vec3::Vec3;
-use raykiln_cache_format::parts::tree::{Node, Vertex};
 
 /// An instruction set. All give the same hits.
 pub trait Instructions: Copy {

@@ -1,7 +1,6 @@
 //! The children that a walk has yet to visit.
 
 use arrayvec::ArrayVec;
-
 use raykiln_cache_format::parts::tree::{MAX_DEPTH, Node, WIDTH, rank};
 
 /// A child whose box is met by a ray, or by those `Rays` of a packet.

@@ -8,8 +8,9 @@
 //! the edge has other vertices or another transform. And the depth on a triangle that is far longer than the way to it
 //! has lost its digits.
 
-use crate::vec3::{Vec3, difference_of_products, scale, two_to};
 use raykiln_cache_format::parts::tree::pair_triangle;
+
+use crate::vec3::{Vec3, difference_of_products, scale, two_to};
 
 /// Outside these projected areas, edge functions may have underflowed or overflowed.
 const AREAS: std::ops::RangeInclusive<f32> = two_to(-100)..=two_to(100);
@@ -21,8 +22,9 @@ pub const NEAR_MISS: f32 = two_to(-12);
 /// A depth is off by about two roundings of the triangle's length along the ray, which may be this many depths.
 const MAX_DEPTH_RATIO: f32 = 64.0;
 
-/// The most that a depth is off, as a part of that length, on a triangle that looks up to 64 times as long as wide.
-const DEPTH_ERROR: f32 = two_to(-16);
+/// The most that a depth is off, as a part of that length: twice this, and once more for each time that the triangle
+/// is as long along the ray as it looks wide.
+const DEPTH_ERROR: f32 = two_to(-21);
 
 /// Twice the signed area between the ray and the edge from `p` to `q`.
 #[inline(always)]
@@ -85,19 +87,21 @@ impl ProjectedPair {
     pub fn judge(&self, side: usize, speed: f32, tmin: f32, may_decide: bool) -> Verdict {
         let [x, y, z, _] = self.areas[side];
         let total = x + y + z;
-        let [first_weight, second_weight, third_weight] = scale([x, y, z], 1.0 / total);
+        let share = 1.0 / total;
+        let [first_weight, second_weight, third_weight] = scale([x, y, z], share);
         // In this form a triangle that faces the main axis gives the same depth everywhere.
         let [a, b, c] = pair_triangle(self.depths, side);
         let depth = third_weight.mul_add(c - a, second_weight.mul_add(b - a, a));
         // Adding zero turns -0 into 0.
         let t = depth / speed + 0.0;
         let length = (b - a).abs().max((c - a).abs());
+        let error = DEPTH_ERROR * length * (length * share.abs()).mul_add(length, 2.0);
 
         let is_in_range = AREAS.contains(&total.abs());
         let is_inside = is_in_range & (first_weight >= 0.0) & (second_weight >= 0.0) & (third_weight >= 0.0);
         if may_decide & is_inside & (length <= MAX_DEPTH_RATIO * depth.abs()) {
             Verdict::Crosses(Crossing { t, second_weight, third_weight })
-        } else if may_decide & is_in_range & ((tmin - t) * speed.abs() > DEPTH_ERROR * length) {
+        } else if may_decide & is_in_range & ((tmin - t) * speed.abs() > error) {
             Verdict::Behind
         } else {
             Verdict::Doubt { is_inside }

@@ -1,12 +1,13 @@
 //! One ray's way through both levels of the BVH, nearest child first.
 
-use super::exact_test::exact_crossing;
+use raykiln_cache_format::parts::tree::{Bvh, TriangleTag};
+
+use super::exact_test::{exact_crossing, is_clear_of};
 use super::leaves::Leaves;
 use super::placed::{PlacedGas, PlacedPair, PlacedTriangle};
 use super::probe::{Instructions, Probe};
 use super::stack::Stack;
 use super::triangle_test::{Crossing, Verdict};
-use raykiln_cache_format::parts::tree::{Bvh, TriangleTag};
 use crate::{Detail, Grade, Hit, Kind, Ray};
 
 /// What one ray found.
@@ -94,20 +95,26 @@ impl<'a> Walk<'a> {
         while sides != 0 {
             let side = usize::from(sides == 2);
             sides &= sides - 1;
-            let crossing =
-                match projected.judge(side, ray.speed(), self.ray.tmin, self.detail.grade == Grade::F32) {
-                    Verdict::Crosses(crossing) => crossing,
-                    Verdict::Behind => continue,
-                    Verdict::Doubt { is_inside } => {
-                        std::hint::cold_path();
-                        let triangle = PlacedTriangle::new(self.bvh, placement, pair, side);
-                        let Some(crossing) = exact_crossing(self.ray, self.detail, &triangle, is_inside)
-                        else {
-                            continue;
-                        };
-                        crossing
-                    }
-                };
+            let triangle = || PlacedTriangle::new(self.bvh, placement, pair, side);
+            let (is_observer, tmin) = (self.detail.grade == Grade::F32Observer, self.ray.tmin);
+            let may_be_underfoot = |t| is_observer && t >= tmin && !is_clear_of(self.ray.origin, &triangle());
+            let crossing = match projected.judge(
+                side,
+                ray.speed(),
+                tmin,
+                self.detail.grade == Grade::F32 || is_observer,
+            ) {
+                Verdict::Crosses(crossing) if !may_be_underfoot(crossing.t) => crossing,
+                Verdict::Behind => continue,
+                verdict => {
+                    std::hint::cold_path();
+                    let is_inside = !matches!(verdict, Verdict::Doubt { is_inside: false });
+                    let Some(crossing) = exact_crossing(self.ray, self.detail, &triangle(), is_inside) else {
+                        continue;
+                    };
+                    crossing
+                }
+            };
             if self.is_better(crossing.t, instance, pair, side) {
                 instructions.prefetch(self.bvh.tags.as_ptr().wrapping_add(pair));
                 *self = Walk { best: crossing, instance, placement, pair, side, ..*self };

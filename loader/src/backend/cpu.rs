@@ -2,7 +2,6 @@
 
 use raykiln_cache_format::parts::MappedBvh;
 use raykiln_kernels::cpu::InstructionSet;
-use rayon::prelude::*;
 
 use super::seam::Answering;
 use crate::{Error, Query};
@@ -17,11 +16,15 @@ pub struct Cpu {
 
 impl Answering for Cpu {
     fn answer(&self, query: Query) -> Result<u64, Error> {
-        let bvh = self.mapped.bvh();
-        let trace_here = |Query { kind, source, run, columns }| self.instructions.trace(&bvh, kind, (source, run), columns);
         if query.run.len() <= CHUNK_RAYS {
-            return Ok(trace_here(query));
+            let Query { kind, source, run, columns } = query;
+            return Ok(self.instructions.trace(&self.mapped.bvh(), kind, (source, run), columns));
         }
-        Ok(query.chunks(CHUNK_RAYS).par_bridge().map(trace_here).sum())
+        let half = query.run.len().div_ceil(2).next_multiple_of(CHUNK_RAYS);
+        let mut halves = query.chunks(half);
+        let [first, second] =
+            [halves.next(), halves.next()].map(|half| || half.map_or(Ok(0), |half| self.answer(half)));
+        let (first, second) = rayon::join(first, second);
+        Ok(first? + second?)
     }
 }
