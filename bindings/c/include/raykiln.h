@@ -180,6 +180,18 @@ typedef struct RaykilnRay {
     float tmax;
 } RaykilnRay;
 
+// A `RaykilnRay` in double precision, whose origin keeps its precision however far from zero it lies.
+typedef struct RaykilnRay64 {
+    // Where `t` is 0.
+    double origin[3];
+    // It need not be a unit vector.
+    double direction[3];
+    // Usually 0.
+    double tmin;
+    // Usually `INFINITY`.
+    double tmax;
+} RaykilnRay64;
+
 // A batch of rays, with room for each one's result. Give `hits` or `occluded`, and leave what is not wanted
 // null.
 typedef struct RaykilnQuery {
@@ -197,6 +209,8 @@ typedef struct RaykilnQuery {
     uint8_t* occluded;
     // One counter, to which the number of invalid rays is added.
     uint64_t* invalid_rays;
+    // In place of `rays`, and aligned likewise.
+    const struct RaykilnRay64* rays64;
 } RaykilnQuery;
 
 // How to start a tracer. Zero is the default of each member but `size`.
