@@ -16,7 +16,9 @@ def pack(library: Numpy, rays: Array, directions: Array, tmin: Array, tmax: Arra
         if rays.shape[-1] == 8:
             if tmin is not None or tmax is not None:
                 raise ValueError("rays of 8 columns have their own tmin and tmax")
-            is_packed = rays.dtype == getattr(library.module, float_type(rays)) and library.is_contiguous(rays)
+            is_packed = rays.dtype == getattr(library.module, float_type(rays)) and library.is_contiguous(
+                rays
+            )
             if is_packed and library.is_aligned_for_rays(rays):
                 return rays
         parts = [rays]

@@ -161,7 +161,7 @@ class Tracer:
 
     def _trace(self, library: Numpy, wants_hits: bool, rays: Array, results: Array, normals: Array) -> None:
         if (stream := library.current_stream()) is not None:
-            capsules = (library.capsule(rays), rays.dtype.itemsize == 8), library.capsule(results)
+            capsules = library.capsule(rays), library.capsule(results)
             normals = None if normals is None else library.capsule(normals)
             return self._native.enqueue_trace(stream, wants_hits, *capsules, normals)
         rays, results = rays.reshape(-1, 8), results.reshape(-1, 5 if wants_hits else 1)

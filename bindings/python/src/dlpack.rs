@@ -49,6 +49,8 @@ impl Tensor {
 pub struct DeviceArray {
     address: u64,
     pub bytes: usize,
+    /// Of an array of floats.
+    pub is_f64: bool,
     device: i32,
     /// Never renamed as used, so it calls the producer's deleter when it is dropped.
     _capsule: Py<PyCapsule>,
@@ -65,8 +67,8 @@ impl FromPyObject<'_, '_> for DeviceArray {
         else {
             return Err(PyValueError::new_err("an array is not contiguous, or not on a GPU"));
         };
-        let address = tensor.data as u64 + tensor.byte_offset;
-        Ok(DeviceArray { address, bytes, device: tensor.device, _capsule: capsule.unbind() })
+        let (address, is_f64) = (tensor.data as u64 + tensor.byte_offset, tensor.bits == 64);
+        Ok(DeviceArray { address, bytes, is_f64, device: tensor.device, _capsule: capsule.unbind() })
     }
 }
 

@@ -107,7 +107,11 @@ impl Tracer {
         mut normals: Option<Buffer>,
     ) -> PyResult<()> {
         let tracer = self.usable()?;
-        let rays = if rays.is_f64() { RaySource::Rays64(rays.elements()?) } else { RaySource::Rays(rays.elements()?) };
+        let rays = if rays.is_f64() {
+            RaySource::Rays64(rays.elements()?)
+        } else {
+            RaySource::Rays(rays.elements()?)
+        };
         let mut query = if wants_hits {
             Query::closest(rays).field(Field::Hit, results.elements_mut::<Hit>()?)
         } else {
@@ -125,11 +129,11 @@ impl Tracer {
         py: Python,
         stream: usize,
         wants_hits: bool,
-        typed_rays: (DeviceArray, bool),
+        rays: DeviceArray,
         results: DeviceArray,
         normals: Option<DeviceArray>,
     ) -> PyResult<()> {
-        let (rays, is_f64) = typed_rays;
+        let is_f64 = rays.is_f64;
         let ray_bytes = if is_f64 { size_of::<Ray64>() } else { size_of::<Ray>() };
         let (tracer, count) = (self.usable()?, rays.bytes / ray_bytes);
         let address = |array: &DeviceArray, each: usize| {
