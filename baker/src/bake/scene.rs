@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use raykiln_cache_format::{Key, Part};
+use raykiln_kernels::build::{cpu, gpu};
 use raykiln_loader::Backend;
 
 use super::baker::Subject;
-use super::build::{Builder, Prepared};
+use super::build::Prepared;
 use super::job::{Job, Remedy};
 use super::reuse::{LastReading, scene_step};
 use super::{pack, targets};
@@ -52,9 +53,8 @@ fn built_part<'s>(
 ) -> Result<Part, Error> {
     let step = scene_step(source);
     let key = step.key;
-    Ok(job
-        .obtain(step, Remedy::Made, |job| build(job, key, import).map(Some))?
-        .expect("a build gives a part"))
+    let part = job.obtain(step, Remedy::Made, |job| build(job, key, import).map(Some))?;
+    Ok(part.expect("a build gives a part"))
 }
 
 fn build<'s>(
@@ -76,11 +76,11 @@ fn build<'s>(
     let size = scene.meshes.iter().map(|mesh| mesh.triangles.len()).sum::<usize>() + scene.instances.len();
     let on_gpu = job.on_gpu(size as u64, |job| {
         let kernels = targets::builder_kernels(job)?;
-        job.phase("build", || prepared.build(Builder::Cuda(&kernels)))?
+        Ok(job.phase("build", || gpu::build(&kernels, prepared.forest()))??)
     })?;
     let (forest, builder) = match on_gpu {
         Some(forest) => (forest, Backend::Cuda),
-        None => (job.phase("build", || prepared.build(Builder::Cpu))??, Backend::Cpu),
+        None => (job.phase("build", || cpu::build(prepared.forest()))?, Backend::Cpu),
     };
     drop(workbench);
     job.phase("pack", || pack::scene_part(key, &scene, prepared.finish(forest), builder))

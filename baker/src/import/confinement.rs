@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::fault::{At, Fault, Result};
+use super::ImportOptions;
+use super::fault::{At, Result, refuse};
 use super::files::{self, real_path};
-use super::{ErrorKind, ImportOptions};
 
 const ROOT_VARIABLE: &str = "RAYKILN_ROOT";
 
@@ -39,22 +39,19 @@ impl Confinement {
 
     /// Checks that `file` is a regular file within it. A refusal names the root that allows the `others` too.
     pub fn admit(&self, file: &Path, others: &[&Path]) -> Result<()> {
-        match self.folders.iter().any(|folder| file.starts_with(folder)) {
-            true => files::check_regular(file),
-            false => Err(self.refusal(file, others)),
+        if self.folders.iter().any(|folder| file.starts_with(folder)) {
+            return files::check_regular(file);
         }
-    }
-
-    fn refusal(&self, file: &Path, others: &[&Path]) -> Fault {
         let holds_all = |root: &&Path| others.iter().chain([&file]).all(|file| file.starts_with(root));
         let root = self.scene.ancestors().skip(1).find(holds_all).unwrap_or(Path::new("/"));
-        ErrorKind::Forbidden.because(format_args!(
+        refuse!(
+            Forbidden,
             "the path leaves {} {}, and leads to {}; to allow that, pass `--root {}` or set {ROOT_VARIABLE}",
             self.description,
             self.folders[0].display(),
             file.display(),
             shell_word(&root.to_string_lossy()),
-        ))
+        )
     }
 }
 

@@ -4,7 +4,7 @@ use glam::{DVec3, Vec3A};
 use raykiln_kernels::build::Bounds;
 use rayon::prelude::*;
 
-use crate::scene::{MAX_COORDINATE, Mesh, Scene};
+use crate::scene::{MAX_COORDINATE, Mesh, Scene, is_finite};
 
 /// The step between neighbouring `f32` values at the far side of the bounds, seen from `origin`, where that
 /// is coarse and a nearer origin would make it finer.
@@ -24,50 +24,29 @@ pub fn coarse_step(bounds: Bounds<DVec3>, origin: DVec3) -> Option<f32> {
     (coarse && size > 0.0 && distance > MIN_SIZES_AWAY * size).then_some(step)
 }
 
-/// What one pass over a scene's triangles finds.
-#[derive(Default)]
-pub struct Extent {
-    /// Around the placed boxes of the meshes' finite triangles, if there are any.
-    pub bounds: Option<Bounds<DVec3>>,
-    pub non_finite_triangles: usize,
+/// The box around the placed boxes of the meshes' finite triangles, if there are any, and how many are not finite.
+pub fn of_scene(scene: &Scene) -> (Option<Bounds<DVec3>>, usize) {
+    let (boxes, non_finite): (Vec<Bounds>, Vec<usize>) = scene.meshes.par_iter().map(of_mesh).unzip();
+    let placed = scene.instances.par_iter().filter_map(|instance| {
+        let bounds = boxes[instance.mesh as usize];
+        bounds.low.is_finite().then(|| Bounds::<DVec3>::from(bounds).transformed(&instance.transform))
+    });
+    (placed.reduce_with(Bounds::union), non_finite.into_iter().sum())
 }
 
-impl Extent {
-    pub fn of_scene(scene: &Scene) -> Extent {
-        let meshes: Vec<_> = scene.meshes.par_iter().map(Extent::of_mesh).collect();
-        let placed = scene.instances.par_iter().filter_map(|instance| {
-            meshes[instance.mesh as usize].bounds.map(|bounds| bounds.transformed(&instance.transform))
-        });
-        Extent {
-            bounds: placed.reduce_with(Bounds::union),
-            non_finite_triangles: meshes.iter().map(|mesh| mesh.non_finite_triangles).sum(),
-        }
-    }
-
-    fn of_mesh(mesh: &Mesh) -> Extent {
-        const TRIANGLES_PER_TASK: usize = 1 << 16;
-        let parts = mesh
-            .triangles
-            .par_chunks(TRIANGLES_PER_TASK)
-            .map(|triangles| Extent::of_triangles(triangles, &mesh.vertices));
-        parts.reduce(Extent::default, |a, b| Extent {
-            bounds: a.bounds.into_iter().chain(b.bounds).reduce(Bounds::union),
-            non_finite_triangles: a.non_finite_triangles + b.non_finite_triangles,
-        })
-    }
-
-    fn of_triangles(triangles: &[[u32; 3]], vertices: &[[f32; 3]]) -> Extent {
-        let is_finite = |vertex: Vec3A| vertex.abs().cmple(Vec3A::splat(MAX_COORDINATE)).all();
-        let mut bounds = Bounds::EMPTY;
-        let mut non_finite_triangles = 0;
-        for corners in triangles {
-            let [a, b, c] = corners.map(|corner| Vec3A::from(vertices[corner as usize]));
-            if is_finite(a) && is_finite(b) && is_finite(c) {
-                bounds = bounds.union(Bounds::around([a, b, c]));
-            } else {
-                non_finite_triangles += 1;
+fn of_mesh(mesh: &Mesh) -> (Bounds, usize) {
+    const TRIANGLES_PER_TASK: usize = 1 << 16;
+    let of_run = |triangles: &[[u32; 3]]| {
+        let (mut bounds, mut non_finite) = (Bounds::EMPTY, 0);
+        for indices in triangles {
+            let corners = indices.map(|index| mesh.vertices[index as usize]);
+            match corners.into_iter().all(is_finite) {
+                true => bounds = bounds.union(Bounds::around(corners.map(Vec3A::from))),
+                false => non_finite += 1,
             }
         }
-        Extent { bounds: bounds.low.is_finite().then(|| bounds.into()), non_finite_triangles }
-    }
+        (bounds, non_finite)
+    };
+    let runs = mesh.triangles.par_chunks(TRIANGLES_PER_TASK).map(of_run);
+    runs.reduce(Default::default, |a, b| (a.0.union(b.0), a.1 + b.1))
 }

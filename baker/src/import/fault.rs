@@ -18,7 +18,7 @@ pub(super) struct Fault {
     message: String,
 }
 
-pub(super) type Result<T> = std::result::Result<T, Fault>;
+pub(super) type Result<T, E = Fault> = std::result::Result<T, E>;
 
 impl Fault {
     pub fn at(self, place: impl Display) -> Fault {

@@ -19,14 +19,8 @@ pub struct Warnings {
     pub unusable_cameras: usize,
     /// The step between `f32` values across a scene that is too far from the origin.
     pub coarse_step: Option<f32>,
-    pub emptiness: Option<Emptiness>,
-}
-
-/// Why a scene has no triangles, as far as can be told.
-pub enum Emptiness {
-    NoScenes,
-    OnlyScene,
-    OneOfScenes(usize),
+    /// Where the scene has no triangles: how many scenes the file has.
+    pub empty_among_scenes: Option<usize>,
 }
 
 impl Warnings {
@@ -57,13 +51,11 @@ impl Warnings {
                  bake it with `--origin center`"
             )
         }));
-        messages.extend(self.emptiness.map(|emptiness| {
-            let hint = match emptiness {
-                Emptiness::NoScenes => "; the file defines no scenes".into(),
-                Emptiness::OnlyScene => String::new(),
-                Emptiness::OneOfScenes(count) => {
-                    format!("; `--scene` chooses among the file's {count} scenes")
-                }
+        messages.extend(self.empty_among_scenes.map(|count| {
+            let hint = match count {
+                0 => "; the file defines no scenes".into(),
+                1 => String::new(),
+                _ => format!("; `--scene` chooses among the file's {count} scenes"),
             };
             format!("the scene has no triangles, so every ray will miss{hint}")
         }));

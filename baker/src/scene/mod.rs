@@ -5,7 +5,7 @@ mod key;
 
 use std::collections::BTreeMap;
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec3, Vec3A};
 use raykiln_cache_format::parts::tree::TriangleTag;
 use raykiln_loader::Camera;
 use rayon::prelude::*;
@@ -14,6 +14,10 @@ use crate::Error;
 
 /// A larger coordinate counts as infinite: a few hundred times a scene's size must not overflow.
 pub(crate) const MAX_COORDINATE: f32 = 1e34;
+
+pub(crate) fn is_finite(position: [f32; 3]) -> bool {
+    Vec3A::from(position).abs().cmple(Vec3A::splat(MAX_COORDINATE)).all()
+}
 
 /// Everything that is baked.
 ///
@@ -70,19 +74,14 @@ impl Scene {
             let runs = mesh.triangles.as_flattened().par_chunks(1 << 16);
             let highest = runs.map(|run| run.iter().fold(0, |highest, &index| index.max(highest))).max();
             let count = mesh.vertices.len();
-            if let Some(index) = highest.filter(|&index| index as usize >= count) {
-                return Err(Error::BadScene(format!(
-                    "mesh {number} uses vertex {index}, but has only {count}"
-                )));
-            }
             let starts = Vec::from_iter(mesh.primitives.iter().map(|run| run.first_triangle as usize));
-            if let ([first, ..], [.., last]) = (&starts[..], &starts[..])
-                && (*first > 0 || *last >= mesh.triangles.len() || !starts.is_sorted_by(|a, b| a < b))
-            {
-                return Err(Error::BadScene(format!(
-                    "the primitives of mesh {number} do not divide its triangles"
-                )));
-            }
+            let is_divided = starts.first().is_none_or(|&first| first == 0)
+                && starts.iter().chain([&mesh.triangles.len()]).is_sorted_by(|a, b| a < b);
+            return Err(Error::BadScene(match highest.filter(|&index| index as usize >= count) {
+                Some(index) => format!("mesh {number} uses vertex {index}, but has only {count}"),
+                None if is_divided => continue,
+                None => format!("the primitives of mesh {number} do not divide its triangles"),
+            }));
         }
         for (number, instance) in self.instances.iter().enumerate() {
             let fault = if instance.mesh as usize >= self.meshes.len() {

@@ -91,9 +91,9 @@ impl Primitives {
             for &(geometry, member) in &group.members {
                 let (geometry, first) = (geometry as usize, gas.vertices.count);
                 for patch in patches[geometry].drain(..) {
-                    let (first_vertex, pivot) = (gas.vertices.count, gas.pivot);
+                    let (to, first_vertex, pivot) = (room.take_for(&patch), gas.vertices.count, gas.pivot);
                     gas.add(&patch);
-                    moves.push(Move { to: room.take_for(&patch), patch, first_vertex, pivot, member });
+                    moves.push(move || to.fill(patch, first_vertex, pivot, member));
                 }
                 all.number_of_geometry[geometry] = all.geometries.len() as u32;
                 all.geometries.push(Geometry {
@@ -104,7 +104,7 @@ impl Primitives {
             }
             all.gases.push(gas);
         }
-        moves.into_par_iter().for_each(Move::run);
+        moves.into_par_iter().for_each(|run| run());
         Ok(all)
     }
 
@@ -172,24 +172,13 @@ impl<'a> Room<'a> {
             vertices: self.vertices.split_off_mut(..patch.vertices.len()).expect(counted),
         }
     }
-}
 
-/// A patch on its way into a GAS.
-struct Move<'a> {
-    patch: Patch,
-    to: Room<'a>,
-    first_vertex: u32,
-    pivot: Vec3,
-    member: u32,
-}
-
-impl Move<'_> {
-    fn run(self) {
-        let Move { patch, to, first_vertex, pivot, member } = self;
-        for ((pair, tags), source) in to.pairs.iter_mut().zip(to.tags).zip(patch.traced) {
+    /// Moves a patch into its GAS.
+    fn fill(self, patch: Patch, first_vertex: u32, pivot: Vec3, member: u32) {
+        for ((pair, tags), source) in self.pairs.iter_mut().zip(self.tags).zip(patch.traced) {
             (*pair, *tags) = (source.0.map(|index| first_vertex + index), source.1);
         }
-        for (vertex, position) in to.vertices.iter_mut().zip(patch.vertices.into_iter().map(Vec3::from)) {
+        for (vertex, position) in self.vertices.iter_mut().zip(patch.vertices.into_iter().map(Vec3::from)) {
             // NaNs are left alone, as processors differ in what arithmetic makes of their bits.
             *vertex = Vertex {
                 position: Vec3::select(position.is_nan_mask(), position, position - pivot).into(),

@@ -5,7 +5,7 @@
 //! 2. [`patches`] of them go through [`welding`] and [`pairing`], and [`gas`] gathers the pairs;
 //! 3. [`placing`] boxes each instance.
 //!
-//! Then [`cpu`] or [`gpu`] builds every GAS and the IAS together, as one [`Forest`].
+//! Then the CPU or the GPU builds every GAS and the IAS together, as one [`Forest`].
 
 mod arrangement;
 mod gas;
@@ -18,8 +18,7 @@ use bytemuck::zeroed_vec;
 use glam::DVec3;
 use raykiln_cache_format::parts::scene::{Gas, Geometry, Run};
 use raykiln_cache_format::parts::tree::{Node, Pair, Placement, Remainder, TriangleTag, Vertex};
-use raykiln_kernels::build::{Bounds, BuiltForest, Forest, Tree, cpu, gpu};
-use raykiln_kernels::cuda::Module;
+use raykiln_kernels::build::{Bounds, BuiltForest, Forest, Tree};
 use rayon::prelude::*;
 
 pub use arrangement::Traced;
@@ -32,14 +31,6 @@ use crate::scene::Scene;
 
 /// Raised whenever the same scene would be built into other bytes. It is part of a scene part's key.
 pub const REVISION: u32 = 4;
-
-/// What builds the trees.
-#[derive(Clone, Copy)]
-pub enum Builder<'a> {
-    Cpu,
-    /// With the module of `cuda/build.cu`.
-    Cuda(&'a Module),
-}
 
 /// A scene laid out for either builder.
 pub struct Prepared {
@@ -90,16 +81,8 @@ impl Prepared {
         Ok(Prepared { primitives, placed, trees, geometry_of_mesh, targets })
     }
 
-    pub fn build(&self, builder: Builder) -> Result<BuiltForest, Error> {
-        let forest = Forest {
-            trees: &self.trees,
-            primitives: &self.primitives.pairs,
-            vertices: &self.primitives.vertices,
-        };
-        match builder {
-            Builder::Cpu => Ok(cpu::build(forest)),
-            Builder::Cuda(module) => Ok(gpu::build(module, forest)?),
-        }
+    pub fn forest(&self) -> Forest<'_> {
+        Forest { trees: &self.trees, primitives: &self.primitives.pairs, vertices: &self.primitives.vertices }
     }
 
     /// Puts each tree's records in the order of its leaves.
@@ -130,7 +113,8 @@ impl Prepared {
         built.ias = nodes.split_off(node_count as usize);
         built.nodes = nodes;
         built.placements = leaves.iter().map(|&leaf| placed.placement(leaf, &built.gases)).collect();
-        built.remainders = leaves.iter().filter_map(|&leaf| placed.remainder(leaf)).collect();
+        built.remainders =
+            leaves.iter().filter_map(|&leaf| placed.remainders.get(leaf as usize)).copied().collect();
         built.vertices = primitives.vertices;
         built.vertices.truncate(built.gases.last().map_or(0, |gas| gas.vertices.range().end));
         built.geometries = primitives.geometries;

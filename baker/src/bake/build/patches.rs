@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::pairing::{Triangle, pair_up};
 use super::welding::weld;
-use crate::scene::MAX_COORDINATE;
+use crate::scene::is_finite;
 
 /// Few enough to stay in a core's cache, to share a small mesh among threads, and to number their vertices and
 /// edges in 16 bits. Vertices on a patch's border are stored again by its neighbour.
@@ -23,10 +23,6 @@ pub struct Patch {
     pub traced: Vec<(Pair, [TriangleTag; 2])>,
     /// Triangles with no area or no finite place. They are kept only so that the mesh can be recovered.
     pub untraced: Vec<(Pair, [TriangleTag; 2])>,
-}
-
-pub fn is_finite(position: [f32; 3]) -> bool {
-    Vec3A::from(position).abs().cmple(Vec3A::splat(MAX_COORDINATE)).all()
 }
 
 pub fn finite_bounds(positions: impl Iterator<Item = [f32; 3]>) -> Bounds {

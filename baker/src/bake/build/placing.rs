@@ -8,8 +8,8 @@ use rayon::prelude::*;
 
 use super::arrangement::Arrangement;
 use super::gas::Primitives;
-use super::patches::{finite_bounds, is_finite};
-use crate::scene::MAX_COORDINATE;
+use super::patches::finite_bounds;
+use crate::scene::{MAX_COORDINATE, is_finite};
 
 /// Boxes are exact as long as that takes no more transforms than this, or than two for each stored vertex.
 /// Beyond it they are made from boxes around runs of vertices.
@@ -22,7 +22,8 @@ const NEGLIGIBLE: f64 = 1.0 / (1 << 24) as f64;
 pub struct Placed {
     /// Each with the GAS that it places, and not yet that GAS's offsets.
     placements: Vec<(Placement, usize)>,
-    remainders: Vec<Remainder>,
+    /// One for each, unless the scene needs none.
+    pub remainders: Vec<Remainder>,
     pub boxes: Vec<Bounds>,
     /// Of the whole scene, with the triangles that have no area.
     pub bounds: Bounds<DVec3>,
@@ -64,11 +65,6 @@ impl Placed {
         placed
     }
 
-    /// The remainder of the placement with this box, unless the scene needs none.
-    pub fn remainder(&self, index: u32) -> Option<Remainder> {
-        self.remainders.get(index as usize).copied()
-    }
-
     /// The record of the placement with this box.
     pub fn placement(&self, index: u32, gases: &[Gas]) -> Placement {
         let (placement, gas) = self.placements[index as usize];
@@ -81,10 +77,8 @@ fn placement(transform: &DAffine3, instance: u32) -> Placement {
     Placement {
         to_object: transform.matrix3.inverse().transpose().as_mat3().to_cols_array_2d(),
         translation: transform.translation.as_vec3().into(),
-        root: 0,
-        first_pair: 0,
-        first_vertex: 0,
         instance,
+        ..bytemuck::Zeroable::zeroed()
     }
 }
 

@@ -8,7 +8,6 @@ use std::collections::hash_map::Entry;
 
 use glam::{DAffine3, DVec3};
 
-use super::document::Document;
 use super::hierarchy::{Hierarchy, Visit};
 use super::json::Whole;
 use super::mesh::MeshPlan;
@@ -16,11 +15,11 @@ use super::pose::{self, Joints, Pose, Skinning};
 use super::reader::Reader;
 use super::{camera, extensions, transform};
 use crate::import::Origin;
-use crate::import::extent::{Extent, coarse_step};
+use crate::import::extent::{self, coarse_step};
 use crate::import::fault::{At, Result, refuse};
 use crate::import::limits::{self, MAX_INSTANCES};
 use crate::import::parallel::in_parallel;
-use crate::import::warnings::{Emptiness, Warnings};
+use crate::import::warnings::Warnings;
 use crate::scene::{Instance, MAX_COORDINATE, Scene};
 
 pub fn assemble(
@@ -56,7 +55,7 @@ pub fn assemble(
     scene.instances = plan.instances(reader, hierarchy, &skin_placements, &mut warnings)?;
     translate(&mut scene, extensions::offset(document)?);
 
-    let Extent { bounds, non_finite_triangles } = Extent::of_scene(&scene);
+    let (bounds, non_finite_triangles) = extent::of_scene(&scene);
     match origin {
         Origin::Source => {}
         Origin::Center => move_origin(&mut scene, bounds.map_or(DVec3::ZERO, |bounds| bounds.centre())),
@@ -64,7 +63,8 @@ pub fn assemble(
     }
     warnings.non_finite_triangles = non_finite_triangles;
     warnings.coarse_step = bounds.and_then(|bounds| coarse_step(bounds, scene.origin.into()));
-    warnings.emptiness = emptiness(&scene, document);
+    let is_empty = |instance: &Instance| scene.meshes[instance.mesh as usize].triangles.is_empty();
+    warnings.empty_among_scenes = scene.instances.iter().all(is_empty).then_some(document.scenes.len());
     scene.warnings = warnings.into_messages();
     Ok(scene)
 }
@@ -76,13 +76,9 @@ struct Plan<'a> {
     /// Indices into `meshes`, by glTF mesh and the bits of the node's weights. Skinned meshes are not shared.
     shared: HashMap<(Whole, Vec<u64>), usize>,
     joints_by_skin: HashMap<Whole, Joints>,
-    placements: Vec<Placement>,
+    /// Each node, with its index into `meshes`.
+    placements: Vec<(usize, usize)>,
     instance_count: usize,
-}
-
-struct Placement {
-    node: usize,
-    mesh: usize,
 }
 
 impl<'a> Plan<'a> {
@@ -116,7 +112,7 @@ impl<'a> Plan<'a> {
         if mesh == self.meshes.len() {
             self.meshes.push(MeshPlan::new(reader, gltf_mesh.0, pose, warnings)?);
         }
-        self.placements.push(Placement { node: index, mesh });
+        self.placements.push((index, mesh));
         Ok(())
     }
 
@@ -135,7 +131,7 @@ impl<'a> Plan<'a> {
         warnings: &mut Warnings,
     ) -> Result<Vec<Instance>> {
         let mut instances = Vec::with_capacity(self.instance_count);
-        for &Placement { node, mesh } in &self.placements {
+        for &(node, mesh) in &self.placements {
             let mut add = |transform: DAffine3| {
                 if !transform.to_cols_array().iter().all(|value| value.abs() <= MAX_COORDINATE.into()) {
                     refuse!(Invalid, "the transform is not finite, or is beyond {MAX_COORDINATE:e}");
@@ -170,14 +166,4 @@ fn translate(scene: &mut Scene, offset: DVec3) {
     for camera in &mut scene.cameras {
         camera.eye = (DVec3::from(camera.eye) + offset).into();
     }
-}
-
-fn emptiness(scene: &Scene, document: &Document) -> Option<Emptiness> {
-    let is_empty =
-        scene.instances.iter().all(|instance| scene.meshes[instance.mesh as usize].triangles.is_empty());
-    is_empty.then_some(match document.scenes.len() {
-        0 => Emptiness::NoScenes,
-        1 => Emptiness::OnlyScene,
-        count => Emptiness::OneOfScenes(count),
-    })
 }

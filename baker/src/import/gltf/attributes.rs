@@ -40,13 +40,11 @@ impl<'de> Visitor<'de> for Attributes {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Attributes, A::Error> {
         while let Some(name) = map.next_key()? {
-            if let Checked::Valid(
-                semantic @ (Semantic::Positions | Semantic::Joints(_) | Semantic::Weights(_)),
-            ) = name
-            {
-                self.0.insert(semantic, map.next_value()?);
-            } else {
-                map.next_value::<IgnoredAny>()?;
+            match name {
+                Checked::Valid(kept @ (Semantic::Positions | Semantic::Joints(_) | Semantic::Weights(_))) => {
+                    self.0.insert(kept, map.next_value()?);
+                }
+                _ => _ = map.next_value::<IgnoredAny>()?,
             }
         }
         Ok(self)

@@ -77,17 +77,13 @@ impl Buffers {
         };
         let mut homes = BTreeMap::new();
         for index in geometry_buffers(document, hierarchy) {
-            let home =
-                locate(index, &document.buffers[index]).map_err(|fault| fault.at(place(document, index)))?;
-            homes.insert(index, home);
+            homes.insert(index, locate(index, &document.buffers[index]).at(place(document, index))?);
         }
         let real_paths = Vec::from_iter(wanted.iter().map(|file| file.real_path.as_path()));
         for file in &wanted {
-            let admitted = confinement.admit(&file.real_path, &real_paths);
-            admitted.map_err(|fault| fault.at(place(document, file.first_buffer)))?;
+            confinement.admit(&file.real_path, &real_paths).at(place(document, file.first_buffer))?;
         }
-        let read =
-            |file: &Wanted| read_file(file).map_err(|fault| fault.at(place(document, file.first_buffer)));
+        let read = |file: &Wanted| read_file(file).at(place(document, file.first_buffer));
         Ok(Buffers { container, homes, names, files: wanted.iter().map(read).collect::<Result<_>>()? })
     }
 
@@ -129,9 +125,7 @@ impl Buffers {
                 Home::DataUri => decode_data_uri(buffer.uri.as_deref().unwrap_or_default()).map(Cow::from),
                 Home::File(number) => Ok(Cow::from(&self.files[*number].bytes)),
             };
-            bytes
-                .and_then(|bytes| cut(bytes, buffer.byte_length.0))
-                .map_err(|fault| fault.at(place(document, index)))
+            bytes.and_then(|bytes| cut(bytes, buffer.byte_length.0)).at(place(document, index))
         };
         (0..document.buffers.len()).map(content).collect()
     }

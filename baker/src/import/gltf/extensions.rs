@@ -113,19 +113,14 @@ pub fn check(unsupported: &[&str], ignored: &[String]) -> Result<()> {
 /// Takes the `ignored` extensions off the document, and returns those that were there. Compression stays: it
 /// hides nothing, and most files have no data without it.
 pub fn strip(document: &mut Document, ignored: &[String]) -> Vec<&'static str> {
-    let mut strip = |name| {
-        if name == CESIUM_RTC {
-            return document.extensions.as_mut().and_then(|all| all.cesium_rtc.take()).is_some();
-        }
-        let mut found = false;
-        for extensions in document.nodes.sound_mut().filter_map(|node| node.extensions.as_mut()) {
-            found |= match name {
-                INSTANCING => extensions.instancing.take().is_some(),
-                _ => extensions.visibility.take().is_some(),
-            };
-        }
-        found
-    };
-    let names = [CESIUM_RTC, INSTANCING, VISIBILITY].into_iter();
-    names.filter(|&name| ignored.iter().any(|other| other == name) && strip(name)).collect()
+    let is_ignored = |name| ignored.iter().any(|other| other == name);
+    let root = document.extensions.as_mut();
+    let had_centre = root.is_some_and(|all| all.cesium_rtc.take_if(|_| is_ignored(CESIUM_RTC)).is_some());
+    let (mut had_instances, mut had_visibility) = (false, false);
+    for all in document.nodes.sound_mut().filter_map(|node| node.extensions.as_mut()) {
+        had_instances |= all.instancing.take_if(|_| is_ignored(INSTANCING)).is_some();
+        had_visibility |= all.visibility.take_if(|_| is_ignored(VISIBILITY)).is_some();
+    }
+    let found = [(CESIUM_RTC, had_centre), (INSTANCING, had_instances), (VISIBILITY, had_visibility)];
+    found.into_iter().filter_map(|(name, was_there)| was_there.then_some(name)).collect()
 }

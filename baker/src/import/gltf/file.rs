@@ -44,7 +44,7 @@ pub struct GltfFile {
 impl GltfFile {
     /// Reads the file at `path` and its buffers, and checks that raykiln supports what it needs. No geometry
     /// is decoded, and no image is opened.
-    pub fn read(path: &Path, options: &ImportOptions) -> std::result::Result<GltfFile, ImportError> {
+    pub fn read(path: &Path, options: &ImportOptions) -> Result<GltfFile, ImportError> {
         Self::read_files(path, options).map_err(|fault| fault.in_file(path))
     }
 
@@ -102,7 +102,7 @@ impl GltfFile {
     }
 
     /// Decodes and poses the scene, on rayon's threads. The result does not depend on their number.
-    pub fn import(&self) -> std::result::Result<Scene, ImportError> {
+    pub fn import(&self) -> Result<Scene, ImportError> {
         let import = || {
             let budget = Budget::for_input(self.buffers.input_bytes());
             let reader = Reader::new(&self.document, self.buffers.contents(&self.document)?, budget);

@@ -1,7 +1,7 @@
 //! JSON as glTF's writers spell it.
 
 use std::fmt;
-use std::ops::{Deref, DerefMut};
+use std::ops::Deref;
 
 use serde::de::{self, DeserializeOwned, IntoDeserializer, Unexpected};
 use serde::{Deserialize, Deserializer};
@@ -20,15 +20,12 @@ pub fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {
 }
 
 /// Parses one value of a file.
-pub fn value<T: DeserializeOwned>(text: &str) -> std::result::Result<T, Box<Flaw>> {
+pub fn value<T: DeserializeOwned>(text: &str) -> Result<T, Box<Flaw>> {
     serde_json::from_str(text).or_else(|error| second_reading(text, &error))
 }
 
 /// Keeping track of the place is slow, so only a failure pays for it.
-fn second_reading<T: DeserializeOwned>(
-    text: &str,
-    error: &serde_json::Error,
-) -> std::result::Result<T, Box<Flaw>> {
+fn second_reading<T: DeserializeOwned>(text: &str, error: &serde_json::Error) -> Result<T, Box<Flaw>> {
     // glTF lets the last of two equal keys win. Derived structs refuse that, and a `Value` allows it.
     let has_duplicate = error.to_string().starts_with("duplicate field");
     let merged = has_duplicate.then(|| text.parse::<serde_json::Value>().ok()).flatten();
@@ -80,7 +77,7 @@ impl Flaw {
 pub struct Name(Box<str>);
 
 impl<'de> Deserialize<'de> for Name {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         deserializer.deserialize_bytes(Name(Box::default()))
     }
 }
@@ -92,7 +89,7 @@ impl de::Visitor<'_> for Name {
         f.write_str("a string")
     }
 
-    fn visit_bytes<E>(self, bytes: &[u8]) -> std::result::Result<Name, E> {
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Name, E> {
         Ok(Name(String::from_utf8_lossy(bytes).into()))
     }
 }
@@ -110,7 +107,7 @@ impl Deref for Name {
 pub struct Whole(pub usize);
 
 impl<'de> Deserialize<'de> for Whole {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         /// The largest integer that glTF allows. Sizes this small can be added, and multiplied by an
         /// element's size, without overflow.
         const MAX: f64 = ((1u64 << 53) - 1) as f64;
@@ -133,9 +130,7 @@ impl fmt::Display for Whole {
 }
 
 /// Reads one of the `gltf` crate's numeric codes from any spelling of a [`Whole`].
-pub fn code<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
-    deserializer: D,
-) -> std::result::Result<T, D::Error> {
+pub fn code<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<T, D::Error> {
     let Whole(code) = Whole::deserialize(deserializer)?;
     T::deserialize(u64::from(u32::try_from(code).unwrap_or(u32::MAX)).into_deserializer())
 }
@@ -143,7 +138,7 @@ pub fn code<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
 /// An array, which some writers spell `null` when it is empty.
 #[derive(Debug, Deserialize)]
 #[serde(from = "Option<Box<[T]>>")]
-pub struct List<T>(Box<[T]>);
+pub struct List<T>(pub Box<[T]>);
 
 impl<T> From<Option<Box<[T]>>> for List<T> {
     fn from(items: Option<Box<[T]>>) -> Self {
@@ -162,11 +157,5 @@ impl<T> Deref for List<T> {
 
     fn deref(&self) -> &[T] {
         &self.0
-    }
-}
-
-impl<T> DerefMut for List<T> {
-    fn deref_mut(&mut self) -> &mut [T] {
-        &mut self.0
     }
 }

@@ -44,8 +44,10 @@ impl<'a> MeshPlan<'a> {
             .flat_map(|part| part.triangles.as_flattened().iter().map(|&at| part.vertices[at as usize]));
         let placement = skin.placement(corners);
         let inverse = placement.inverse();
-        let parts =
-            parts.into_iter().map(|part| part.map_vertices(|it| narrow(inverse.transform_point3(it))));
+        let parts = parts.into_iter().map(|Geometry { vertices, triangles }| Geometry {
+            vertices: vertices.into_iter().map(|vertex| narrow(inverse.transform_point3(vertex))).collect(),
+            triangles,
+        });
         Ok((self.join(reader, parts.collect())?, Some(placement)))
     }
 

@@ -1,7 +1,7 @@
 //! `EXT_meshopt_compression` and `KHR_meshopt_compression`.
 
 use bytemuck::cast_slice_mut;
-use meshopt::ffi;
+use meshopt::{decode_filter_color, decode_filter_exp, decode_filter_oct, decode_filter_quat, ffi};
 
 use super::document::{Meshopt, MeshoptFilter as Filter, MeshoptMode as Mode};
 use crate::import::fault::{Result, refuse};
@@ -34,22 +34,12 @@ pub fn decode(stream: &[u8], layout: &Meshopt, budget: &Budget) -> Result<Vec<u3
 
     match (mode, layout.filter.unwrap_or(Filter::None), stride) {
         (_, Filter::None, _) => {}
-        (Mode::Attributes, Filter::Octahedral, 4) => {
-            meshopt::decode_filter_oct::<i8>(cast_slice_mut(&mut words))
-        }
-        (Mode::Attributes, Filter::Octahedral, 8) => {
-            meshopt::decode_filter_oct::<i16>(cast_slice_mut(&mut words))
-        }
-        (Mode::Attributes, Filter::Quaternion, 8) => meshopt::decode_filter_quat(cast_slice_mut(&mut words)),
-        (Mode::Attributes, Filter::Exponential, _) => {
-            meshopt::decode_filter_exp::<1>(cast_slice_mut(&mut words))
-        }
-        (Mode::Attributes, Filter::Color, 4) => {
-            meshopt::decode_filter_color::<u8>(cast_slice_mut(&mut words))
-        }
-        (Mode::Attributes, Filter::Color, 8) => {
-            meshopt::decode_filter_color::<u16>(cast_slice_mut(&mut words))
-        }
+        (Mode::Attributes, Filter::Octahedral, 4) => decode_filter_oct::<i8>(cast_slice_mut(&mut words)),
+        (Mode::Attributes, Filter::Octahedral, 8) => decode_filter_oct::<i16>(cast_slice_mut(&mut words)),
+        (Mode::Attributes, Filter::Quaternion, 8) => decode_filter_quat(cast_slice_mut(&mut words)),
+        (Mode::Attributes, Filter::Exponential, _) => decode_filter_exp::<1>(cast_slice_mut(&mut words)),
+        (Mode::Attributes, Filter::Color, 4) => decode_filter_color::<u8>(cast_slice_mut(&mut words)),
+        (Mode::Attributes, Filter::Color, 8) => decode_filter_color::<u16>(cast_slice_mut(&mut words)),
         (_, filter, _) => {
             refuse!(
                 Invalid,

@@ -11,7 +11,7 @@ use crate::import::ErrorKind;
 use crate::import::fault::Result;
 
 /// A value, or why it could not be read.
-pub struct Deferred<T>(std::result::Result<T, Box<Flaw>>);
+pub struct Deferred<T>(Result<T, Box<Flaw>>);
 
 impl<T> Deferred<T> {
     /// `place` is the value's own in the file.
@@ -21,7 +21,7 @@ impl<T> Deferred<T> {
 }
 
 impl<'de, T: DeserializeOwned> Deserialize<'de> for Deferred<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         <&RawValue>::deserialize(deserializer).map(|raw| Deferred(json::value(raw.get())))
     }
 }
@@ -56,7 +56,8 @@ impl<T> Objects<T> {
     }
 
     pub fn sound_mut(&mut self) -> impl Iterator<Item = &mut T> {
-        self.0.iter_mut().filter_map(|item| item.0.as_mut().ok())
+        let Objects(List(items)) = self;
+        items.iter_mut().filter_map(|item| item.0.as_mut().ok())
     }
 }
 

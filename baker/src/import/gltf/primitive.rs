@@ -12,7 +12,7 @@ use super::draco;
 use super::json::Whole;
 use super::pose::{Influences, Pose};
 use super::reader::Reader;
-use super::topology::{Topology, UsedVertices};
+use super::topology::{Topology, used_vertices};
 use crate::import::fault::{At, Result, refuse};
 use crate::import::warnings::Warnings;
 
@@ -22,12 +22,6 @@ const BOOKKEEPING_BYTES: usize = 32;
 pub struct Geometry<Vertex> {
     pub vertices: Vec<Vertex>,
     pub triangles: Vec<[u32; 3]>,
-}
-
-impl<Vertex> Geometry<Vertex> {
-    pub fn map_vertices<Other>(self, convert: impl Fn(Vertex) -> Other) -> Geometry<Other> {
-        Geometry { vertices: self.vertices.into_iter().map(convert).collect(), triangles: self.triangles }
-    }
 }
 
 /// A primitive with triangles, paid for and ready to decode.
@@ -111,9 +105,9 @@ impl<'a> PrimitivePlan<'a> {
             }
             (None, None) => self.topology.triangles((0..positions.len() as u32).collect()),
         };
-        let used = UsedVertices::select(&mut triangles, positions.len())?;
+        let used = used_vertices(&mut triangles, positions.len())?;
         if self.morphs.is_empty() && pose.skin.is_none() {
-            let vertices = used.iter().map(|vertex| store(positions.get(vertex).into())).collect();
+            let vertices = used.map(|vertex| store(positions.get(vertex).into())).collect();
             return Ok(Geometry { vertices, triangles });
         }
 
@@ -123,46 +117,31 @@ impl<'a> PrimitivePlan<'a> {
                 .budget
                 .spend(self.morphs.len() + 2 * self.joint_sets, positions.len() * size_of::<[f32; 4]>())?;
         }
-        let morphs = self.displacements(reader, positions.len())?;
-        let influences = self.influences(reader, draco.as_ref(), positions.len())?;
-        let posed = used.iter().map(|vertex| {
+        let one_per_vertex = |elements: &Elements, name: &str| match (elements.len(), positions.len()) {
+            (own, count) if own == count => Ok(()),
+            (own, count) => refuse!(Invalid, "{name} has {own} vertices, and POSITION has {count}"),
+        };
+        let morph = |&(accessor, weight): &(Whole, f64)| {
+            let displacements = reader.accessor(accessor, Type::Vec3).at("targets")?;
+            one_per_vertex(&displacements, "a morph target").map(|()| (displacements, weight))
+        };
+        let morphs = self.morphs.iter().map(morph).collect::<Result<Vec<_>>>()?;
+        let read = |semantic: Semantic| {
+            let elements = self.attribute(reader, draco.as_ref(), semantic.clone(), Type::Vec4)?;
+            one_per_vertex(&elements, &semantic.to_string()).map(|()| elements)
+        };
+        let set =
+            |n| Ok(Influences { joints: read(Semantic::Joints(n))?, weights: read(Semantic::Weights(n))? });
+        let influences = (0..self.joint_sets as u32).map(set).collect::<Result<Vec<_>>>()?;
+
+        let posed = used.map(|vertex| {
             let displacement: DVec3 =
                 morphs.iter().map(|(all, weight)| DVec3::from(all.get(vertex)) * weight).sum();
             let morphed = DVec3::from(positions.get(vertex)) + displacement;
-            pose.skin
-                .as_ref()
-                .map_or(Ok(morphed), |skin| skin.apply(morphed, vertex, &influences))
-                .map(&store)
+            let Some(skin) = &pose.skin else { return Ok(store(morphed)) };
+            skin.apply(morphed, vertex, &influences).map(&store)
         });
         Ok(Geometry { vertices: posed.collect::<Result<_>>()?, triangles })
-    }
-
-    fn displacements<'r>(&self, reader: &'r Reader, vertex_count: usize) -> Result<Vec<(Elements<'r>, f64)>> {
-        let read = |&(accessor, weight)| {
-            let displacements = reader.accessor(accessor, Type::Vec3).at("targets")?;
-            Ok((one_per_vertex(displacements, vertex_count, "a morph target")?, weight))
-        };
-        self.morphs.iter().map(read).collect()
-    }
-
-    fn influences<'r>(
-        &self,
-        reader: &'r Reader,
-        draco: Option<&draco::Decoded>,
-        vertex_count: usize,
-    ) -> Result<Vec<Influences<'r>>> {
-        let read = |semantic: Semantic| {
-            let name = semantic.to_string();
-            one_per_vertex(self.attribute(reader, draco, semantic, Type::Vec4)?, vertex_count, &name)
-        };
-        (0..self.joint_sets as u32)
-            .map(|set| {
-                Ok(Influences {
-                    joints: read(Semantic::Joints(set))?,
-                    weights: read(Semantic::Weights(set))?,
-                })
-            })
-            .collect()
     }
 
     /// An attribute from the Draco data where that has it, else from its accessor.
@@ -187,11 +166,4 @@ impl<'a> PrimitivePlan<'a> {
         };
         read().map_err(|fault| fault.at(semantic.to_string()))
     }
-}
-
-fn one_per_vertex<'a>(elements: Elements<'a>, vertex_count: usize, name: &str) -> Result<Elements<'a>> {
-    if elements.len() != vertex_count {
-        refuse!(Invalid, "{name} has {} vertices, and POSITION has {vertex_count}", elements.len());
-    }
-    Ok(elements)
 }

@@ -1,6 +1,6 @@
 //! From a primitive's indices to its triangles and the vertices that they use.
 
-use std::ops::Range;
+use std::mem;
 
 use gltf::json::mesh::Mode;
 use gltf::json::validation::Checked;
@@ -51,34 +51,23 @@ impl Topology {
 
 /// The vertices to decode: never more than three a triangle. Some exporters give thousands of primitives
 /// one accessor of all the scene's vertices.
-pub enum UsedVertices {
-    Run(Range<u32>),
-    Scattered(Vec<u32>),
-}
-
-impl UsedVertices {
-    /// Finds them among `vertex_count`, and renumbers `triangles` to count through them.
-    pub fn select(triangles: &mut [[u32; 3]], vertex_count: usize) -> Result<UsedVertices> {
-        let corners = triangles.as_flattened_mut();
-        let (Some(first), Some(last)) = (corners.iter().copied().min(), corners.iter().copied().max()) else {
-            return Ok(UsedVertices::Run(0..0));
-        };
-        if last as usize >= vertex_count {
-            refuse!(Invalid, "index {last} is out of range: POSITION has {vertex_count} vertices");
+///
+/// It finds them among `count`, and renumbers `triangles` to count through them.
+pub fn used_vertices(
+    triangles: &mut [[u32; 3]],
+    count: usize,
+) -> Result<impl Iterator<Item = usize> + use<>> {
+    let corners = triangles.as_flattened_mut();
+    let (run, scattered) = match corners.iter().copied().min().zip(corners.iter().copied().max()) {
+        None => (0..0, Vec::new()),
+        Some((_, last)) if last as usize >= count => {
+            refuse!(Invalid, "index {last} is out of range: POSITION has {count} vertices")
         }
-        if ((last - first) as usize) < corners.len() {
+        Some((first, last)) if ((last - first) as usize) < corners.len() => {
             corners.iter_mut().for_each(|corner| *corner -= first);
-            return Ok(UsedVertices::Run(first..last + 1));
+            (first..last + 1, Vec::new())
         }
-        let renumber = |(number, corner): (u32, &mut u32)| std::mem::replace(corner, number);
-        Ok(UsedVertices::Scattered((0..).zip(corners).map(renumber).collect()))
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = usize> {
-        let (run, scattered) = match self {
-            UsedVertices::Run(run) => (run.clone(), &[][..]),
-            UsedVertices::Scattered(list) => (0..0, &list[..]),
-        };
-        run.chain(scattered.iter().copied()).map(|vertex| vertex as usize)
-    }
+        Some(_) => (0..0, corners.iter_mut().zip(0..).map(|(at, number)| mem::replace(at, number)).collect()),
+    };
+    Ok(run.chain(scattered).map(|vertex| vertex as usize))
 }

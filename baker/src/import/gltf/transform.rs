@@ -37,14 +37,9 @@ impl Trs {
         let [x, y, z, w] = self.rotation.unwrap_or([0.0, 0.0, 0.0, 1.0]);
         let axis = DVec3::new(x, y, z);
         let rotate = |v: DVec3| v + 2.0 * (w * axis.cross(v) + axis.cross(axis.cross(v)));
-        let scale = self.scale.map_or(DVec3::ONE, DVec3::from);
-        let translation = self.translation.map_or(DVec3::ZERO, DVec3::from);
-        DAffine3::from_cols(
-            rotate(DVec3::X) * scale.x,
-            rotate(DVec3::Y) * scale.y,
-            rotate(DVec3::Z) * scale.z,
-            translation,
-        )
+        let scale = self.scale.unwrap_or([1.0; 3]);
+        let [x, y, z] = [0, 1, 2].map(|index| rotate(DVec3::AXES[index]) * scale[index]);
+        DAffine3::from_cols(x, y, z, self.translation.unwrap_or_default().into())
     }
 }
 
