@@ -22,41 +22,28 @@ impl Step {
     }
 }
 
-/// What a step is known by from one bake to the next. It is stored as it prints.
+/// What a step is known by from one bake to the next: its part's kind, then words that tell it from others of that
+/// kind.
 #[derive(Clone, Serialize, Deserialize, PartialEq)]
-#[serde(from = "String", into = "String")]
-pub struct StepName {
-    /// Its part's kind.
-    pub kind: String,
-    /// What tells it from others of that kind, with a space before each word.
-    qualifiers: String,
-}
+pub struct StepName(String);
 
 impl StepName {
     pub fn new(kind: &str) -> StepName {
-        StepName { kind: kind.into(), qualifiers: String::new() }
+        StepName(kind.into())
     }
 
     pub fn and(self, qualifier: impl Display) -> StepName {
-        StepName { qualifiers: format!("{} {qualifier}", self.qualifiers), ..self }
+        StepName(format!("{self} {qualifier}"))
+    }
+
+    pub fn kind(&self) -> &str {
+        self.0.split_once(' ').map_or(&self.0, |(kind, _)| kind)
     }
 }
 
 impl Display for StepName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.kind, self.qualifiers)
-    }
-}
-
-impl From<StepName> for String {
-    fn from(name: StepName) -> String {
-        name.to_string()
-    }
-}
-
-impl From<String> for StepName {
-    fn from(mut kind: String) -> StepName {
-        StepName { qualifiers: kind.split_off(kind.find(' ').unwrap_or(kind.len())), kind }
+        self.0.fmt(f)
     }
 }
 

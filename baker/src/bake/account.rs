@@ -74,7 +74,7 @@ fn count(job: &Job, entry: Key, outcome: Outcome) {
             _ => provenance.and_then(|provenance| provenance.source),
         };
         // Adding a target part to a scene does not make that scene cheaper to bake.
-        let has_new_scene = job.misses.iter().any(|miss| miss.name.kind == SCENE);
+        let has_new_scene = job.misses.iter().any(|miss| miss.name.kind() == SCENE);
         let microseconds = if has_new_scene { microseconds } else { microseconds.max(cost) };
         memo::write(job.store, entry, &Provenance { source, microseconds });
     }

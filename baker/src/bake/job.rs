@@ -72,7 +72,11 @@ impl<'a> Job<'a> {
 
     /// What the parts of this kind were made from, for a step that depends on them.
     pub fn inputs_of(&self, kind: &str) -> Vec<Input> {
-        self.steps.iter().filter(|step| step.name.kind == kind).flat_map(|step| step.inputs.clone()).collect()
+        self.steps
+            .iter()
+            .filter(|step| step.name.kind() == kind)
+            .flat_map(|step| step.inputs.clone())
+            .collect()
     }
 
     /// Announces `work` and times it. It fails only if the bake is cancelled.
@@ -115,7 +119,7 @@ impl<'a> Job<'a> {
             self.phase("write", || store.put_part(&new))??;
             part = Some(new);
         }
-        if name.kind == SCENE {
+        if name.kind() == SCENE {
             self.scene_claim = Some(claim);
         }
         self.misses.push(Miss { name, key, was_damaged: damage.is_some(), remedy });

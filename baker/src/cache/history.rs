@@ -49,7 +49,7 @@ impl Record {
 
     /// Whether the step with this name makes a kind of target part that this bake had none of.
     fn lacks_targets_like(&self, name: &StepName) -> bool {
-        name.kind != program::KIND && self.steps.iter().all(|step| step.name.kind != name.kind)
+        name.kind() != program::KIND && self.steps.iter().all(|step| step.name.kind() != name.kind())
     }
 
     /// Why this bake did not find the part of the step with this name, which was not damaged.
@@ -187,6 +187,7 @@ mod tests {
         let stored = format!(r#"{{"entry":"{key}","backend":"cpu","version":"0.1.0","steps":[{step}]}}"#);
         let record: Record = serde_json::from_str(&stored).unwrap();
         assert!(record.steps[0].name == StepName::new("program").and("a b.cu"));
+        assert_eq!(record.steps[0].name.kind(), "program");
         assert_eq!(serde_json::to_string(&record).unwrap(), stored);
     }
 
@@ -195,7 +196,7 @@ mod tests {
         let last = record("optix", &[(InputKind::Driver, "the driver", "580")]);
         for name in ["program a.cu", "pipeline of a"] {
             assert_eq!(
-                record("auto", &[]).explain_part(&name.to_owned().into(), &last),
+                record("auto", &[]).explain_part(&StepName::new(name), &last),
                 [Reason::NewPart(name.into())]
             );
         }
