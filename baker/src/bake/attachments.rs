@@ -59,11 +59,7 @@ impl Baker {
 
 #[cfg(feature = "optix")]
 pub fn option_inputs(Options { ray_types, any_hit, debug, .. }: Options) -> Vec<Input> {
-    let ray_types =
-        Input::option("--ray-types", (ray_types != Options::default().ray_types).then_some(ray_types));
-    ray_types
-        .into_iter()
-        .chain(Input::switch("--any-hit", any_hit))
-        .chain(Input::switch("--debug", debug))
-        .collect()
+    let ray_types = (ray_types != Options::default().ray_types).then_some(ray_types);
+    let switches = [Input::switch("--any-hit", any_hit), Input::switch("--debug", debug)];
+    [Input::option("--ray-types", ray_types)].into_iter().chain(switches).flatten().collect()
 }

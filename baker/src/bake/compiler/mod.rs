@@ -54,6 +54,7 @@ impl Default for ProgramOptions {
 pub struct Unit<'a> {
     sources: SourceFiles,
     options: &'a ProgramOptions,
+    settings: Settings,
     nvrtc: &'a Nvrtc,
 }
 
@@ -62,11 +63,10 @@ impl<'a> Unit<'a> {
         if options.max_registers.is_some_and(|limit| !(24..=255).contains(&limit)) {
             return Err(Error::BadOption("a program may be limited to between 24 and 255 registers".into()));
         }
-        Ok(Unit {
-            sources: SourceFiles::read(path, &options.include_folders, options.debug)?,
-            options,
-            nvrtc,
-        })
+        let sources = SourceFiles::read(path, &options.include_folders, options.debug)?;
+        let settings =
+            Settings { max_registers: options.max_registers.unwrap_or(0), is_debug: options.debug.into() };
+        Ok(Unit { sources, options, settings, nvrtc })
     }
 
     fn flags(&self) -> Vec<String> {
@@ -76,13 +76,6 @@ impl<'a> Unit<'a> {
         flags.extend(self.options.debug.then(|| "-lineinfo".into()));
         flags.extend(self.options.defines.iter().map(|define| format!("-D{define}")));
         flags
-    }
-
-    fn settings(&self) -> Settings {
-        Settings {
-            max_registers: self.options.max_registers.unwrap_or(0),
-            is_debug: self.options.debug.into(),
-        }
     }
 
     /// The step that compiles it.
@@ -95,7 +88,7 @@ impl<'a> Unit<'a> {
         let recipe = Recipe::new("raykiln program")
             .with(ours.as_bytes(), [Input::new(InputKind::Compiler, HEADERS[0].0, format_args!("{ours:.8}"))])
             .with(self.nvrtc.to_string(), [Input::new(InputKind::Compiler, "NVRTC", self.nvrtc)])
-            .with(bytemuck::bytes_of(&self.settings()), settings.into_iter().flatten())
+            .with(bytemuck::bytes_of(&self.settings), settings.into_iter().flatten())
             .with(
                 self.flags().join("\0"),
                 defines.into_iter().chain(Input::switch("--no-fast-math", !fast_math)),
@@ -113,7 +106,7 @@ impl<'a> Unit<'a> {
         let ptx = ptx.ok_or_else(|| failed(format!("it does not compile:\n{}", log.trim_end())))?;
         let ptx = String::from_utf8_lossy(&ptx);
         let ptx = ptx.trim_end_matches('\0');
-        let part = program::part(key, ptx, self.settings(), &signatures(ptx).map_err(failed)?);
+        let part = program::part(key, ptx, self.settings, &signatures(ptx).map_err(failed)?);
         Ok((part, log.lines().filter(|line| line.contains("): warning")).map(From::from).collect()))
     }
 }

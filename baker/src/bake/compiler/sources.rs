@@ -44,11 +44,8 @@ impl SourceFiles {
                     Some((paths.find(|path| path.is_file())?, name, rest))
                 });
                 match included {
-                    Some((path, name, rest)) => text.extend(
-                        format!("#include \"{}\"", sources.add(path, name)?)
-                            .bytes()
-                            .chain(rest.iter().copied()),
-                    ),
+                    Some((path, name, rest)) => text
+                        .extend([b"#include \"", sources.add(path, name)?.as_bytes(), b"\"", rest].concat()),
                     None => text.extend(line),
                 }
             }
