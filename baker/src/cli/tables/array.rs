@@ -46,7 +46,7 @@ pub fn read(path: &Path, element: &Element) -> Result<(Vec<u64>, Vec<u8>), Table
 fn read_as(path: &Path, element: &Element) -> Result<(Vec<u64>, Vec<u8>), Fault> {
     let file = File::open(path)?;
     let is_pipe = !file.metadata()?.is_file();
-    let mut file = if is_pipe { NpyFile::of_stream(Box::new(file))? } else { NpyFile::of_file(file)? };
+    let mut file = if is_pipe { NpyFile::of_stream(file)? } else { NpyFile::of_file(file)? };
     let (unfit, size) = (Fault::Unfit { dtype: file.dtype.descr(), element: *element }, file.size);
     if size == 0 {
         return Err(unfit);

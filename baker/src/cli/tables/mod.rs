@@ -5,7 +5,6 @@
 pub mod array;
 mod error;
 mod format;
-mod hits;
 mod observers;
 mod rays;
 mod read;
@@ -16,7 +15,6 @@ mod write;
 
 pub use error::TableError;
 pub use format::Format;
-pub use hits::HitWriter;
 pub use observers::{Observers, read_observers};
 pub use rays::RayReader;
-pub use write::{CsvWriter, write_array_header};
+pub use write::{CsvWriter, HitWriter, write_array_header};

@@ -1,10 +1,10 @@
 //! Reads the rows of a CSV file, as numpy, pandas, spreadsheets and people write it.
 
+use std::io::Read;
 use std::mem;
 
 use super::doubts::Doubts;
 use super::header::Layout;
-use super::input::Stream;
 use super::number::Numbers;
 use super::preamble::Preamble;
 use super::text::{TextRows, is_comment};
@@ -25,15 +25,9 @@ pub struct CsvReader {
 }
 
 impl CsvReader {
-    pub fn new(text: Stream, schema: &'static Schema) -> Result<Self, Fault> {
+    pub fn new(text: impl Read + Send + 'static, schema: &'static Schema) -> Result<Self, Fault> {
         let mut rows = TextRows::new(text, schema.required.len());
-        let Preamble { separator, layout, header, has_rows, hollow_rows } =
-            Preamble::read(&mut rows, schema)?;
-        let doubts = Doubts {
-            hollow_rows,
-            ignored_columns: layout.possible_misspellings(&header, schema),
-            counted_rows: header.is_empty().then_some(0),
-        };
+        let Preamble { separator, layout, has_rows, doubts } = Preamble::read(&mut rows, schema)?;
         let numbers = Numbers::default();
         Ok(Self { rows, schema, separator, layout, numbers, first_row_waits: has_rows, sum: 0.0, doubts })
     }

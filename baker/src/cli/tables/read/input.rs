@@ -4,24 +4,25 @@ use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
 
+use super::csv::CsvReader;
+use super::npy::NpyFile;
+use super::npy_rows::NpyRows;
 use crate::tables::error::Fault;
 use crate::tables::format::Format;
+use crate::tables::schema::Schema;
 
 const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 
-pub type Stream = Box<dyn Read + Send>;
-
-pub enum Input {
-    Text(Stream),
-    ArrayFile(File),
-    ArrayStream(Stream),
+pub enum Rows {
+    Npy(NpyRows),
+    Csv(Box<CsvReader>),
 }
 
-impl Input {
+impl Rows {
     /// `-` is standard input.
-    pub fn open(path: &Path) -> Result<Input, Fault> {
+    pub fn open(path: &Path, schema: &'static Schema) -> Result<Rows, Fault> {
         if path == Path::new("-") {
-            return Input::by_content(Box::new(io::stdin()));
+            return Rows::by_content(io::stdin(), schema);
         }
         if path.is_dir() {
             return Err(Fault::Folder);
@@ -30,18 +31,21 @@ impl Input {
         let is_any_text =
             |name: &std::ffi::OsStr| ["tsv", "txt"].iter().any(|it| name.eq_ignore_ascii_case(it));
         if !file.metadata()?.is_file() || path.extension().is_none_or(is_any_text) {
-            return Input::by_content(Box::new(file));
+            return Rows::by_content(file, schema);
         }
         Ok(match Format::of(path)? {
-            Format::Npy => Input::ArrayFile(file),
-            Format::Csv => Input::Text(Box::new(file)),
+            Format::Npy => Rows::Npy(NpyRows::new(NpyFile::of_file(file)?, schema)?),
+            Format::Csv => Rows::Csv(Box::new(CsvReader::new(file, schema)?)),
         })
     }
 
-    fn by_content(mut stream: Stream) -> Result<Input, Fault> {
+    fn by_content(mut stream: impl Read + Send + 'static, schema: &'static Schema) -> Result<Rows, Fault> {
         let mut start = Vec::new();
         stream.by_ref().take(NPY_MAGIC.len() as u64).read_to_end(&mut start)?;
-        let kind = if start == NPY_MAGIC { Input::ArrayStream } else { Input::Text };
-        Ok(kind(Box::new(Cursor::new(start).chain(stream))))
+        let (is_array, whole) = (start == NPY_MAGIC, Cursor::new(start).chain(stream));
+        Ok(match is_array {
+            true => Rows::Npy(NpyRows::new(NpyFile::of_stream(whole)?, schema)?),
+            false => Rows::Csv(Box::new(CsvReader::new(whole, schema)?)),
+        })
     }
 }

@@ -13,21 +13,14 @@ mod units;
 
 use std::path::{Path, PathBuf};
 
-use self::csv::CsvReader;
-use self::input::Input;
+use self::input::Rows;
 pub use self::npy::{AnyNumber, NpyFile};
-use self::npy_rows::NpyRows;
-use super::error::{Fault, TableError};
+use super::error::TableError;
 use super::schema::Schema;
 
 pub struct TableReader {
     path: PathBuf,
     rows: Rows,
-}
-
-enum Rows {
-    Npy(NpyRows),
-    Csv(Box<CsvReader>),
 }
 
 impl TableReader {
@@ -66,15 +59,5 @@ impl TableReader {
             Rows::Csv(csv) => csv.read(at_most, visit),
         }
         .map_err(|fault| fault.in_file(&self.path))
-    }
-}
-
-impl Rows {
-    fn open(path: &Path, schema: &'static Schema) -> Result<Self, Fault> {
-        Ok(match Input::open(path)? {
-            Input::ArrayFile(file) => Self::Npy(NpyRows::new(NpyFile::of_file(file)?, schema)?),
-            Input::ArrayStream(stream) => Self::Npy(NpyRows::new(NpyFile::of_stream(stream)?, schema)?),
-            Input::Text(text) => Self::Csv(Box::new(CsvReader::new(text, schema)?)),
-        })
     }
 }

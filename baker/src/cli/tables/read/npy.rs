@@ -5,7 +5,6 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use super::input::Stream;
 use crate::tables::error::Fault;
 
 /// A number of any type.
@@ -38,7 +37,7 @@ enum Data {
     /// With the offset of its first element.
     File(File, u64),
     /// In C order, with how many bytes it has given.
-    Stream(Stream, u64),
+    Stream(Box<dyn Read + Send>, u64),
 }
 
 fn read_header(input: impl Read) -> Result<NpyHeader, Fault> {
@@ -52,10 +51,10 @@ impl NpyFile {
         Ok(Self::new(&header, Data::File(file, start)))
     }
 
-    pub fn of_stream(mut stream: Stream) -> Result<Self, Fault> {
+    pub fn of_stream(mut stream: impl Read + Send + 'static) -> Result<Self, Fault> {
         let header = read_header(&mut stream)?;
         if header.order() == Order::C {
-            return Ok(Self::new(&header, Data::Stream(stream, 0)));
+            return Ok(Self::new(&header, Data::Stream(Box::new(stream), 0)));
         }
         // No row is whole until the last column comes.
         let mut file = tempfile::tempfile()?;

@@ -47,10 +47,7 @@ impl Numbers {
 
     /// For when no more can be learnt of the decimal mark.
     pub fn finish(&mut self) -> Result<(), Fault> {
-        match self.doubt.is_some() && !self.has_comma {
-            true => self.doubt.take().map_or(Ok(()), Err),
-            false => Ok(()),
-        }
+        self.doubt.take_if(|_| !self.has_comma).map_or(Ok(()), Err)
     }
 }
 
@@ -59,12 +56,8 @@ pub fn is_numeric(cell: &str) -> bool {
 }
 
 fn parse(cell: &str) -> Option<(f64, Mark)> {
-    let plain = |text: &str| {
-        Some((
-            text.parse().ok()?,
-            if text.bytes().any(|byte| byte == b'.') { Mark::Point } else { Mark::Unknown },
-        ))
-    };
+    let mark = |text: &str| if text.bytes().any(|byte| byte == b'.') { Mark::Point } else { Mark::Unknown };
+    let plain = |text: &str| Some((text.parse().ok()?, mark(text)));
     plain(cell).or_else(|| {
         let ascii = |character| if MINUS_SIGNS.contains(&character) { '-' } else { narrow(character) };
         let text: String = cell.trim().chars().map(ascii).collect();

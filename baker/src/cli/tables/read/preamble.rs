@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::doubts::Doubts;
 use super::header::{self, Layout, SEPARATORS};
 use super::text::{TextRows, is_comment};
-use super::units::{self, Units};
+use super::units;
 use crate::tables::error::Fault;
 use crate::tables::schema::Schema;
 
@@ -17,12 +18,9 @@ const MAX_LABEL_ROWS: usize = 3;
 pub struct Preamble {
     pub separator: u8,
     pub layout: Layout,
-    /// Empty where the file names no columns.
-    pub header: Vec<String>,
     /// Whether the reader is left on a row of data.
     pub has_rows: bool,
-    /// Rows of empty cells between the header and that row.
-    pub hollow_rows: u64,
+    pub doubts: Doubts,
 }
 
 impl Preamble {
@@ -31,7 +29,8 @@ impl Preamble {
             schema,
             stated: None,
             titles: Vec::new(),
-            comments: Comments::default(),
+            commented_names: None,
+            commented_units: None,
             header: None,
             hollow_rows: 0,
         };
@@ -65,19 +64,14 @@ impl Row {
     }
 }
 
+#[derive(Default)]
 struct Header {
     line: u64,
     separator: u8,
+    /// Empty where the file names no columns.
     names: Vec<String>,
     layout: Layout,
     labels: Vec<Row>,
-}
-
-/// The last comments that list the columns and their units, each with its line.
-#[derive(Default)]
-struct Comments {
-    names: Option<(Vec<String>, u64)>,
-    units: Option<(Vec<String>, u64)>,
 }
 
 /// The rows so far.
@@ -86,7 +80,9 @@ struct Top {
     /// By a `sep=` line.
     stated: Option<u8>,
     titles: Vec<Row>,
-    comments: Comments,
+    /// The last comments that list the columns and their units, each with its line.
+    commented_names: Option<(Vec<String>, u64)>,
+    commented_units: Option<(Vec<String>, u64)>,
     header: Option<Header>,
     /// Since the header.
     hollow_rows: u64,
@@ -106,9 +102,9 @@ impl Top {
         if is_comment(text.as_bytes()) {
             let words = header::words_in_comment(&text);
             if header::is_list_of_columns(&words, self.schema) {
-                self.comments.names = Some((words, line));
+                self.commented_names = Some((words, line));
             } else if words.iter().filter(|word| units::of(word).is_some()).count() > 1 {
-                self.comments.units = Some((words, line));
+                self.commented_units = Some((words, line));
             }
             return Ok(None);
         }
@@ -162,35 +158,31 @@ impl Top {
 
     fn conclude(mut self, first_data: Option<Row>) -> Result<Preamble, Fault> {
         let has_rows = first_data.is_some();
-        let hollow_rows = if has_rows { self.hollow_rows } else { 0 };
         let Header { line, separator, names, layout, labels } = match (self.header.take(), first_data) {
             (Some(header), _) => header,
             (None, Some(row)) => self.implied_header(&row)?,
             (None, None) => match self.titles.last() {
                 Some(last) => return Err(self.refusal(&self.titles, last.separator)),
-                None => {
-                    return Ok(Preamble {
-                        separator: b',',
-                        layout: Layout::default(),
-                        header: Vec::new(),
-                        has_rows,
-                        hollow_rows,
-                    });
-                }
+                None => Header { separator: b',', ..Header::default() },
             },
         };
 
         // The row just above may head groups of columns, with a unit for each.
         let groups = self.titles.last().and_then(|row| Some((row.split_by(separator).ok()?, row.line)));
         let groups = groups.filter(|(cells, _)| header::filled_len(cells) > 1);
-        let commented = self.comments.units.as_ref().filter(|(words, _)| words.len() == layout.columns.len());
+        let commented =
+            self.commented_units.as_ref().filter(|(words, _)| words.len() == layout.columns.len());
         let labels = labels.iter().map(|row| (&row.splits[&separator][..], row.line));
         let headings = groups.into_iter().chain([(&names[..], line)]).chain(labels);
-        let mut units = Units::default();
-        for (cells, line) in headings.chain(commented.map(|(words, line)| (&words[..], *line))) {
-            units.check(layout.read_cells(cells)).map_err(|fault| fault.on_line(line))?;
-        }
-        Ok(Preamble { separator, layout, header: names, has_rows, hollow_rows })
+        let rows = headings.chain(commented.map(|(words, line)| (&words[..], *line)));
+        let cells = |(row, line)| layout.read_cells(row).map(move |(column, cell)| (column, cell, line));
+        units::check(rows.flat_map(cells))?;
+        let doubts = Doubts {
+            hollow_rows: if has_rows { self.hollow_rows } else { 0 },
+            ignored_columns: layout.possible_misspellings(&names, self.schema),
+            counted_rows: names.is_empty().then_some(0),
+        };
+        Ok(Preamble { separator, layout, has_rows, doubts })
     }
 
     /// For data that no row names the columns of.
@@ -206,7 +198,7 @@ impl Top {
         if !others.is_empty() {
             return Err(self.refusal(&others, separator));
         }
-        let (layout, (names, line)) = match self.comments.names.take() {
+        let (layout, (names, line)) = match self.commented_names.take() {
             Some((names, line)) => (Layout::commented(&names, cells, schema), (names, line)),
             None => (Layout::unnamed(cells, schema), (Vec::new(), first_data.line)),
         };
@@ -225,12 +217,10 @@ impl Top {
             Err(open_quote) => return open_quote,
         };
         let fault = match header::is_data(cells, schema) {
-            true if header::is_wide(cells, schema) => Fault::unknown_header(cells, schema),
-            true => Fault::UnnamedColumns { found: header::filled_len(cells), schema },
-            false => {
-                Layout::named(cells, schema).err().unwrap_or_else(|| Fault::unknown_header(cells, schema))
-            }
+            true if header::is_wide(cells, schema) => None,
+            true => Some(Fault::UnnamedColumns { found: header::filled_len(cells), schema }),
+            false => Layout::named(cells, schema).err(),
         };
-        fault.on_line(row.line)
+        fault.unwrap_or_else(|| Fault::unknown_header(cells, schema)).on_line(row.line)
     }
 }

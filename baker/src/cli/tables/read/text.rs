@@ -1,11 +1,10 @@
 //! Splits text into rows of cells, and knows which line each came from. It never goes back, so a pipe will do.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::input::Stream;
 use super::number::is_numeric;
 use crate::tables::error::Fault;
 
@@ -13,7 +12,7 @@ use crate::tables::error::Fault;
 const MAX_ROW_BYTES: usize = 4 << 20;
 
 pub struct TextRows {
-    input: BufReader<Stream>,
+    input: BufReader<Box<dyn Read + Send>>,
     follows_return: bool,
     /// Whole lines that have been read, each ending in `\n`. The current row is `start..end`.
     text: Vec<u8>,
@@ -34,7 +33,7 @@ pub struct TextRows {
 
 impl TextRows {
     /// Starts before the first row.
-    pub fn new(bytes: Stream, row_numbers: usize) -> Self {
+    pub fn new(bytes: impl Read + Send + 'static, row_numbers: usize) -> Self {
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
         Self {
             input: BufReader::with_capacity(1 << 16, Box::new(text)),

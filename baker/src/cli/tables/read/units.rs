@@ -60,19 +60,10 @@ pub fn without_suffix(words: &[String]) -> &[String] {
     }
 }
 
-/// The first unit that a table gave, with its column.
-#[derive(Default)]
-pub struct Units(Option<(&'static str, &'static str)>);
-
-impl Units {
-    /// Takes in a row's cells, each with its column's name.
-    pub fn check<'a>(&mut self, cells: impl Iterator<Item = (&'static str, &'a str)>) -> Result<(), Fault> {
-        for (column, unit) in cells.filter_map(|(column, cell)| Some((column, of(cell)?))) {
-            let first = *self.0.get_or_insert((column, unit));
-            if first.1 != unit {
-                return Err(Fault::MixedUnits { first, other: (column, unit) });
-            }
-        }
-        Ok(())
-    }
+/// Fails on the first of some headings, each with its column and line, whose unit differs from an earlier one's.
+pub fn check<'a>(headings: impl Iterator<Item = (&'static str, &'a str, u64)>) -> Result<(), Fault> {
+    let mut units = headings.filter_map(|(column, cell, line)| Some(((column, of(cell)?), line)));
+    let Some((first, _)) = units.next() else { return Ok(()) };
+    let differing = units.find(|((_, unit), _)| *unit != first.1);
+    differing.map_or(Ok(()), |(other, line)| Err(Fault::MixedUnits { first, other }.on_line(line)))
 }
