@@ -7,9 +7,8 @@ use raykiln_cache_format::{Inventory, Key, Store};
 use raykiln_loader::Cache;
 
 use super::list::source_of;
-use super::pins;
 use super::plan::Plan;
-use super::target::{self, Hardware};
+use super::{pins, target};
 use crate::Error;
 
 /// What to evict: all that any field selects, except pinned entries. The default selects only leftovers.
@@ -47,10 +46,11 @@ pub struct Evicted {
 }
 
 /// An entry that was evicted.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct EvictedEntry {
     /// Its key.
+    #[serde(with = "crate::step::hex")]
     pub key: Key,
     /// The glTF file that it was baked from, if any.
     pub source: Option<PathBuf>,
@@ -71,7 +71,7 @@ pub(crate) fn evict_sparing(
 ) -> Result<Evicted, Error> {
     let store = cache.store();
     // Asked first, as a driver is slow to start.
-    let here = eviction.stale.then(Hardware::all_here).transpose()?;
+    let here = eviction.stale.then(target::all_here).transpose()?;
     let lock = (!eviction.dry_run && store.exists()?).then(|| store.lock()).transpose()?;
     let most_bytes = store.counters().most_bytes;
     let inventory = store.inventory()?;
@@ -102,7 +102,7 @@ fn plan<'a>(
     inventory: &'a Inventory,
     eviction: &Eviction,
     spared: Option<Key>,
-    here: Option<Vec<Hardware>>,
+    here: Option<Vec<String>>,
 ) -> Result<Plan<'a>, Error> {
     let mut plan = Plan::new(inventory);
     for &key in &eviction.entries {
@@ -112,7 +112,7 @@ fn plan<'a>(
         plan.drop_entry(key);
     }
     if let Some(here) = here {
-        let targets = target::describe(store, inventory, target::candidates(inventory), || Ok(here))?;
+        let targets = target::describe(store, inventory, || here);
         targets.values().filter(|part| !part.suits_this_machine).for_each(|part| plan.drop_part(part.key));
     }
 
@@ -130,11 +130,9 @@ fn plan<'a>(
         }
     }
     if !plan.entries.is_empty() {
-        store
-            .pin_names()?
-            .iter()
-            .try_for_each(|name| pins::check(store, name))
-            .map_err(Error::DoubtfulPin)?;
+        for name in store.pin_names()? {
+            pins::check(store, &name).map_err(Error::DoubtfulPin)?;
+        }
     }
     Ok(plan)
 }

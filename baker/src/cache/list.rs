@@ -1,17 +1,17 @@
 //! What a cache holds.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use raykiln_cache_format::{Entry, Inventory, Key, Store, StoredEntry};
+use raykiln_cache_format::{Entry, Key, Store, StoredEntry};
 use raykiln_loader::{Bundle, Cache};
 use rayon::prelude::*;
 
 use super::history::Provenance;
 use super::memo;
-use super::target::{self, Hardware, TargetInfo};
+use super::target::{self, TargetInfo};
 use crate::Error;
 
 /// A cache's contents and totals.
@@ -68,11 +68,31 @@ pub fn list(cache: &Cache) -> Result<Listing, Error> {
     let (inventory, mut warnings) = (store.inventory()?, Vec::new());
     let here = || {
         let warn = |error: &Error| warnings.push(format!("no target part suits this machine: {error}"));
-        Ok(Hardware::all_here().inspect_err(warn).unwrap_or_default())
+        target::all_here().inspect_err(warn).unwrap_or_default()
     };
-    let targets = target::describe(store, &inventory, target::candidates(&inventory), here)?;
+    let targets = target::describe(store, &inventory, here);
 
-    let describe = |(&key, entry)| describe(store, &inventory, &targets, key, entry);
+    let describe = |(&key, entry): (&Key, &StoredEntry)| {
+        let path = store.entry_path(key);
+        let opened = match &entry.parts {
+            Ok(_) => Bundle::peek(&path).map_err(|error| error.to_string()),
+            Err(error) => Err(error.to_string()),
+        };
+        let listed = entry.parts.iter().flat_map(|keys| &keys.targets);
+        // It may have been evicted meanwhile.
+        (opened.is_ok() || path.exists()).then(|| EntryInfo {
+            key,
+            path,
+            source: source_of(store, key),
+            bytes: inventory.entry_bytes(entry),
+            last_use: entry.file.last_use,
+            pins: entry.pins.clone(),
+            targets: listed.filter_map(|key| targets.get(key)).cloned().collect(),
+            triangles: opened.as_ref().map_or(0, Bundle::triangle_count),
+            instances: opened.as_ref().map_or(0, Bundle::instance_count),
+            fault: opened.err(),
+        })
+    };
     let mut entries: Vec<EntryInfo> = inventory.entries.par_iter().filter_map(describe).collect();
     entries.sort_by_key(|entry| Reverse(entry.last_use));
     let listed: HashSet<Key> = entries.iter().flat_map(|entry| &entry.targets).map(|part| part.key).collect();
@@ -87,34 +107,6 @@ pub fn list(cache: &Cache) -> Result<Listing, Error> {
         misses: counters.misses,
         time_saved: Duration::from_micros(counters.microseconds_saved),
         warnings,
-    })
-}
-
-/// `None` for an entry that has been evicted meanwhile.
-fn describe(
-    store: &Store,
-    inventory: &Inventory,
-    targets: &BTreeMap<Key, TargetInfo>,
-    key: Key,
-    entry: &StoredEntry,
-) -> Option<EntryInfo> {
-    let path = store.entry_path(key);
-    let opened = match &entry.parts {
-        Ok(_) => Bundle::peek(&path).map_err(|error| error.to_string()),
-        Err(error) => Err(error.to_string()),
-    };
-    let listed = entry.parts.iter().flat_map(|keys| &keys.targets);
-    (opened.is_ok() || path.exists()).then(|| EntryInfo {
-        key,
-        path,
-        source: source_of(store, key),
-        bytes: inventory.entry_bytes(entry),
-        last_use: entry.file.last_use,
-        pins: entry.pins.clone(),
-        targets: listed.filter_map(|key| targets.get(key)).cloned().collect(),
-        triangles: opened.as_ref().map_or(0, Bundle::triangle_count),
-        instances: opened.as_ref().map_or(0, Bundle::instance_count),
-        fault: opened.err(),
     })
 }
 

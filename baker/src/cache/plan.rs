@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use raykiln_cache_format::{Inventory, Key, Store, StoredEntry};
 use raykiln_loader::{Fault, FileError};
 
-use super::target::Hardware;
+use super::target::target_of;
 use crate::Error;
 
 /// The entries and parts to delete.
@@ -69,7 +69,7 @@ impl<'a> Plan<'a> {
         }
         let unlisted = self.inventory.parts.keys().copied().filter(|key| !self.users.contains_key(key));
         let (loose, leftovers): (Vec<Key>, Vec<Key>) =
-            unlisted.partition(|&key| store.part(key).is_ok_and(|part| Hardware::of(&part).is_some()));
+            unlisted.partition(|&key| store.part(key).is_ok_and(|part| target_of(&part).is_some()));
         leftovers.into_iter().for_each(|key| self.drop_part(key));
         loose
     }

@@ -102,10 +102,9 @@ pub fn verify(cache: &Cache, only: Option<&[Key]>) -> Result<Verification, Error
         Err(error) if error.is_not_found() => None,
         part => part.map_err(From::from).and_then(|part| check_part(&part)).err().map(|error| (key, error)),
     };
+    let faults: Vec<_> = inventory.parts.par_iter().map(|(key, _)| key).filter_map(check).collect();
     let mut harmed = BTreeSet::new();
-    for (part, error) in
-        Vec::from_iter(inventory.parts.keys()).into_par_iter().filter_map(check).collect::<Vec<_>>()
-    {
+    for (part, error) in faults {
         let users = inventory.entries.values().flat_map(|entry| &entry.parts);
         let users = Vec::from_iter(users.filter(|keys| keys.portable.contains(&part)).map(|keys| keys.entry));
         harmed.extend(users.iter().copied());

@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use anyhow::ensure;
-use clap::ValueEnum;
 use raykiln_baker::bench::{RayKind, Workload, rate_in_place};
 use raykiln_loader::Backend;
 use serde_json::json;
@@ -36,11 +35,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         tracers.push(opened.tracer(name.backend(), common)?);
     }
     if args.backend.is_empty() {
-        for backend in BackendName::value_variants()
-            .iter()
-            .map(|name| name.backend())
-            .filter(|&backend| backend != Backend::Auto)
-        {
+        for backend in [Backend::Cpu, Backend::Cuda, Backend::Optix] {
             match opened.tracer(backend, common) {
                 Ok(tracer) => tracers.push(tracer),
                 Err(error) if backend == Backend::Cpu => return Err(error),
@@ -76,6 +71,5 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         }
     }
     drop(bar);
-    let key = opened.bundle.key().to_string();
-    Ok(output::print(if common.json { json!({ "key": key, "results": rows }).to_string() } else { table })?)
+    common.print(json!({ "key": opened.bundle.key().to_string(), "results": rows }), table)
 }

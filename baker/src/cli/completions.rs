@@ -4,7 +4,6 @@ use clap_complete::Shell;
 use serde_json::json;
 
 use crate::options::Common;
-use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,8 +16,5 @@ pub fn run(args: &Args, common: &Common, mut command: clap::Command) -> anyhow::
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, "raykiln", &mut script);
     let script = String::from_utf8(script)?;
-    Ok(match common.json {
-        true => output::print(json!({ "shell": args.shell.to_string(), "script": script })),
-        false => output::print(script.trim_end()),
-    }?)
+    common.print(json!({ "shell": args.shell.to_string(), "script": script }), script.trim_end())
 }

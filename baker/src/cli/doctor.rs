@@ -4,7 +4,7 @@ use anyhow::ensure;
 use raykiln_baker::Baker;
 use raykiln_baker::scene::{Instance, Mesh, Scene};
 use raykiln_loader::{Backend, Cache, Ray, Tracer};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::options::Common;
 use crate::output;
@@ -12,29 +12,20 @@ use crate::output;
 pub fn run(common: &Common) -> anyhow::Result<()> {
     // The trial leaves nothing in the user's cache.
     let scratch = tempfile::tempdir()?;
-    let trials = [Backend::Cpu, Backend::Cuda, Backend::Optix].map(|backend| {
-        (backend, try_out(backend, Cache::open(scratch.path())).map_err(|error| error.to_string()))
-    });
-    let cache = common.cache().map(|cache| cache.folder().to_string_lossy().into_owned());
-
-    if common.json {
-        let backend = |(backend, trial): &(Backend, Result<String, String>)| {
-            let (device, reason) = (trial.as_ref().ok(), trial.as_ref().err());
-            json!({ "name": backend.to_string(), "works": trial.is_ok(), "device": device, "reason": reason })
+    let (mut backends, mut text) = (Vec::new(), String::new());
+    for backend in [Backend::Cpu, Backend::Cuda, Backend::Optix] {
+        let trial = try_out(backend, Cache::open(scratch.path())).map_err(|error| error.to_string());
+        text += &match &trial {
+            Ok(device) => format!("{backend:<6} works: {device}\n"),
+            Err(reason) => format!("{backend:<6} does not work: {reason}\n"),
         };
-        let backends = Value::from_iter(trials.iter().map(backend));
-        return Ok(output::print(
-            json!({ "version": env!("CARGO_PKG_VERSION"), "backends": backends, "cache_dir": cache.ok() }),
-        )?);
+        let (name, device, reason) = (backend.to_string(), trial.as_ref().ok(), trial.as_ref().err());
+        backends.push(json!({ "name": name, "works": trial.is_ok(), "device": device, "reason": reason }));
     }
-    for (backend, trial) in trials {
-        match trial {
-            Ok(device) => output::print(format_args!("{backend:<6} works: {device}"))?,
-            Err(reason) => output::print(format_args!("{backend:<6} does not work: {reason}"))?,
-        }
-    }
+    let cache = common.cache().map(|cache| cache.folder().to_string_lossy().into_owned());
+    let json = json!({ "version": env!("CARGO_PKG_VERSION"), "backends": backends, "cache_dir": cache.as_ref().ok() });
     let cache = cache.unwrap_or_else(|error| error.to_string());
-    Ok(output::print(format_args!("cache  {}", output::inert(&cache)))?)
+    common.print(json, format_args!("{text}cache  {}", output::inert(&cache)))
 }
 
 /// Bakes and traces with one back end, and returns the name of its device.

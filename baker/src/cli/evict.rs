@@ -61,7 +61,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     if eviction.max_size.is_some_and(|limit| evicted.bytes_left > limit) {
         output::warning(format_args!("{} stay, as pinned entries need them", size(evicted.bytes_left)));
     }
-    Ok(output::print(if common.json { json(&evicted, args).to_string() } else { text(&evicted, args) })?)
+    common.print(json(&evicted, args), text(&evicted, args))
 }
 
 fn entries(name: &Path, cache: &Cache, args: &Args, common: &Common) -> anyhow::Result<Vec<Key>> {
@@ -87,13 +87,9 @@ fn entries(name: &Path, cache: &Cache, args: &Args, common: &Common) -> anyhow::
 }
 
 fn json(evicted: &Evicted, args: &Args) -> Value {
-    let entry = |entry: &EvictedEntry| {
-        let source = entry.source.as_ref().map(|source| source.to_string_lossy());
-        json!({ "key": entry.key.to_string(), "source": source, "bytes": entry.bytes })
-    };
     json!({
         "dry_run": args.dry_run,
-        "entries": Value::from_iter(evicted.entries.iter().map(entry)),
+        "entries": evicted.entries,
         "part_count": evicted.parts,
         "bytes_freed": evicted.bytes_freed,
         "bytes_left": evicted.bytes_left,
@@ -106,6 +102,8 @@ fn text(evicted: &Evicted, args: &Args) -> String {
         let source = entry.source.as_ref().map(|source| format!("  {}", inert(&source.to_string_lossy())));
         format!("{}  {:>9}{}\n", output::short_key(entry.key), size(entry.bytes), source.unwrap_or_default())
     };
+    let pinned =
+        (evicted.pinned > 0).then(|| format!(", with {}", counted(evicted.pinned as u64, "pinned bundle")));
     format!(
         "{}{} {} and {}: {} freed, {} left{}",
         String::from_iter(evicted.entries.iter().map(line)),
@@ -114,10 +112,6 @@ fn text(evicted: &Evicted, args: &Args) -> String {
         counted(evicted.parts as u64, "part"),
         size(evicted.bytes_freed),
         size(evicted.bytes_left),
-        if evicted.pinned > 0 {
-            format!(", with {}", counted(evicted.pinned as u64, "pinned bundle"))
-        } else {
-            String::new()
-        },
+        pinned.unwrap_or_default(),
     )
 }

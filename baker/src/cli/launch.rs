@@ -130,21 +130,18 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         ));
     }
     let (backend, rate) = (tracer.backend(), rays.map(|rays| rays as f64 / seconds.max(1e-9)));
-    if common.json {
-        let own = json!({
-            "indices": indices,
-            "time_ms": seconds * 1e3,
-            "rays": rays,
-            "rays_per_second": rate,
-            "invalid_rays": invalid_rays,
-        });
-        return Ok(output::print(fields::of_tracer(&opened.bundle, &tracer, own))?);
-    }
+    let own = json!({
+        "indices": indices,
+        "time_ms": seconds * 1e3,
+        "rays": rays,
+        "rays_per_second": rate,
+        "invalid_rays": invalid_rays,
+    });
     let traced = rays
         .zip(rate)
         .map(|(rays, rate)| format!("; {}, {:.0} million a second", counted(rays, "ray"), rate / 1e6));
     let ran = format!("{} ran {} on {backend} in {seconds:.3} s", args.entry, counted(indices, "time"));
-    Ok(output::print(ran + &traced.unwrap_or_default())?)
+    common.print(fields::of_tracer(&opened.bundle, &tracer, own), ran + &traced.unwrap_or_default())
 }
 
 /// A glTF file stands for the last used of its bakes that have the program. A new bake would have none.
@@ -159,18 +156,13 @@ fn open(args: &Args, common: &Common) -> anyhow::Result<Opened> {
     };
     let bakes = Baker::new(cache.clone()).find_gltf(&args.source, &args.gltf.options())?;
     let paths = bakes.entries.into_iter().map(|key| cache.store().entry_path(key)).filter(has_program);
-    match paths.max_by_key(|path| path.metadata().and_then(|metadata| metadata.modified()).ok()) {
-        Some(path) => {
-            let mut opened = Opened::bundle_at(&path)?;
-            opened.files.extend(bakes.files);
-            Ok(opened)
-        }
-        None => bail!(
-            "no bake of {} has a program named {}; bake it with --program",
-            args.source.display(),
-            args.entry
-        ),
-    }
+    let Some(path) = paths.max_by_key(|path| path.metadata().and_then(|it| it.modified()).ok()) else {
+        let Args { source, entry, .. } = args;
+        bail!("no bake of {} has a program named {entry}; bake it with --program", source.display());
+    };
+    let mut opened = Opened::bundle_at(&path)?;
+    opened.files.extend(bakes.files);
+    Ok(opened)
 }
 
 fn element_of(program: &Program, name: &str) -> anyhow::Result<Element> {
@@ -199,11 +191,8 @@ fn buffers<'a>(args: &'a Args, program: &Program) -> anyhow::Result<Vec<Buffer<'
     let given = |list: &'a [(String, String)], name: &str| {
         list.iter().rfind(|(other, _)| other == name).map(|(_, value)| value)
     };
-    if let Some((name, _)) = args
-        .shape
-        .iter()
-        .find(|(name, _)| given(&args.outputs, name).is_none() || given(&args.inputs, name).is_some())
-    {
+    let starts_as_zeros = |name| given(&args.outputs, name).is_some() && given(&args.inputs, name).is_none();
+    if let Some((name, _)) = args.shape.iter().find(|(name, _)| !starts_as_zeros(name)) {
         return Err(misuse(&format!("--shape {name} needs an --out of that name, and no --in")));
     }
     let mut buffers = Vec::new();

@@ -1,7 +1,8 @@
 //! Numbers, points and directions in arguments.
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use glam::DVec3;
+use raykiln_baker::import::Origin;
 
 pub fn parse_finite(text: &str) -> anyhow::Result<f64> {
     text.trim().parse().ok().filter(|number: &f64| number.is_finite()).context("expected a number")
@@ -16,9 +17,8 @@ pub fn parse_distance(text: &str) -> anyhow::Result<f64> {
 }
 
 pub fn parse_point(text: &str) -> anyhow::Result<DVec3> {
-    let numbers: Option<Vec<f64>> = text.split(',').map(|number| parse_finite(number).ok()).collect();
-    let point = numbers.and_then(|numbers| numbers.try_into().ok()).map(DVec3::from_array);
-    point.context("expected three numbers, such as 1.5,0,-2")
+    let Ok(Origin::At(point)) = text.parse() else { bail!("expected three numbers, such as 1.5,0,-2") };
+    Ok(point.into())
 }
 
 /// Three numbers, or an axis such as `z` or `-Y`.

@@ -1,5 +1,6 @@
 //! Options that several commands share.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use bytesize::ByteSize;
@@ -9,6 +10,9 @@ use clap::{Args, ValueEnum};
 use raykiln_baker::Baker;
 use raykiln_baker::import::{ImportOptions, Origin};
 use raykiln_loader::{Backend, Cache};
+use serde_json::Value;
+
+use crate::output;
 
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
@@ -38,6 +42,11 @@ impl Common {
 
     pub fn cache_limit(&self) -> Option<u64> {
         self.cache_limit.map(|limit| limit.0).filter(|&bytes| bytes > 0)
+    }
+
+    /// Prints a command's result in the form that was asked for.
+    pub fn print(&self, json: Value, text: impl Display) -> anyhow::Result<()> {
+        Ok(if self.json { output::print(json) } else { output::print(text) }?)
     }
 
     /// For a command that works on the local cache alone, and could be taken to work on the remote.
@@ -160,5 +169,5 @@ impl GltfArgs {
 
 /// An error that ends the program with status 2.
 pub fn misuse(message: &str) -> anyhow::Error {
-    clap::Error::raw(ErrorKind::ArgumentConflict, crate::output::inert(message) + "\n").into()
+    clap::Error::raw(ErrorKind::ArgumentConflict, output::inert(message) + "\n").into()
 }

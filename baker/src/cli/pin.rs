@@ -50,16 +50,11 @@ pub fn pin(args: &PinArgs, common: &Common) -> anyhow::Result<()> {
         }
     };
     common.cache()?.pin(&args.name, key)?;
-    Ok(match common.json {
-        true => output::print(json!({ "name": args.name, "key": key.to_string() })),
-        false => output::print(format_args!("{} is pinned as {}", output::short_key(key), args.name)),
-    }?)
+    let text = format!("{} is pinned as {}", output::short_key(key), args.name);
+    common.print(json!({ "name": args.name, "key": key.to_string() }), text)
 }
 
 pub fn unpin(args: &UnpinArgs, common: &Common) -> anyhow::Result<()> {
     common.cache()?.unpin(&args.name)?;
-    Ok(match common.json {
-        true => output::print(json!({ "name": args.name })),
-        false => output::print(format_args!("{} is no longer pinned", args.name)),
-    }?)
+    common.print(json!({ "name": args.name }), format_args!("{} is no longer pinned", args.name))
 }

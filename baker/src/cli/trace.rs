@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, Scope};
 
 use bytemuck::cast_slice;
-use raykiln_loader::{Catalog, Field, Hit, Query, Ray64, RaySource, Tracer};
+use raykiln_loader::{Catalog, Field, Hit, Outcome, Query, Ray64, RaySource, Tracer};
 use rayon::prelude::*;
 use serde_json::json;
 
@@ -44,13 +44,6 @@ pub struct Args {
     gltf: GltfArgs,
 }
 
-#[derive(Default)]
-struct Tally {
-    rays: u64,
-    hits: u64,
-    invalid_rays: u64,
-}
-
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let outputs = Outputs::new([&args.output], &[&args.rays, &args.source])?;
     table_format(&args.output)?;
@@ -71,14 +64,18 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let catalog = opened.bundle.catalog()?;
 
     let bar = output::bar("rays", reader.len_hint());
-    let (mut tally, is_f32) = (Tally::default(), reader.is_f32());
+    let is_f32 = reader.is_f32();
+    let (mut rays, mut hits, mut invalid_rays) = (0, 0, 0);
     thread::scope(|scope| {
-        for rays in read_ahead(scope, &mut reader) {
-            let rays = rays?;
-            let rounded = is_f32.then(|| Vec::from_iter(rays.iter().map(Ray64::rounded)));
-            let rays = rounded.as_deref().map_or(RaySource::Rays64(&rays), RaySource::Rays);
-            answer(&tracer, &catalog, rays, fields, &mut writer, &mut tally)?;
-            bar.set_position(tally.rays);
+        for batch in read_ahead(scope, &mut reader) {
+            let batch = batch?;
+            let rounded = is_f32.then(|| Vec::from_iter(batch.iter().map(Ray64::rounded)));
+            let source = rounded.as_deref().map_or(RaySource::Rays64(&batch), RaySource::Rays);
+            let (outcome, hit_count) = answer(&tracer, &catalog, source, fields, &mut writer)?;
+            rays += batch.len() as u64;
+            hits += hit_count as u64;
+            invalid_rays += outcome.invalid_rays;
+            bar.set_position(rays);
         }
         anyhow::Ok(())
     })?;
@@ -86,7 +83,6 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     writer.finish()?;
     drop(bar);
 
-    let Tally { rays, hits, invalid_rays } = tally;
     reader.warnings().iter().for_each(output::warning);
     if rays == 0 {
         output::warning(format_args!("{}: the table has no rays", args.rays.display()));
@@ -97,14 +93,9 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
             "{invalid} missed for having a NaN, an infinity, no direction, or tmin above tmax"
         ));
     }
-    if common.json {
-        let own = json!({ "rays": rays, "hits": hits, "invalid_rays": invalid_rays });
-        output::print(fields::of_tracer(&opened.bundle, &tracer, own))?;
-    } else {
-        let [rays, hits] = [counted(rays, "ray"), counted(hits, "hit")];
-        output::print(format_args!("{rays}, {hits}, traced on {}", tracer.backend()))?;
-    }
-    Ok(())
+    let own = json!({ "rays": rays, "hits": hits, "invalid_rays": invalid_rays });
+    let text = format!("{}, {}, traced on {}", counted(rays, "ray"), counted(hits, "hit"), tracer.backend());
+    common.print(fields::of_tracer(&opened.bundle, &tracer, own), text)
 }
 
 /// Reads each batch while the one before is traced. One thread reads them all: the allocator keeps a freed batch for
@@ -126,20 +117,19 @@ fn read_ahead<'a>(
     batches
 }
 
-/// Traces one batch, and writes its results. Closest hits have [`Field::Hit`] first.
+/// Traces one batch, writes its results, and counts its hits. Closest hits have [`Field::Hit`] first.
 fn answer(
     tracer: &Tracer,
     catalog: &Catalog,
     rays: RaySource,
     fields: &[Field],
     writer: &mut HitWriter,
-    tally: &mut Tally,
-) -> anyhow::Result<()> {
-    let (outcome, hits) = if fields == [Field::Occluded] {
+) -> anyhow::Result<(Outcome, usize)> {
+    if fields == [Field::Occluded] {
         let mut occluded = vec![false; rays.count()];
         let outcome = tracer.trace(Query::any(rays, &mut occluded))?;
         writer.write(&[cast_slice(&occluded)], &[])?;
-        (outcome, occluded.iter().filter(|&&occluded| occluded).count())
+        Ok((outcome, occluded.iter().filter(|&&occluded| occluded).count()))
     } else {
         let room = |field: &Field| vec![0u32; rays.count() * field.bytes() / size_of::<u32>()];
         let mut arrays = Vec::from_iter(fields.iter().map(room));
@@ -149,10 +139,6 @@ fn answer(
         let hits: &[Hit] = cast_slice(&arrays[0]);
         let ids: Vec<_> = hits.par_iter().with_min_len(1 << 12).map(|hit| catalog.gltf_ids(hit)).collect();
         writer.write(&Vec::from_iter(arrays.iter().map(|array| cast_slice(array))), &ids)?;
-        (outcome, hits.iter().filter(|hit| hit.is_hit()).count())
-    };
-    tally.rays += rays.count() as u64;
-    tally.hits += hits as u64;
-    tally.invalid_rays += outcome.invalid_rays;
-    Ok(())
+        Ok((outcome, hits.iter().filter(|hit| hit.is_hit()).count()))
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::bail;
+use anyhow::ensure;
 use raykiln_baker::Baker;
 use raykiln_baker::cache::{self, Damage, Verification};
 use raykiln_loader::{Backend, Key};
@@ -33,14 +33,12 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     if args.repair && (repairable > 0 || args.source.is_none()) {
         cache::repair(&common.cache()?, &found)?;
     }
-    output::print(if common.json { json(&found, args).to_string() } else { text(&found, args) })?;
+    common.print(json(&found, args), text(&found, args))?;
 
     let left = found.damage.len() - if args.repair { repairable } else { 0 };
     let advice =
         if repairable > 0 && !args.repair { "; `raykiln verify --repair` drops what is damaged" } else { "" };
-    if left > 0 {
-        bail!("{} failed verification{advice}", counted(left as u64, "file"));
-    }
+    ensure!(left == 0, "{} failed verification{advice}", counted(left as u64, "file"));
     Ok(())
 }
 
@@ -85,16 +83,13 @@ fn text(found: &Verification, args: &Args) -> String {
         let fate = if args.repair && damage.is_repairable { "dropped" } else { "failed" };
         format!("{fate} {entries}{}\n", inert(&damage.message))
     };
+    let faults = found.damage.len() as u64;
     format!(
         "{}checked {} and {}, {}: {}",
         String::from_iter(found.damage.iter().map(line)),
         counted(found.entries as u64, "bundle"),
         counted(found.parts as u64, "part"),
         size(found.bytes),
-        if found.damage.is_empty() {
-            "all sound".into()
-        } else {
-            counted(found.damage.len() as u64, "fault")
-        },
+        if faults == 0 { "all sound".into() } else { counted(faults, "fault") },
     )
 }

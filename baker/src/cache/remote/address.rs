@@ -39,10 +39,8 @@ impl Address {
     /// An error never quotes `location`, which may hold a secret.
     pub fn parse(location: &str) -> Result<Address, String> {
         // One letter before a colon is a drive.
-        if !location
-            .split_once(':')
-            .is_some_and(|(scheme, _)| scheme.len() > 1 && !scheme.contains(['/', '\\']))
-        {
+        let is_scheme = |word: &str| word.len() > 1 && !word.contains(['/', '\\']);
+        if !location.split_once(':').is_some_and(|(start, _)| is_scheme(start)) {
             return std::path::absolute(location).map(Address::Folder).map_err(|error| error.to_string());
         }
         let url = Url::parse(location).map_err(|error| format!("it is not a URL: {error}"))?;
@@ -155,16 +153,15 @@ impl Cloud {
             let is_plain = value.bytes().all(|byte| byte.is_ascii_graphic());
             let is_url = || Url::parse(&value).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
             let ends_in = |endings: &[&str]| endings.iter().any(|ending| setting.ends_with(ending));
-            if ends_in(&["ENDPOINT", "ENDPOINT_URL", "ENDPOINT_URL_S3", "BASE_URL"])
-                && !(is_plain && is_url())
-            {
-                return Err(Failure::Unreachable(format!("{name} is not an http:// or https:// URL")));
-            }
-            if ends_in(&["KEY_ID", "ACCESS_KEY", "TOKEN", "REGION", "ACCOUNT_NAME"]) && !is_plain {
-                return Err(Failure::Unreachable(format!(
-                    "{name} has a space, a line end or the like in it"
-                )));
-            }
+            let is_endpoint = ends_in(&["ENDPOINT", "ENDPOINT_URL", "ENDPOINT_URL_S3", "BASE_URL"]);
+            let fault = if is_endpoint && !(is_plain && is_url()) {
+                "is not an http:// or https:// URL"
+            } else if ends_in(&["KEY_ID", "ACCESS_KEY", "TOKEN", "REGION", "ACCOUNT_NAME"]) && !is_plain {
+                "has a space, a line end or the like in it"
+            } else {
+                continue;
+            };
+            return Err(Failure::Unreachable(format!("{name} {fault}")));
         }
         Ok(())
     }

@@ -16,6 +16,10 @@ pub enum Failure {
     /// It concerns one file.
     #[error("{0}")]
     Other(String),
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error("on this machine: {0}")]
+    Local(#[from] io::Error),
 }
 
 impl Failure {
@@ -51,17 +55,5 @@ impl From<object_store::Error> for Failure {
                 status().or_else(system).unwrap_or_else(|| "it gave no usable answer".into()),
             ),
         }
-    }
-}
-
-impl From<FileError> for Failure {
-    fn from(error: FileError) -> Failure {
-        Failure::Other(error.to_string())
-    }
-}
-
-impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Failure {
-        Failure::Other(format!("on this machine: {error}"))
     }
 }

@@ -1,9 +1,6 @@
 //! A bundle's programs and kernels.
 
-use std::fmt::{self, Write};
-
-use raykiln_cache_format::parts::cuda_pipeline::Resources;
-use raykiln_cache_format::parts::cuda_pipeline::{ARCHITECTURE, KERNELS, KIND};
+use raykiln_cache_format::parts::cuda_pipeline::{ARCHITECTURE, KERNELS, KIND, Resources};
 use raykiln_cache_format::parts::program::Compiled;
 use raykiln_kernels::cuda::occupancy;
 use raykiln_loader::Bundle;
@@ -66,35 +63,27 @@ impl Code {
         self.kernels.iter().map(kernel).collect()
     }
 
-    pub fn describe(&self, text: &mut String) -> fmt::Result {
+    pub fn describe(&self, lines: &mut Vec<String>) {
         for (program, is_debug) in &self.programs {
-            writeln!(
-                text,
-                "program    {}{}",
-                inert(&program.to_string()),
-                if *is_debug { ", DEBUG" } else { "" }
-            )?;
+            let remark = if *is_debug { ", DEBUG" } else { "" };
+            lines.push(format!("program    {}{remark}", inert(&program.to_string())));
         }
         if !self.kernels.is_empty() {
-            writeln!(
-                text,
-                "\n   GPU  registers  spilled B  local B  shared B  occupancy, limited by  kernel"
-            )?;
+            lines.push(
+                "\n   GPU  registers  spilled B  local B  shared B  occupancy, limited by  kernel".into(),
+            );
         }
-        for (name, architecture, resources @ Resources { registers, local_bytes, shared_bytes, .. }) in
-            &self.kernels
-        {
+        for (name, architecture, resources) in &self.kernels {
+            let Resources { registers, local_bytes, shared_bytes, .. } = resources;
             let spilled = spills(resources).map_or("?".into(), |bytes| bytes.to_string());
             let occupancy = occupancy(resources, *architecture)
                 .map_or("?".into(), |(part, limit)| format!("{:.0}%, {limit}", 100.0 * part));
             let target = format!("sm_{architecture}");
-            writeln!(
-                text,
+            lines.push(format!(
                 "{target:>6} {registers:>10} {spilled:>10} {local_bytes:>8} {shared_bytes:>9} {occupancy:>22}  {}",
                 inert(name)
-            )?;
+            ));
         }
-        Ok(())
     }
 }
 

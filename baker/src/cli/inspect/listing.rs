@@ -5,7 +5,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use indicatif::{HumanCount, HumanDuration};
 use raykiln_baker::cache::{self, EntryInfo, Listing, TargetInfo};
 use raykiln_loader::Cache;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::fields;
 use crate::options::Common;
@@ -17,24 +17,11 @@ pub fn run(common: &Common) -> anyhow::Result<()> {
     let listing = cache::list(&cache)?;
     let faults = listing.entries.iter().filter_map(|entry| entry.fault.as_ref());
     listing.warnings.iter().chain(faults).for_each(output::warning);
-    let limit = common.cache_limit();
-    Ok(output::print(if common.json {
-        json(&cache, &listing, limit).to_string()
-    } else {
-        text(&cache, &listing, limit)
-    })?)
+    let describe = if common.json { json } else { text };
+    Ok(output::print(describe(&cache, &listing, common.cache_limit()))?)
 }
 
-fn json(cache: &Cache, listing: &Listing, limit: Option<u64>) -> Value {
-    let target = |part: &TargetInfo| {
-        json!({
-            "key": part.key.to_string(),
-            "kind": part.kind,
-            "target": part.target,
-            "suits_this_machine": part.suits_this_machine,
-            "bytes": part.bytes,
-        })
-    };
+fn json(cache: &Cache, listing: &Listing, limit: Option<u64>) -> String {
     let entry = |entry: &EntryInfo| {
         json!({
             "key": entry.key.to_string(),
@@ -43,7 +30,7 @@ fn json(cache: &Cache, listing: &Listing, limit: Option<u64>) -> Value {
             "bytes": entry.bytes,
             "last_use": entry.last_use.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64(),
             "pins": entry.pins,
-            "targets": Value::from_iter(entry.targets.iter().map(target)),
+            "targets": entry.targets,
             "triangles": entry.fault.is_none().then_some(entry.triangles),
             "instances": entry.fault.is_none().then_some(entry.instances),
             "fault": entry.fault,
@@ -53,6 +40,7 @@ fn json(cache: &Cache, listing: &Listing, limit: Option<u64>) -> Value {
         "cache_dir": cache.folder().to_string_lossy(),
         "bytes": listing.bytes,
         "limit_bytes": limit,
+        "loose_parts": listing.loose_parts,
         "hits": listing.hits,
         "remote_hits": listing.remote_hits,
         "misses": listing.misses,
@@ -60,8 +48,7 @@ fn json(cache: &Cache, listing: &Listing, limit: Option<u64>) -> Value {
     });
     // `json!` would copy these.
     all["entries"] = listing.entries.iter().map(entry).collect();
-    all["loose_parts"] = listing.loose_parts.iter().map(target).collect();
-    all
+    all.to_string()
 }
 
 fn text(cache: &Cache, listing: &Listing, limit: Option<u64>) -> String {

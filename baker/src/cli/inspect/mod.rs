@@ -5,8 +5,7 @@ mod listing;
 mod sah;
 
 use std::cmp::Reverse;
-use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use indicatif::HumanCount;
 use raykiln_baker::cache::target_of;
@@ -39,18 +38,13 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         return listing::run(common);
     };
     let opened = Opened::new(source, Backend::Auto, common, &args.gltf)?;
-    let (bundle, catalog) = (&opened.bundle, opened.bundle.catalog()?);
+    let (bundle, catalog) = (&opened.bundle, &opened.bundle.catalog()?);
     let costs = sah::costs(&MappedBvh::verified(bundle.scene())?.bvh(), &bundle.scene().records(&GASES)?);
-    let meshes = mesh_rows(bundle, &catalog, &costs);
-    let inspection = Inspection {
-        opened: &opened,
-        catalog: &catalog,
-        scene_cost: costs.scene,
-        meshes,
-        optix: optix_options(bundle)?,
-        code: Code::of(bundle)?,
-    };
-    Ok(output::print(if common.json { inspection.json().to_string() } else { inspection.text()? })?)
+    let (meshes, optix, code) =
+        (mesh_rows(bundle, catalog, &costs), optix_options(bundle)?, Code::of(bundle)?);
+    let found =
+        Inspection { bundle, path: &opened.path, catalog, scene_cost: costs.scene, meshes, optix, code };
+    Ok(output::print(if common.json { found.json().to_string() } else { found.text() })?)
 }
 
 struct MeshRow<'a> {
@@ -73,7 +67,8 @@ fn mesh_rows<'a>(bundle: &Bundle, catalog: &'a Catalog, costs: &sah::Costs) -> V
 }
 
 struct Inspection<'a> {
-    opened: &'a Opened,
+    bundle: &'a Bundle,
+    path: &'a Path,
     catalog: &'a Catalog,
     scene_cost: f64,
     meshes: Vec<MeshRow<'a>>,
@@ -83,9 +78,8 @@ struct Inspection<'a> {
 
 impl Inspection<'_> {
     fn bytes_per_triangle(&self) -> Option<f64> {
-        let bundle = &self.opened.bundle;
-        (bundle.unique_triangle_count() > 0)
-            .then(|| bundle.scene().size() as f64 / bundle.unique_triangle_count() as f64)
+        let triangles = self.bundle.unique_triangle_count();
+        (triangles > 0).then(|| self.bundle.scene().size() as f64 / triangles as f64)
     }
 
     fn json(&self) -> Value {
@@ -94,7 +88,7 @@ impl Inspection<'_> {
             json!({
                 "kind": part.kind(),
                 "key": part.key().to_string(),
-                "target": target(&self.opened.bundle, part),
+                "target": target(part),
                 "bytes": part.size(),
                 "sections": Value::from_iter(sections),
             })
@@ -110,14 +104,14 @@ impl Inspection<'_> {
             })
         };
         let camera = |Camera { name, eye, forward, up, .. }| {
-            let eye = fields::in_source(&self.opened.bundle, eye);
+            let eye = fields::in_source(self.bundle, eye);
             json!({ "name": name, "eye": eye, "forward": forward, "up": up })
         };
         let own = json!({
-            "path": self.opened.path.to_string_lossy(),
+            "path": self.path.to_string_lossy(),
             "bytes_per_triangle": self.bytes_per_triangle(),
             "sah_cost": self.scene_cost,
-            "parts": Value::from_iter(self.opened.bundle.entry().parts().map(part)),
+            "parts": Value::from_iter(self.bundle.entry().parts().map(part)),
             "meshes": Value::from_iter(self.meshes.iter().map(mesh)),
             "optix": self.optix.0,
             "programs": self.code.programs_json(),
@@ -125,77 +119,69 @@ impl Inspection<'_> {
             "cameras": Value::from_iter(self.catalog.cameras().into_iter().map(camera)),
             "warnings": self.catalog.warnings(),
         });
-        fields::of_bundle(&self.opened.bundle, own)
+        fields::of_bundle(self.bundle, own)
     }
 
-    fn text(&self) -> Result<String, std::fmt::Error> {
-        let (bundle, mut text) = (&self.opened.bundle, String::new());
-        writeln!(text, "key        {}", bundle.key())?;
-        writeln!(text, "file       {}", inert(&self.opened.path.to_string_lossy()))?;
-        writeln!(
-            text,
-            "triangles  {} placed, {} unique",
-            HumanCount(bundle.triangle_count()),
-            HumanCount(bundle.unique_triangle_count())
-        )?;
-        writeln!(text, "instances  {}", HumanCount(bundle.instance_count()))?;
+    fn text(&self) -> String {
+        let (bundle, mut lines) = (self.bundle, Vec::new());
+        let mut tell = |subject: &str, words: String| lines.push(format!("{subject:<10} {words}"));
+        tell("key", bundle.key().to_string());
+        tell("file", inert(&self.path.to_string_lossy()));
+        let [placed, unique] = [bundle.triangle_count(), bundle.unique_triangle_count()].map(HumanCount);
+        tell("triangles", format!("{placed} placed, {unique} unique"));
+        tell("instances", HumanCount(bundle.instance_count()).to_string());
         if let Some([low, high]) = fields::source_bounds(bundle) {
-            writeln!(text, "bounds     {low:.3?} to {high:.3?}")?;
+            tell("bounds", format!("{low:.3?} to {high:.3?}"));
         }
         if bundle.origin() != [0.0; 3] {
-            writeln!(text, "origin     {:?}", bundle.origin())?;
+            tell("origin", format!("{:?}", bundle.origin()));
         }
         if let Some(bytes) = self.bytes_per_triangle() {
-            writeln!(
-                text,
-                "size       {}; the scene takes {bytes:.1} B a unique triangle, its instances included",
-                size(bundle.entry().stored_bytes())
-            )?;
-            writeln!(text, "SAH cost   {:.1}", self.scene_cost)?;
+            let all = size(bundle.entry().stored_bytes());
+            tell(
+                "size",
+                format!("{all}; the scene takes {bytes:.1} B a unique triangle, its instances included"),
+            );
+            tell("SAH cost", format!("{:.1}", self.scene_cost));
         }
         if let Some(words) = &self.optix.1 {
-            writeln!(text, "OptiX      {words}")?;
+            tell("OptiX", words.clone());
         }
         for (index, camera) in self.catalog.cameras().iter().enumerate() {
-            writeln!(text, "camera     {index} {}", inert(&camera.name))?;
+            tell("camera", format!("{index} {}", inert(&camera.name)));
         }
         for warning in self.catalog.warnings() {
-            writeln!(text, "warning    {}", inert(warning))?;
+            tell("warning", inert(warning));
         }
-        self.code.describe(&mut text)?;
+        self.code.describe(&mut lines);
 
         for part in bundle.entry().parts() {
-            let target = target(bundle, part).map(|target| format!("  for {target}")).unwrap_or_default();
-            writeln!(text, "\n{:<18} {:>9}{target}", inert(part.kind()), size(part.size()))?;
+            let target = target(part).map(|target| format!("  for {target}")).unwrap_or_default();
+            lines.push(format!("\n{:<18} {:>9}{target}", inert(part.kind()), size(part.size())));
             for section in part.sections().iter().filter(|section| section.size() > 0) {
-                writeln!(text, "  {:<16} {:>9}", inert(section.name()), size(section.size() as u64))?;
+                lines.push(format!("  {:<16} {:>9}", inert(section.name()), size(section.size() as u64)));
             }
         }
 
         let mut largest: Vec<&MeshRow> = self.meshes.iter().collect();
         largest.sort_by_key(|row| Reverse(row.info.triangles));
-        write!(text, "\n  mesh   triangles  instances    GAS  SAH cost  name")?;
+        lines.push("\n  mesh   triangles  instances    GAS  SAH cost  name".into());
         for MeshRow { index, info, instances, gas_cost } in largest.iter().take(MESHES_SHOWN) {
-            let (triangles, instances) =
-                (HumanCount(info.triangles.into()).to_string(), HumanCount(*instances).to_string());
-            let cost = gas_cost.unwrap_or_default();
-            write!(
-                text,
-                "\n{index:>6} {triangles:>11} {instances:>10} {:>6} {cost:>9.1}  {}",
-                info.gas,
-                inert(info.name)
-            )?;
+            let [triangles, instances] =
+                [info.triangles.into(), *instances].map(|n| HumanCount(n).to_string());
+            let (gas, cost, name) = (info.gas, gas_cost.unwrap_or_default(), inert(info.name));
+            lines.push(format!("{index:>6} {triangles:>11} {instances:>10} {gas:>6} {cost:>9.1}  {name}"));
         }
         if largest.len() > MESHES_SHOWN {
-            write!(text, "\nand {} more, which --json lists", largest.len() - MESHES_SHOWN)?;
+            lines.push(format!("and {} more, which --json lists", largest.len() - MESHES_SHOWN));
         }
-        Ok(text)
+        lines.join("\n")
     }
 }
 
 /// The machines that a target part is for.
-fn target(bundle: &Bundle, part: &Part) -> Option<String> {
-    target_of(bundle, part.key()).map(|target| inert(&target))
+fn target(part: &Part) -> Option<String> {
+    target_of(part).map(|target| inert(&target))
 }
 
 /// The options that a bundle has for OptiX: as JSON, and in words unless they are the defaults.

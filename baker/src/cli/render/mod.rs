@@ -91,17 +91,9 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     picture::write(&mut file, args.size, &pixels)?;
     file.publish()?;
 
-    if common.json {
-        output::print(fields::of_tracer(
-            &opened.bundle,
-            &tracer,
-            json!({ "width": width, "height": height }),
-        ))?;
-    } else {
-        let name = output::inert(&args.output.to_string_lossy());
-        output::print(format_args!("{name}: {width}x{height}, traced on {}", tracer.backend()))?;
-    }
-    Ok(())
+    let name = output::inert(&args.output.to_string_lossy());
+    let json = fields::of_tracer(&opened.bundle, &tracer, json!({ "width": width, "height": height }));
+    common.print(json, format_args!("{name}: {width}x{height}, traced on {}", tracer.backend()))
 }
 
 /// Traces and shades the picture in bands of whole rows.

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use glam::DVec3;
+use indicatif::HumanCount;
 use raykiln_cache_format::PendingFile;
 use raykiln_loader::Sight;
 use serde_json::json;
@@ -110,22 +111,24 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let rays = observers.len() as u64 * each as u64;
     let tracer = opened.tracer(args.backend.backend_for(rays), common)?;
 
-    let mut writer = ViewWriter::new(file, &sight, observers.len(), bundle.catalog()?)?;
+    let failed = &output::cannot_write(&args.output);
+    let mut writer = ViewWriter::new(file, &sight, observers.len(), bundle.catalog()?).map_err(failed)?;
     let (bar, mut blocked) = (output::bar("observers", Some(observers.len() as u64)), 0);
     let (mut distances, mut blockers) = (Vec::new(), writer.names_blockers().then(Vec::new));
     for batch in observers.chunks(BATCH_RAYS / each) {
         distances.resize(batch.len() * each, 0.0);
         blockers.iter_mut().for_each(|blockers| blockers.resize(distances.len(), 0));
         tracer.sight64(&sight, batch, &mut distances, blockers.as_deref_mut())?;
-        writer.write(&distances, blockers.as_deref().unwrap_or_default())?;
+        writer.write(&distances, blockers.as_deref().unwrap_or_default()).map_err(failed)?;
         blocked += distances.iter().filter(|distance| distance.is_finite()).count() as u64;
         bar.inc(batch.len() as u64);
     }
     drop(bar);
-    let places = places.map(|table| observers::write(table, &points)).transpose()?;
+    let save = |(table, path)| observers::write(table, &points).map_err(output::cannot_write(path));
+    let places = places.zip(args.save_observers.as_deref()).map(save).transpose()?;
     let plot = plot.map(|file| plot::draw(file, &tracer, bundle, &sight, &observers)).transpose()?;
     bundle.check_unchanged()?;
-    PendingFile::publish_all([writer.finish()?].into_iter().chain(places).chain(plot))?;
+    PendingFile::publish_all([writer.finish().map_err(failed)?].into_iter().chain(places).chain(plot))?;
 
     let lost = observers.iter().filter(|observer| !observer.iter().all(|x| x.is_finite())).count() as u64;
     if lost > 0 {
@@ -135,11 +138,8 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         ));
     }
     let (backend, count) = (tracer.backend(), observers.len() as u64);
-    if common.json {
-        let own = json!({ "observers": count, "directions": each, "blocked": blocked });
-        return Ok(output::print(fields::of_tracer(bundle, &tracer, own))?);
-    }
-    let [observers, rays, blocked] =
-        [counted(count, "observer"), counted(rays, "view"), indicatif::HumanCount(blocked).to_string()];
-    Ok(output::print(format_args!("{observers}, {rays}, {blocked} blocked, traced on {backend}"))?)
+    let own = json!({ "observers": count, "directions": each, "blocked": blocked });
+    let (observers, rays, blocked) = (counted(count, "observer"), counted(rays, "view"), HumanCount(blocked));
+    let text = format!("{observers}, {rays}, {blocked} blocked, traced on {backend}");
+    common.print(fields::of_tracer(bundle, &tracer, own), text)
 }

@@ -1,13 +1,12 @@
 //! The scene's vertices as observers, and a file of where observers are.
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use glam::{DVec3, DVec4, Vec3};
 use raykiln_cache_format::PendingFile;
 use raykiln_loader::{Bundle, Triangles};
 
 use crate::destinations::Table;
-use crate::output::cannot_write;
 use crate::tables::{CsvWriter, Format, write_array_header};
 
 /// For one instance after another, its distinct vertices in the order that its triangles first use them.
@@ -38,21 +37,18 @@ pub fn vertices(bundle: &Bundle) -> anyhow::Result<Vec<[f64; 3]>> {
     Ok(points)
 }
 
-pub fn write(Table { mut file, format }: Table, points: &[[f64; 3]]) -> anyhow::Result<PendingFile> {
-    let failed = cannot_write(file.path());
-    let mut write = || match format {
+pub fn write(Table { mut file, format }: Table, points: &[[f64; 3]]) -> io::Result<PendingFile> {
+    match format {
         Format::Csv => {
-            let mut csv = CsvWriter::new(&mut file, ["x", "y", "z"])?;
+            let mut csv = CsvWriter::new(file, ["x", "y", "z"])?;
             for point in points {
                 point.iter().fold(&mut csv, |csv, x| csv.plain(&x.to_string())).end_row()?;
             }
-            csv.finish().map(drop)
+            csv.finish()
         }
         Format::Npy => {
             write_array_header(&mut file, "<f8", &[points.len() as u64, 3])?;
-            file.write_all(bytemuck::cast_slice(points))
+            file.write_all(bytemuck::cast_slice(points)).map(|()| file)
         }
-    };
-    write().map_err(failed)?;
-    Ok(file)
+    }
 }

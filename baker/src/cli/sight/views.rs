@@ -1,28 +1,22 @@
 //! Writes what observers see: an array of distances, or a row for each view that also names what blocks it.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use raykiln_cache_format::PendingFile;
 use raykiln_loader::{Catalog, Sight};
 
 use crate::destinations::Table;
-use crate::output::{cannot_write, without_controls};
+use crate::output::without_controls;
 use crate::tables::{CsvWriter, Format, write_array_header};
 
 const COLUMNS: [&str; 7] = ["observer", "azimuth", "elevation", "distance", "instance", "node", "node_name"];
 
-pub struct ViewWriter {
-    path: PathBuf,
-    sink: Sink,
-}
-
-enum Sink {
+pub enum ViewWriter {
     Array(PendingFile),
     Rows(Box<Rows>),
 }
 
-struct Rows {
+pub struct Rows {
     csv: CsvWriter<PendingFile>,
     /// Each direction's two cells.
     angles: Vec<[String; 2]>,
@@ -33,43 +27,39 @@ struct Rows {
 }
 
 impl ViewWriter {
-    pub fn new(table: Table, sight: &Sight, observers: usize, catalog: Catalog) -> anyhow::Result<Self> {
-        let (path, mut file) = (table.file.path().to_owned(), table.file);
-        let sink = match table.format {
-            Format::Npy => write_array_header(&mut file, "<f4", &[observers as u64, sight.directions.into()])
-                .map(|()| Sink::Array(file)),
-            Format::Csv => CsvWriter::new(file, COLUMNS).map(|csv| {
-                let cells = |direction| sight.angles(direction).map(|angle| (angle as f32).to_string());
-                let angles = (0..sight.directions).map(cells).collect();
-                Sink::Rows(Box::new(Rows {
-                    csv,
-                    angles,
-                    catalog,
-                    nodes: Default::default(),
-                    observers_written: 0,
-                }))
-            }),
-        };
-        Ok(ViewWriter { sink: sink.map_err(cannot_write(&path))?, path })
+    pub fn new(table: Table, sight: &Sight, observers: usize, catalog: Catalog) -> io::Result<Self> {
+        let Table { mut file, format } = table;
+        if let Format::Npy = format {
+            write_array_header(&mut file, "<f4", &[observers as u64, sight.directions.into()])?;
+            return Ok(Self::Array(file));
+        }
+        let cells = |direction| sight.angles(direction).map(|angle| (angle as f32).to_string());
+        let (csv, angles) = (CsvWriter::new(file, COLUMNS)?, (0..sight.directions).map(cells).collect());
+        Ok(Self::Rows(Box::new(Rows {
+            csv,
+            angles,
+            catalog,
+            nodes: Default::default(),
+            observers_written: 0,
+        })))
     }
 
     pub fn names_blockers(&self) -> bool {
-        matches!(self.sink, Sink::Rows(_))
+        matches!(self, Self::Rows(_))
     }
 
     /// Appends whole observers.
-    pub fn write(&mut self, distances: &[f32], blockers: &[u32]) -> anyhow::Result<()> {
-        match &mut self.sink {
-            Sink::Array(file) => file.write_all(bytemuck::cast_slice(distances)),
-            Sink::Rows(rows) => rows.append(distances, blockers),
+    pub fn write(&mut self, distances: &[f32], blockers: &[u32]) -> io::Result<()> {
+        match self {
+            Self::Array(file) => file.write_all(bytemuck::cast_slice(distances)),
+            Self::Rows(rows) => rows.append(distances, blockers),
         }
-        .map_err(cannot_write(&self.path))
     }
 
-    pub fn finish(self) -> anyhow::Result<PendingFile> {
-        match self.sink {
-            Sink::Array(file) => Ok(file),
-            Sink::Rows(rows) => rows.csv.finish().map_err(cannot_write(&self.path)),
+    pub fn finish(self) -> io::Result<PendingFile> {
+        match self {
+            Self::Array(file) => Ok(file),
+            Self::Rows(rows) => rows.csv.finish(),
         }
     }
 }
