@@ -1,9 +1,11 @@
 //! Rays from random points of a scene's surface.
 
 use fastrand::Rng;
-use glam::{DAffine3, DMat3, DVec3, Vec3};
+use glam::{DMat3, DVec3, Vec3};
 use raykiln_loader::{Bundle, Error, Ray, Triangles};
 use rayon::prelude::*;
+
+use crate::scene::Instance;
 
 /// How far a ray starts from the surface, for the size of the coordinates there.
 const NUDGE: f64 = 1e-5;
@@ -56,23 +58,17 @@ pub fn surface_rays(bundle: &Bundle, count: usize) -> Result<Vec<Ray>, Error> {
         Lottery::new((0..mesh.indices.len()).map(|triangle| area_vector(corners(mesh, triangle)).length()))
     };
     let triangles: Vec<Lottery> = meshes.par_iter().map(|mesh| by_area(mesh)).collect();
-    let placed = |index| {
-        let instance = catalog.instance(index)?;
-        let columns = [0, 1, 2, 3].map(|column| instance.transform.map(|row| row[column]));
-        Some((instance.mesh as usize, DAffine3::from_cols_array_2d(&columns)))
-    };
-    let instances: Vec<_> = (0..).map_while(placed).collect();
-    let lottery = Lottery::new(
-        instances
-            .iter()
-            .map(|(mesh, transform)| triangles[*mesh].total() * greatest_growth(transform.matrix3)),
-    );
+    let placed = (0..).map_while(|index| catalog.instance(index));
+    let instances = Vec::from_iter(placed.map(|it| Instance::new(it.mesh, it.transform)));
+    let most_area =
+        |it: &Instance| triangles[it.mesh as usize].total() * greatest_growth(it.transform.matrix3);
+    let lottery = Lottery::new(instances.iter().map(most_area));
 
     let ray = |seed: usize| {
         let mut random = Rng::with_seed(seed as u64);
         for _ in 0..MAX_TRIES {
-            let (mesh, transform) = instances[lottery.draw(&mut random)?];
-            let own = corners(&meshes[mesh], triangles[mesh].draw(&mut random)?);
+            let Instance { mesh, transform, .. } = instances[lottery.draw(&mut random)?];
+            let own = corners(&meshes[mesh as usize], triangles[mesh as usize].draw(&mut random)?);
             let placed = own.map(|corner| transform.transform_point3(corner));
             if random.f64() * greatest_growth(transform.matrix3) * area_vector(own).length()
                 < area_vector(placed).length()

@@ -58,11 +58,9 @@ pub fn lens(camera: &Camera, width: u32, height: u32) -> Lens {
 
 /// The same, but traced in `f64` where `f32` would move the eye by more than a tenth of a millimetre.
 pub fn precise_lens(camera: &Camera, width: u32, height: u32) -> Lens {
-    let mut near = camera.clone();
-    let anchor = if DVec3::from(camera.eye).abs().max_element() > 1024.0 {
-        std::mem::take(&mut near.eye)
-    } else {
-        [0.0; 3]
-    };
-    Lens { anchor, ..lens(&near, width, height) }
+    if DVec3::from(camera.eye).abs().max_element() > 1024.0 {
+        let mut near = camera.clone();
+        return Lens { anchor: std::mem::take(&mut near.eye), ..lens(&near, width, height) };
+    }
+    lens(camera, width, height)
 }

@@ -42,21 +42,16 @@ impl Seen {
             normals: vec![[0.0; 3]; count],
             counts: vec![0; count],
         };
-        let query = Query::closest(RaySource::Camera(pixels))
-            .field(Field::Hit, &mut seen.hits)
-            .normals(&mut seen.normals);
-        tracer.trace(if measure == Measure::Steps {
-            query.field(Field::Steps, &mut seen.counts)
-        } else {
-            query
-        })?;
+        let mut query = Query::closest(RaySource::Camera(pixels)).field(Field::Hit, &mut seen.hits);
+        query = query.normals(&mut seen.normals);
+        if measure == Measure::Steps {
+            query = query.field(Field::Steps, &mut seen.counts);
+        }
+        tracer.trace(query)?;
 
         if let Measure::Occlusion { samples, range } = measure {
-            let ambience = Ambience {
-                seen: &Vec::from_iter((0..count).map(|pixel| seen.surface(pixel))),
-                samples,
-                range,
-            };
+            let surfaces = Vec::from_iter((0..count).map(|pixel| seen.surface(pixel)));
+            let ambience = Ambience { seen: &surfaces, samples, range };
             let mut occluded = vec![false; count * samples as usize];
             tracer.trace(Query::any(RaySource::Ambient(pixels, &ambience), &mut occluded))?;
             let total = |flags: &[bool]| flags.iter().copied().map(u32::from).sum::<u32>();
