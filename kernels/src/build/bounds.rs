@@ -20,7 +20,7 @@ impl<P: Point> Bounds<P> {
     /// The least box that holds both.
     #[inline]
     pub fn union(self, other: Self) -> Self {
-        Bounds { low: self.low.min(other.low), high: self.high.max(other.high) }
+        Bounds { low: P::MIN(self.low, other.low), high: P::MAX(self.high, other.high) }
     }
 
     /// Its length along each axis.
@@ -40,12 +40,7 @@ impl Bounds {
     /// The least box that holds the points.
     #[inline]
     pub fn around(points: impl IntoIterator<Item = Vec3A>) -> Bounds {
-        points.into_iter().fold(Bounds::EMPTY, Bounds::with_point)
-    }
-
-    #[inline]
-    fn with_point(self, point: Vec3A) -> Bounds {
-        self.union(Bounds { low: point, high: point })
+        points.into_iter().map(|point| Bounds { low: point, high: point }).fold(Bounds::EMPTY, Bounds::union)
     }
 
     /// The part of this box inside `outer`, or where there is none, the nearest face of `outer`.
@@ -106,27 +101,19 @@ pub trait Point: Copy + Sub<Output = Self> {
     /// Below and above all others.
     const EXTREMES: [Self; 2];
     /// The lesser of each coordinate.
-    fn min(self, other: Self) -> Self;
+    const MIN: fn(Self, Self) -> Self;
     /// The greater.
-    fn max(self, other: Self) -> Self;
+    const MAX: fn(Self, Self) -> Self;
 }
 
-macro_rules! point {
-    ($vector:ty) => {
-        impl Point for $vector {
-            const EXTREMES: [Self; 2] = [Self::NEG_INFINITY, Self::INFINITY];
-
-            #[inline]
-            fn min(self, other: Self) -> Self {
-                <$vector>::min(self, other)
-            }
-
-            #[inline]
-            fn max(self, other: Self) -> Self {
-                <$vector>::max(self, other)
-            }
-        }
-    };
+impl Point for Vec3A {
+    const EXTREMES: [Self; 2] = [Self::NEG_INFINITY, Self::INFINITY];
+    const MIN: fn(Self, Self) -> Self = Self::min;
+    const MAX: fn(Self, Self) -> Self = Self::max;
 }
-point!(Vec3A);
-point!(DVec3);
+
+impl Point for DVec3 {
+    const EXTREMES: [Self; 2] = [Self::NEG_INFINITY, Self::INFINITY];
+    const MIN: fn(Self, Self) -> Self = Self::min;
+    const MAX: fn(Self, Self) -> Self = Self::max;
+}
