@@ -41,15 +41,6 @@ fn joined<T: Pod + Send + Sync>(parts: Vec<Vec<T>>) -> Vec<T> {
     all
 }
 
-/// A binary node to make, with the memory that is its alone. Both buffers are as long as its capacity.
-struct Task<'a> {
-    count: usize,
-    depth: u32,
-    references: &'a mut [Reference],
-    scratch: &'a mut [Reference],
-    nodes: &'a mut [BinaryNode],
-}
-
 impl TreeBuilder<'_> {
     fn build_binary(&self) -> Vec<BinaryNode> {
         let (count, capacity) = (self.tree.count as usize, self.tree.capacity as usize);
@@ -59,18 +50,19 @@ impl TreeBuilder<'_> {
             *reference =
                 Reference::new(Bounds::around(self.forest.corners(self.tree, index as u32)), index as u32);
         });
-        self.split_node(Task {
-            count,
-            depth: 0,
-            references: &mut references,
-            scratch: &mut scratch,
-            nodes: &mut nodes,
-        });
+        self.split_node(count, 0, [&mut references, &mut scratch], &mut nodes);
         nodes
     }
 
-    fn split_node(&self, task: Task) -> Costs {
-        let Task { count, depth, references, scratch, nodes } = task;
+    /// Makes a binary node, with the memory that is its alone. Both buffers are as long as its capacity.
+    fn split_node(
+        &self,
+        count: usize,
+        depth: u32,
+        buffers: [&mut [Reference]; 2],
+        nodes: &mut [BinaryNode],
+    ) -> Costs {
+        let [references, scratch] = buffers;
         if let [only] = &references[..count] {
             let whole = only.whole_bounds(|| self.corners(only));
             nodes[0] = BinaryNode::leaf(only.padded_bounds(whole), only.primitive());
@@ -83,18 +75,12 @@ impl TreeBuilder<'_> {
         let counts = self.partition(&split, &references[..count], [left_room, right_room]);
 
         // The two buffers swap roles at each level.
-        let ((references, scratch), depth) =
-            ((scratch.split_at_mut(middle), references.split_at_mut(middle)), depth + 1);
+        let (references, scratch) = (scratch.split_at_mut(middle), references.split_at_mut(middle));
         let below = nodes[1..].split_at_mut(2 * middle - 1);
-        let left =
-            Task { count: counts[0], depth, references: references.0, scratch: scratch.0, nodes: below.0 };
-        let right =
-            Task { count: counts[1], depth, references: references.1, scratch: scratch.1, nodes: below.1 };
-        let (left, right) = if count < PARALLEL_SUBTREE {
-            (self.split_node(left), self.split_node(right))
-        } else {
-            rayon::join(|| self.split_node(left), || self.split_node(right))
-        };
+        let mut left = || self.split_node(counts[0], depth + 1, [references.0, scratch.0], below.0);
+        let mut right = || self.split_node(counts[1], depth + 1, [references.1, scratch.1], below.1);
+        let (left, right) =
+            if count < PARALLEL_SUBTREE { (left(), right()) } else { rayon::join(left, right) };
         let (node, costs) =
             BinaryNode::join(self.tree, 2 * middle as u32, [&nodes[1], &nodes[2 * middle]], [&left, &right]);
         nodes[0] = node;
