@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
 use rkyv::bytecheck::CheckBytes;
 use rkyv::rancor::Failure;
 use rkyv::rend::{u32_le, u64_le};
@@ -16,6 +17,8 @@ use crate::Fault;
 pub const MAGIC: [u8; 8] = *b"\x89RKB\r\n\x1a\n";
 pub const VERSION: u32 = 1;
 pub const PAGE_BYTES: usize = 4096;
+/// Sections are hashed in chunks of this size, so that every core can page in and check its own.
+const CHUNK_BYTES: usize = 1 << 20;
 
 /// The start of a file.
 #[derive(Archive, Serialize, Portable, CheckBytes, Clone, Copy)]
@@ -60,6 +63,18 @@ impl SectionRecord {
 }
 
 const _: () = assert!(size_of::<Header>() == 64 && size_of::<SectionRecord>() == 120);
+
+/// The hash in a section's record.
+pub fn hash_in_chunks(bytes: &[u8]) -> [u8; 32] {
+    let hash_chunk = |chunk| *blake3::hash(chunk).as_bytes();
+    // Small sections are read while opening, which should not start a thread pool.
+    let chunk_hashes: Vec<[u8; 32]> = if bytes.len() <= CHUNK_BYTES {
+        bytes.chunks(CHUNK_BYTES).map(hash_chunk).collect()
+    } else {
+        bytes.par_chunks(CHUNK_BYTES).map(hash_chunk).collect()
+    };
+    blake3::hash(chunk_hashes.as_flattened()).into()
+}
 
 /// Whether `first_bytes` begin as a container does.
 pub fn is_container(first_bytes: &[u8]) -> bool {

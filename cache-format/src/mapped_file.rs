@@ -4,8 +4,7 @@ use std::fs::{File, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use crate::manifest::{self, Header};
-use crate::section::{Storage, hash_in_chunks};
+use crate::manifest::{self, Header, hash_in_chunks};
 use crate::{Error, Key, platform, stamp};
 
 /// That of a store's parts, which alone have seals.
@@ -14,7 +13,8 @@ pub const PART_EXTENSION: &str = "rkp";
 pub(crate) struct MappedFile {
     pub mapping: memmap2::Mmap,
     pub path: PathBuf,
-    metadata: Metadata,
+    /// As it was when it was opened.
+    pub metadata: Metadata,
     /// It is watched by name, since a process may have far more bundles mapped than files open.
     absolute_path: PathBuf,
     /// As it was mapped. Its hash covers all sections' hashes.
@@ -55,46 +55,8 @@ impl MappedFile {
         is_new.then_some(now)
     }
 
-    /// A disk can lose bits and leave a file's times alone. Touching a store's part makes the next bake check it.
-    fn break_seal_if_damaged(&self) {
-        let is_part = || self.path.extension().is_some_and(|extension| extension == PART_EXTENSION);
-        // A bake may have put a whole file in its place by now.
-        let is_as_mapped = |now: Metadata| short_stamp(&now) == self.stamp.load(Ordering::Relaxed);
-        if self.is_damaged.swap(false, Ordering::Relaxed)
-            && is_part()
-            && self.absolute_path.metadata().is_ok_and(is_as_mapped)
-            && platform::touch(&self.absolute_path).is_ok()
-        {
-            // Our own touch is no change.
-            self.touched().inspect(|now| self.stamp.store(short_stamp(now), Ordering::Relaxed));
-        }
-    }
-}
-
-impl Drop for MappedFile {
-    fn drop(&mut self) {
-        self.break_seal_if_damaged();
-    }
-}
-
-impl Storage for MappedFile {
-    fn bytes(&self) -> &[u8] {
-        &self.mapping
-    }
-
-    fn path(&self) -> &Path {
-        &self.path
-    }
-
-    fn metadata(&self) -> Option<&Metadata> {
-        Some(&self.metadata)
-    }
-
-    fn note_damage(&self) {
-        self.is_damaged.store(true, Ordering::Relaxed);
-    }
-
-    fn has_changed(&self) -> bool {
+    /// Whether the bytes are no longer those that were opened.
+    pub fn has_changed(&self) -> bool {
         // Readers ask after their work, and may then keep the mapping for long.
         self.break_seal_if_damaged();
         let touched = self.touched();
@@ -114,5 +76,31 @@ impl Storage for MappedFile {
             self.stamp.store(short_stamp(&now), Ordering::Relaxed);
         }
         !is_whole
+    }
+
+    /// Notes that the bytes have failed their hash. It touches no file.
+    pub fn note_damage(&self) {
+        self.is_damaged.store(true, Ordering::Relaxed);
+    }
+
+    /// A disk can lose bits and leave a file's times alone. Touching a store's part makes the next bake check it.
+    fn break_seal_if_damaged(&self) {
+        let is_part = || self.path.extension().is_some_and(|extension| extension == PART_EXTENSION);
+        // A bake may have put a whole file in its place by now.
+        let is_as_mapped = |now: Metadata| short_stamp(&now) == self.stamp.load(Ordering::Relaxed);
+        if self.is_damaged.swap(false, Ordering::Relaxed)
+            && is_part()
+            && self.absolute_path.metadata().is_ok_and(is_as_mapped)
+            && platform::touch(&self.absolute_path).is_ok()
+        {
+            // Our own touch is no change.
+            self.touched().inspect(|now| self.stamp.store(short_stamp(now), Ordering::Relaxed));
+        }
+    }
+}
+
+impl Drop for MappedFile {
+    fn drop(&mut self) {
+        self.break_seal_if_damaged();
     }
 }

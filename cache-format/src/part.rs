@@ -85,7 +85,8 @@ impl Part {
     /// clone is dropped.
     pub fn check_unchanged(&self) -> Result<(), Error> {
         let section = &self.sections[0];
-        if section.storage.has_changed() { Err(section.error(Fault::ChangedInUse)) } else { Ok(()) }
+        let has_changed = section.storage.file().is_some_and(|file| file.has_changed());
+        if has_changed { Err(section.error(Fault::ChangedInUse)) } else { Ok(()) }
     }
 
     /// An error that blames this part's file for saying something impossible.

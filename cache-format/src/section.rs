@@ -1,18 +1,15 @@
 //! Hashed plain data, in a mapping or in memory.
 
-use std::fs::Metadata;
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use bytemuck::Pod;
-use rayon::prelude::*;
 
+use crate::manifest::hash_in_chunks;
+use crate::mapped_file::MappedFile;
 use crate::{Error, Fault};
-
-/// Sections are hashed in chunks of this size, so that every core can page in and check its own.
-const CHUNK_BYTES: usize = 1 << 20;
 
 /// One version of one kind of section: an array of `T`.
 pub struct SectionFormat<T> {
@@ -46,28 +43,25 @@ impl<T> SectionFormat<T> {
 pub(crate) trait Storage: Send + Sync {
     fn bytes(&self) -> &[u8];
 
-    /// The file to blame for a fault.
-    fn path(&self) -> &Path {
-        Path::new("(in memory)")
-    }
-
-    /// The file as it was when it was opened.
-    fn metadata(&self) -> Option<&Metadata> {
+    /// `None` in memory.
+    fn file(&self) -> Option<&MappedFile> {
         None
-    }
-
-    /// Notes that the bytes have failed their hash. It touches no file.
-    fn note_damage(&self) {}
-
-    /// Whether the bytes are no longer those that were opened.
-    fn has_changed(&self) -> bool {
-        false
     }
 }
 
 impl<T: Pod + Send + Sync> Storage for Vec<T> {
     fn bytes(&self) -> &[u8] {
         bytemuck::cast_slice(self)
+    }
+}
+
+impl Storage for MappedFile {
+    fn bytes(&self) -> &[u8] {
+        &self.mapping
+    }
+
+    fn file(&self) -> Option<&MappedFile> {
+        Some(self)
     }
 }
 
@@ -130,7 +124,7 @@ impl Section {
         if *self.intact.get_or_init(|| intact) {
             Ok(bytes)
         } else {
-            self.storage.note_damage();
+            self.storage.file().inspect(|file| file.note_damage());
             Err(self.error(Fault::Damaged(format!("{} section", self.name))))
         }
     }
@@ -150,17 +144,6 @@ impl Section {
     }
 
     pub(crate) fn error(&self, fault: Fault) -> Error {
-        fault.at(self.storage.path())
+        fault.at(self.storage.file().map_or(Path::new("(in memory)"), |file| &file.path))
     }
-}
-
-pub(crate) fn hash_in_chunks(bytes: &[u8]) -> [u8; 32] {
-    let hash_chunk = |chunk| *blake3::hash(chunk).as_bytes();
-    // Small sections are read while opening, which should not start a thread pool.
-    let chunk_hashes: Vec<[u8; 32]> = if bytes.len() <= CHUNK_BYTES {
-        bytes.chunks(CHUNK_BYTES).map(hash_chunk).collect()
-    } else {
-        bytes.par_chunks(CHUNK_BYTES).map(hash_chunk).collect()
-    };
-    blake3::hash(chunk_hashes.as_flattened()).into()
 }

@@ -27,7 +27,7 @@ impl Store {
     /// Maps a part, and verifies it unless its file is untouched since it was written or last verified.
     pub fn whole_part(&self, key: Key) -> Result<Part, Error> {
         let part = self.part(key)?;
-        let metadata = part.sections[0].storage.metadata();
+        let metadata = part.sections[0].storage.file().map(|file| &file.metadata);
         let is_sealed = |stamp: Key| self.memo(key).is_some_and(|seal| seal == stamp.0);
         if !metadata.and_then(stamp::of).is_some_and(is_sealed) {
             let stamp = metadata.and_then(stamp::settled);
