@@ -37,7 +37,10 @@ impl Entry {
         let keys = PartKeys::among(&in_file, path)?;
 
         let store = OnceCell::new();
-        let around = || Store::around_entry(&path.canonicalize().unwrap_or_else(|_| path.to_owned()));
+        let around = || {
+            let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+            Store::at(real.ancestors().nth(2).unwrap_or(&real))
+        };
         let find = |&key: &Key| match in_file.iter().find(|part| part.key == key) {
             Some(part) => Ok(part.clone()),
             None => store.get_or_init(around).part(key),
@@ -55,15 +58,9 @@ impl Entry {
 }
 
 impl Store {
-    fn around_entry(entry: &Path) -> Store {
-        Store::at(entry.ancestors().nth(2).unwrap_or(entry))
-    }
-
     /// The keys of all entries, in order.
     pub fn entry_keys(&self) -> Result<Vec<Key>, Error> {
-        let mut keys: Vec<Key> = self.list_keys(ENTRIES)?.into_iter().map(|(key, _)| key).collect();
-        keys.sort_unstable();
-        Ok(keys)
+        Ok(self.list_keys(ENTRIES)?.into_keys().collect())
     }
 
     /// The key of the entry whose file is at `path`, if that is one of this store's.

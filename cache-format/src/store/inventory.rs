@@ -68,9 +68,9 @@ impl Store {
                 Err(Error::Unusable { .. }) => None,
                 key => key?,
             };
-            key.and_then(|key| entries.get_mut(&key))
-                .into_iter()
-                .for_each(|entry| entry.pins.push(name.clone()));
+            if let Some(entry) = key.and_then(|key| entries.get_mut(&key)) {
+                entry.pins.push(name);
+            }
         }
 
         let (mut parts, mut expired_memos) = (self.files(PARTS)?, Vec::new());

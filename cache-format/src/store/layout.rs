@@ -1,6 +1,7 @@
 //! A store's folder, and the names of its files. Nothing with another name is ever listed, and so nothing else is
 //! deleted.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::fs::{self, DirEntry};
 use std::io;
@@ -134,13 +135,13 @@ impl Store {
     }
 
     /// The files of a shelf whose names `parse` accepts, less their extensions.
-    pub(super) fn list<T>(
+    pub(super) fn list<T: Ord>(
         &self,
         shelf: Shelf,
         parse: impl Fn(&str) -> Option<T>,
-    ) -> Result<Vec<(T, DirEntry)>, Error> {
+    ) -> Result<BTreeMap<T, DirEntry>, Error> {
         if !self.has(shelf)? {
-            return Ok(Vec::new());
+            return Ok(BTreeMap::new());
         }
         let folder = self.folder(shelf);
         let ours = |file: DirEntry| {
@@ -153,7 +154,7 @@ impl Store {
     }
 
     /// The files of a shelf that are named by a key, as it prints.
-    pub(super) fn list_keys(&self, shelf: Shelf) -> Result<Vec<(Key, DirEntry)>, Error> {
+    pub(super) fn list_keys(&self, shelf: Shelf) -> Result<BTreeMap<Key, DirEntry>, Error> {
         self.list(shelf, |name| Key::parse(name).filter(|_| !name.contains(char::is_uppercase)))
     }
 }

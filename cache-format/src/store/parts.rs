@@ -4,6 +4,7 @@
 
 use std::fs::Metadata;
 use std::io::{self, Write};
+use std::path::Path;
 use std::time::SystemTime;
 
 use super::Store;
@@ -21,7 +22,7 @@ impl Store {
     /// Maps a part. Its sections are checked as they are read.
     pub fn part(&self, key: Key) -> Result<Part, Error> {
         let path = self.part_path(key);
-        only_part(container::open(&path)?, key).map_err(|fault| fault.at(&path))
+        only_part(container::open(&path)?, key, &path)
     }
 
     /// Maps a part, and verifies it unless its file is untouched since it was written or last verified.
@@ -65,10 +66,10 @@ impl Store {
     }
 }
 
-fn only_part(parts: Vec<Part>, key: Key) -> Result<Part, Fault> {
+fn only_part(parts: Vec<Part>, key: Key, path: &Path) -> Result<Part, Error> {
     match <[Part; 1]>::try_from(parts) {
         Ok([part]) if part.key == key => Ok(part),
-        _ => Err(Fault::Malformed("it holds another part than its name says".into())),
+        _ => Err(Fault::Malformed("it holds another part than its name says".into()).at(path)),
     }
 }
 
@@ -76,8 +77,7 @@ impl PartDraft<'_> {
     /// The part that was written, if it is whole and has the draft's key.
     pub fn verified(&self) -> Result<Part, Error> {
         let path = self.file.path();
-        let part =
-            only_part(container::map(self.file.file(), path)?, self.key).map_err(|fault| fault.at(path))?;
+        let part = only_part(container::map(self.file.file(), path)?, self.key, path)?;
         part.verify().map(|()| part)
     }
 

@@ -39,10 +39,7 @@ impl Store {
 
     /// The names of all pins, in order.
     pub fn pin_names(&self) -> Result<Vec<String>, Error> {
-        let files = self.list(PINS, |name| is_pin_name(name).then(|| name.to_owned()))?;
-        let mut names: Vec<String> = files.into_iter().map(|(name, _)| name).collect();
-        names.sort_unstable();
-        Ok(names)
+        Ok(self.list(PINS, |name| is_pin_name(name).then(|| name.to_owned()))?.into_keys().collect())
     }
 
     /// Gives an entry a name, which it takes from any other entry.
