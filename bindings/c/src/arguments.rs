@@ -11,7 +11,7 @@ use std::{ptr, slice};
 use raykiln_cache_format::path_from_bytes;
 use raykiln_loader::Cache;
 
-use crate::status::{Failure, guard};
+use crate::status::{Failure, RaykilnStatus, guard};
 
 pub fn check<T>(pointer: *const T, name: &str) -> Result<(), Failure> {
     match () {
@@ -123,19 +123,19 @@ pub unsafe fn write<T: Growing>(
     Ok(())
 }
 
-/// Gives the caller a new handle, or null if `make` fails.
+/// The whole of a call that gives the caller a new handle, or null if `make` fails.
 pub unsafe fn create<T>(
     handle: *mut *mut T,
     name: &str,
     make: impl FnOnce() -> Result<T, Failure>,
-) -> Result<(), Failure> {
-    check(handle, name)?;
+) -> RaykilnStatus {
     // SAFETY: as the caller promised.
-    unsafe {
+    guard(|| unsafe {
+        check(handle, name)?;
         handle.write(ptr::null_mut());
         handle.write(Box::into_raw(Box::new(make()?)));
-    }
-    Ok(())
+        Ok(())
+    })
 }
 
 pub unsafe fn free<T>(handle: *mut T) {

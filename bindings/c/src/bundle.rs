@@ -74,9 +74,7 @@ pub unsafe extern "C" fn raykiln_bundle_open(
     bundle: *mut *mut RaykilnBundle,
 ) -> RaykilnStatus {
     // SAFETY: the caller keeps the header's rules.
-    guard(|| unsafe {
-        create(bundle, "bundle", || Ok(RaykilnBundle::new(Bundle::open(path(file, "file")?)?)))
-    })
+    unsafe { create(bundle, "bundle", || Ok(RaykilnBundle::new(Bundle::open(path(file, "file")?)?))) }
 }
 
 /// Maps the bundle that is pinned as `name`, else the only one whose key starts with it. `cache` is the cache's
@@ -88,11 +86,11 @@ pub unsafe extern "C" fn raykiln_bundle_find(
     bundle: *mut *mut RaykilnBundle,
 ) -> RaykilnStatus {
     // SAFETY: the caller keeps the header's rules.
-    guard(|| unsafe {
+    unsafe {
         create(bundle, "bundle", || {
             Ok(RaykilnBundle::new(arguments::cache(cache)?.get(text(name, "name")?)?))
         })
-    })
+    }
 }
 
 /// Fills in `info`.
@@ -122,15 +120,10 @@ pub unsafe extern "C" fn raykiln_bundle_gltf_ids(
     count: usize,
     ids: *mut RaykilnGltfIds,
 ) -> RaykilnStatus {
-    guard(|| {
-        // SAFETY: the caller keeps the header's rules, and a `RaykilnHit` is laid out as a `Hit`.
-        let (bundle, hits, ids) = unsafe {
-            (
-                borrow(bundle, "bundle")?,
-                array(hits.cast::<Hit>(), count, "hits")?,
-                array_mut(ids, count, "ids")?,
-            )
-        };
+    // SAFETY: the caller keeps the header's rules, and a `RaykilnHit` is laid out as a `Hit`.
+    guard(|| unsafe {
+        let bundle = borrow(bundle, "bundle")?;
+        let (hits, ids) = (array(hits.cast::<Hit>(), count, "hits")?, array_mut(ids, count, "ids")?);
         let catalog = bundle.catalog()?;
         for (hit, ids) in hits.iter().zip(ids) {
             let found = catalog.gltf_ids(hit);

@@ -74,14 +74,14 @@ pub unsafe extern "C" fn raykiln_optix_scene_restore(
     scene: *mut *mut RaykilnOptixScene,
 ) -> RaykilnStatus {
     // SAFETY: the caller keeps the header's rules.
-    guard(|| unsafe {
+    unsafe {
         create(scene, "scene", || {
             check(cuda_context, "cuda_context").and(check(optix_context, "optix_context"))?;
             // A user who has no cache folder can do without.
             let (bundle, cache) = (&borrow(bundle, "bundle")?.bundle, arguments::cache(cache).ok());
             Ok(RaykilnOptixScene(Scene::restore(bundle, cuda_context, optix_context, cache.as_ref())?))
         })
-    })
+    }
 }
 
 /// Fills in `info`.
@@ -122,13 +122,13 @@ pub unsafe extern "C" fn raykiln_optix_seed_cache(
     seed: *mut *mut RaykilnOptixSeed,
 ) -> RaykilnStatus {
     // SAFETY: the caller keeps the header's rules.
-    guard(|| unsafe {
+    unsafe {
         create(seed, "seed", || {
             check(cuda_context, "cuda_context").and(check(optix_context, "optix_context"))?;
             let bundle = &borrow(bundle, "bundle")?.bundle;
             Ok(RaykilnOptixSeed { _folder: seed_compile_cache(bundle, cuda_context, optix_context)? })
         })
-    })
+    }
 }
 
 /// Frees a seed, and deletes its files.

@@ -79,7 +79,7 @@ pub unsafe extern "C" fn raykiln_tracer_create(
         Ok(RaykilnTracer(builder.build(&borrow(bundle, "bundle")?.bundle)?))
     };
     // SAFETY: as above.
-    guard(|| unsafe { create(tracer, "tracer", start) })
+    unsafe { create(tracer, "tracer", start) }
 }
 
 /// Tells which back end is in use, which is never `AUTO`.
