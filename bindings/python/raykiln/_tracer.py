@@ -129,15 +129,11 @@ class Tracer:
         ]
         library = library_of(*arguments.values())
         with library.on_device():
-            arrays = [
-                (
-                    name,
-                    role == "output",
-                    pointee(library, name, value, role == "output", np.dtype(code), size),
-                )
-                for name, value, role, code, size in given
-                if role in ("input", "output")
-            ]
+            arrays = []
+            for name, value, role, code, size in given:
+                if role in ("input", "output"):
+                    array = pointee(library, name, value, role == "output", np.dtype(code), size)
+                    arrays.append((name, role == "output", array))
             if (stream := library.current_stream()) is None:
                 self._native.launch(program, lengths, values, arrays)
             else:

@@ -1,13 +1,12 @@
 //! Baking a file or arrays.
 
-use std::ops::ControlFlow::{Break, Continue};
 use std::path::PathBuf;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use raykiln_baker::import::{ImportOptions, Origin};
 use raykiln_baker::scene::{Instance, Mesh, Scene};
-use raykiln_baker::{Baker, ProgramOptions};
+use raykiln_baker::{Baked, Baker, ProgramOptions};
 use raykiln_loader::Cache;
 
 use crate::buffer::Buffer;
@@ -24,21 +23,18 @@ pub enum Source {
     Arrays(Vec<(Buffer, Buffer)>, Buffer, Buffer),
 }
 
-/// A [`Source`] that no longer needs Python.
-enum Subject {
-    Gltf(PathBuf, ImportOptions),
-    Scene(Scene),
-}
+/// The bake of a [`Source`], which no longer needs Python.
+type Job = Box<dyn FnOnce(Baker) -> Result<Baked, raykiln_baker::Error> + Send>;
 
 impl Source {
-    fn into_subject(self) -> PyResult<Subject> {
+    fn into_job(self) -> PyResult<Job> {
         match self {
             Source::Gltf(path, scene, origin, root) => {
                 let origin = origin.map_or(Ok(Origin::Source), |text| text.parse());
                 let origin = origin.map_err(|error| PyValueError::new_err(format!("origin: {error}")))?;
                 let mut options = ImportOptions::default();
                 (options.scene, options.origin, options.root) = (scene, origin, root);
-                Ok(Subject::Gltf(path, options))
+                Ok(Box::new(move |baker| baker.bake_gltf(path, &options)))
             }
             Source::Arrays(meshes, placed, transforms) => {
                 let mesh = |(vertices, triangles): &(Buffer, Buffer)| {
@@ -50,7 +46,8 @@ impl Source {
                 };
                 let instances = placed.elements()?.iter().zip(transforms.elements()?);
                 let instances = instances.map(|(&mesh, &rows)| Instance::new(mesh, rows)).collect();
-                Ok(Subject::Scene(Scene::new(meshes.iter().map(mesh).collect::<PyResult<_>>()?, instances)))
+                let scene = Scene::new(meshes.iter().map(mesh).collect::<PyResult<_>>()?, instances);
+                Ok(Box::new(move |baker| baker.bake_scene(&scene)))
             }
         }
     }
@@ -66,19 +63,13 @@ pub fn bake(
     nvrtc: Option<PathBuf>,
     cache: PathBuf,
 ) -> PyResult<(Bundle, PathBuf, Vec<String>)> {
-    let (subject, baker) =
-        (source.into_subject()?, Baker::new(Cache::open(cache)).backend(usable_backend(backend)?));
+    let (job, baker) = (source.into_job()?, Baker::new(Cache::open(cache)).backend(usable_backend(backend)?));
     let baker =
         programs.into_iter().fold(baker, |baker, path| baker.program(path, ProgramOptions::default()));
     let baker = nvrtc.into_iter().fold(baker, Baker::nvrtc);
     interruptible(py, move |interruption| {
-        let baker =
-            baker.on_progress(move |_| if interruption.has_come() { Break(()) } else { Continue(()) });
-        let baked = match &subject {
-            Subject::Gltf(path, options) => baker.bake_gltf(path, options),
-            Subject::Scene(scene) => baker.bake_scene(scene),
-        };
-        let baked = baked.map_err(from_baker)?;
-        Ok((Bundle::baked_from(&baked.files, baked.bundle), baked.path, baked.warnings))
+        let baked = job(baker.on_progress(move |_| interruption.flow())).map_err(from_baker)?;
+        let files = baked.files.iter().flat_map(std::path::absolute).collect();
+        Ok((Bundle(baked.bundle, files), baked.path, baked.warnings))
     })
 }

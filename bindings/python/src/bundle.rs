@@ -17,13 +17,7 @@ type Signature = HashMap<String, (&'static str, String, usize)>;
 
 /// With the files that it was baked from, which its export must not replace.
 #[pyclass(frozen, module = "raykiln._native")]
-pub struct Bundle(pub raykiln_loader::Bundle, Vec<PathBuf>);
-
-impl Bundle {
-    pub fn baked_from(files: &[PathBuf], bundle: raykiln_loader::Bundle) -> Bundle {
-        Bundle(bundle, files.iter().flat_map(std::path::absolute).collect())
-    }
-}
+pub struct Bundle(pub raykiln_loader::Bundle, pub Vec<PathBuf>);
 
 #[pymethods]
 impl Bundle {

@@ -3,6 +3,7 @@
 //! A fork copies no threads, so work that was sent to rayon's global pool in a child would wait for ever. All work
 //! runs in a pool that this process has made.
 
+use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::process;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -42,8 +43,9 @@ pub fn brief<T: Send>(py: Python, work: impl FnOnce() -> PyResult<T> + Send) -> 
 pub struct Interruption(Arc<AtomicBool>);
 
 impl Interruption {
-    pub fn has_come(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+    /// The answer to a report of progress.
+    pub fn flow(&self) -> ControlFlow<()> {
+        if self.0.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }
 

@@ -1,7 +1,6 @@
 //! Queries and launches, on host arrays and on a GPU's.
 
 use std::mem::ManuallyDrop;
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 use std::{process, ptr};
@@ -107,10 +106,9 @@ impl Tracer {
         mut normals: Option<Buffer>,
     ) -> PyResult<()> {
         let tracer = self.usable()?;
-        let rays = if rays.is_f64() {
-            RaySource::Rays64(rays.elements()?)
-        } else {
-            RaySource::Rays(rays.elements()?)
+        let rays = match rays.is_f64() {
+            true => RaySource::Rays64(rays.elements()?),
+            false => RaySource::Rays(rays.elements()?),
         };
         let mut query = if wants_hits {
             Query::closest(rays).field(Field::Hit, results.elements_mut::<Hit>()?)
@@ -207,10 +205,7 @@ impl Tracer {
             for (name, is_output, bytes) in &mut copies {
                 launch = if *is_output { launch.in_out(name, bytes) } else { launch.input(name, bytes) };
             }
-            let go_on = |_, _| {
-                if interruption.has_come() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-            };
-            launch.on_progress(go_on).run().map_err(from_loader)?;
+            launch.on_progress(|_, _| interruption.flow()).run().map_err(from_loader)?;
             Ok(copies)
         })?;
         for ((.., array), (.., bytes)) in
