@@ -1,4 +1,4 @@
-// The BVH's records. The twin of `src/layout.rs`, which documents them.
+// The BVH's records. The twin of the cache format's `parts/tree.rs`, which documents them.
 #pragma once
 #include "vec3.cuh"
 
