@@ -26,11 +26,16 @@ pub(crate) fn map(file: &File, path: &Path) -> Result<Vec<Part>, Error> {
     list_parts(&file).map_err(|fault| fault.at(path))
 }
 
+/// Kinds end up in messages.
+fn printable(kind: [u8; 16]) -> String {
+    Name(kind).as_str().chars().take_while(char::is_ascii_graphic).collect()
+}
+
 fn list_parts(file: &Arc<MappedFile>) -> Result<Vec<Part>, Fault> {
     let mut parts: Vec<Part> = Vec::new();
     for (record, range) in manifest::sections(&file.mapping)? {
         let section = Section {
-            name: Name(record.name).as_str().into(),
+            name: printable(record.name),
             version: record.version.to_native(),
             optional: record.flags.to_native() & SectionRecord::OPTIONAL != 0,
             hash: record.hash,
@@ -41,7 +46,7 @@ fn list_parts(file: &Arc<MappedFile>) -> Result<Vec<Part>, Fault> {
         let key = Key(record.part_key);
         match parts.last_mut() {
             Some(part) if part.key == key => part.sections.push(section),
-            _ => parts.push(Part::new(Name(record.part_kind).as_str(), key, vec![section])),
+            _ => parts.push(Part::new(&printable(record.part_kind), key, vec![section])),
         }
     }
     Ok(parts)

@@ -15,10 +15,10 @@ impl<const N: usize> Name<N> {
         (name.as_str() == text).then_some(name)
     }
 
-    /// Names end up in messages, so a forged one ends before its first control character.
+    /// A forged one ends where it stops being UTF-8.
     pub fn as_str(&self) -> &str {
         let text = self.0.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-        &text[..text.find(char::is_control).unwrap_or(text.len())]
+        &text[..text.find('\0').unwrap_or(text.len())]
     }
 }
 
@@ -33,6 +33,6 @@ mod tests {
             [[0; 4], *b"\xc3\xa9\0\0", *b"four"]
         );
         assert!(["fives", "abcé", "a\0b"].into_iter().all(|text| Name::<4>::new(text).is_none()));
-        assert_eq!([Name(*b"a\x1b[m").as_str(), Name(*b"ab\xffc").as_str()], ["a", "ab"]);
+        assert_eq!([Name(*b"a\0bc").as_str(), Name(*b"ab\xffc").as_str()], ["a", "ab"]);
     }
 }

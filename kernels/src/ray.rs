@@ -90,7 +90,7 @@ impl From<Ray> for Ray64 {
     }
 }
 
-/// How a ray was given. All but the first are always decided by the exact test.
+/// How a ray was given. Those in `f64` are always decided by the exact test.
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Grade {

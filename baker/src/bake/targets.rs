@@ -36,8 +36,9 @@ pub fn parts(job: &mut Job, bundle: &Bundle) -> Result<Vec<Part>, Error> {
 
 /// The GPU builder's kernels, which the cache keeps outside any entry.
 pub fn builder_kernels(job: &mut Job) -> Result<Module, Error> {
-    let (context, finder) = (job.context()?, PartFinder { bundled: &[], store: Some(job.store) });
-    Ok(targets::load_module(ptx::BUILD, context, finder, &mut job.report)?.0)
+    let context = job.context()?;
+    let mut finder = PartFinder { bundled: &[], store: Some(job.store), report: &mut job.report };
+    Ok(targets::load_module(ptx::BUILD, context, &mut finder)?.0)
 }
 
 fn chosen_cubins(job: &mut Job, bundle: &Bundle) -> Result<Vec<Part>, Error> {
@@ -80,7 +81,8 @@ fn for_this_machine(job: &mut Job, bundle: &Bundle) -> Result<Vec<Part>, Error> 
             let original = job.original().filter(|_| !job.baker.is_forced);
             let inherited = original.into_iter().flat_map(|bundle| bundle.entry().targets.clone());
             let bundled = Vec::from_iter(assembled.into_iter().chain(inherited));
-            Ok(wanted.make(context, PartFinder { bundled: &bundled, store: None }, &mut job.report)?)
+            Ok(wanted
+                .make(context, &mut PartFinder { bundled: &bundled, store: None, report: &mut job.report })?)
         })?);
     }
     Ok(parts)

@@ -71,8 +71,9 @@ fn a_part_that_a_loader_saved_is_no_leftover_and_ages_by_its_own_use() {
     let (shell, parts) = (Shell::without_gpu(), [pipeline(80), pipeline(90)]);
     let store = shell.store();
     let start = |part: &Part| {
-        let (sources, mut report) = (PartFinder { bundled: &[], store: Some(&store) }, Report::default());
-        sources.obtain((KIND, part.key()), &mut report, |_| Ok(()), || Ok(((), part.clone()))).unwrap();
+        let mut report = Report::default();
+        let mut finder = PartFinder { bundled: &[], store: Some(&store), report: &mut report };
+        finder.obtain((KIND, part.key()), |_| Ok(()), || Ok(((), part.clone()))).unwrap();
         report.parts[0].origin
     };
     assert_eq!(parts.each_ref().map(start), [PartOrigin::Made; 2]);

@@ -26,6 +26,19 @@ struct Work {
     rays_taken: Address,
 }
 
+/// A batch to trace on a stream.
+#[derive(Clone, Copy)]
+pub struct Order<'a> {
+    /// Where it is queued.
+    pub stream: &'a Stream,
+    /// A `u32` that no other stream's work uses meanwhile.
+    pub scratch: Address,
+    /// What is asked.
+    pub kind: Kind,
+    /// Of which rays.
+    pub batch: Batch,
+}
+
 /// For each [`Kind`]: the plain kernel, and the general one, which is loaded when first used.
 const KERNELS: [[&str; 2]; 2] = [["closest_hits", "general_closest_hits"], ["occluded", "general_occluded"]];
 
@@ -78,15 +91,8 @@ impl Traversal {
     /// Queues the tracing of a batch.
     ///
     /// # Safety
-    /// The BVH must be sound, and the batch's memory as it describes until the work has run. So long, the `u32` at
-    /// `scratch` must be this launch's alone.
-    pub unsafe fn enqueue(
-        &self,
-        stream: &Stream,
-        scratch: Address,
-        kind: Kind,
-        batch: Batch,
-    ) -> Result<(), Error> {
+    /// The BVH must be sound, and the order's memory as it describes until the work has run.
+    pub unsafe fn enqueue(&self, Order { stream, scratch, kind, batch }: Order) -> Result<(), Error> {
         let (kernel, resident_blocks) = self.kernel(kind, !batch.is_plain())?;
         let blocks = batch.ray_count.div_ceil(BLOCK_SIZE).min(*resident_blocks);
         let _current = stream.context().enter()?;

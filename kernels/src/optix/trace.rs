@@ -22,8 +22,9 @@ pub const PROGRAMS: Programs = Programs {
     any_hit: None,
 };
 
-/// Calls `work` with a user's programs, linked to the built-in ones that they trace by.
-pub fn with_programs<T>(compiled: &Compiled, work: impl FnOnce(&Programs) -> T) -> T {
+/// Calls `work` with a user's programs, linked to the built-in ones that they trace by; or else with those alone.
+pub fn with_programs<T>(file: Option<&Compiled>, work: impl FnOnce(&Programs) -> T) -> T {
+    let Some(compiled) = file else { return work(&PROGRAMS) };
     let kernels = compiled.programs.iter().map(|it| format!("{KERNEL_PREFIX}{}", it.name));
     let kernels = Vec::from_iter(kernels.map(|name| CString::new(name).unwrap_or_default()));
     work(&Programs {

@@ -2,7 +2,7 @@
 
 use super::read::body;
 
-/// The name of the [`Launch`](crate::program::Launch) in a program's module.
+/// The name of the [`LaunchConstant`](crate::program::LaunchConstant) in a program's module.
 pub const LAUNCH_NAME: &std::ffi::CStr = c"raykiln_launch";
 
 /// A program's PTX, made whole for the `cuda` back end.

@@ -40,7 +40,7 @@ impl Scene {
         let device = context.cuda().device();
         let mut report = Report { backend: Backend::Optix, device: device.name.clone(), ..Report::default() };
         let setup = Setup::new(bundle, Backend::Optix, device)?;
-        let (accel, _) = setup.accel(&context, PartFinder::of(bundle, cache), &mut report)?;
+        let (accel, _) = setup.accel(&context, &mut PartFinder::of(bundle, cache, &mut report))?;
         report.optix = Some(context.activity());
         Ok(Scene { accel, options: setup.options, report })
     }

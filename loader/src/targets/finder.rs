@@ -5,32 +5,33 @@ use raykiln_cache_format::{Key, Part, Store};
 use crate::{Bundle, Cache, Error, PartOrigin, PartReport, Report};
 
 /// Where a target part may be found.
-#[derive(Clone, Copy)]
 pub struct PartFinder<'a> {
     /// The bundle's own.
     pub bundled: &'a [Part],
     /// The local cache.
     pub store: Option<&'a Store>,
+    /// Where to say what was found or made, and how long that took.
+    pub report: &'a mut Report,
 }
 
 impl<'a> PartFinder<'a> {
     /// A bundle's own parts, then a cache's.
-    pub fn of(bundle: &'a Bundle, cache: Option<&'a Cache>) -> Self {
-        PartFinder { bundled: &bundle.entry().targets, store: cache.map(Cache::store) }
+    pub fn of(bundle: &'a Bundle, cache: Option<&'a Cache>, report: &'a mut Report) -> Self {
+        PartFinder { bundled: &bundle.entry().targets, store: cache.map(Cache::store), report }
     }
 
     /// Restores the part with this key from the first source where that works. Failing that, makes it and tries
     /// to keep it. The report says which happened, and why.
     pub fn obtain<T>(
-        self,
+        &mut self,
         (kind, key): (&'static str, Key),
-        report: &mut Report,
         mut restore: impl FnMut(&Part) -> Result<T, Error>,
         make: impl FnOnce() -> Result<(T, Part), Error>,
     ) -> Result<(T, Part), Error> {
-        let bundled = || self.bundled.iter().find(|part| part.key() == key).cloned().map(Ok);
+        let Self { bundled: own, store, report } = self;
+        let bundled = || own.iter().find(|part| part.key() == key).cloned().map(Ok);
         let cached = || {
-            Some(self.store?.part(key)).filter(|part| !part.as_ref().is_err_and(|error| error.is_not_found()))
+            Some((*store)?.part(key)).filter(|part| !part.as_ref().is_err_and(|error| error.is_not_found()))
         };
         let sources: [(_, &dyn Fn() -> _); 2] =
             [(PartOrigin::Bundle, &bundled), (PartOrigin::Cache, &cached)];
@@ -39,16 +40,14 @@ impl<'a> PartFinder<'a> {
             let Some(found) = find() else { continue };
             match found.map_err(Error::from).and_then(|part| Ok((restore(&part)?, part))) {
                 Ok(restored) => {
-                    self.store
-                        .filter(|_| origin == PartOrigin::Cache)
-                        .inspect(|store| store.mark_part_used(key));
+                    store.filter(|_| origin == PartOrigin::Cache).inspect(|store| store.mark_part_used(key));
                     report.parts.push(PartReport { kind, origin });
                     return Ok(restored);
                 }
                 Err(error) => report.notes.push(format!("the {origin}'s {kind} is of no use here: {error}")),
             }
         }
-        if self.bundled.iter().any(|part| part.kind() == kind) && bundled().is_none() {
+        if own.iter().any(|part| part.kind() == kind) && bundled().is_none() {
             report
                 .notes
                 .push(format!("the bundle's {kind} is for another GPU, driver or version of raykiln"));
@@ -56,7 +55,7 @@ impl<'a> PartFinder<'a> {
 
         let (made, part) = make()?;
         report.parts.push(PartReport { kind, origin: PartOrigin::Made });
-        if let Some(Err(error)) = self.store.map(|store| store.put_part(&part)) {
+        if let Some(Err(error)) = store.map(|store| store.put_part(&part)) {
             report.notes.push(format!("the new {kind} is not kept for the next start: {error}"));
         }
         Ok((made, part))
@@ -83,8 +82,8 @@ mod tests {
             _ => Err(Error::BadQuery("too new".into())),
         };
         let (wanted, mut report) = (part("sm_90", 535), Report::default());
-        let finder = PartFinder { bundled, store: Some(store) };
-        finder.obtain(("pipeline", wanted.key()), &mut report, restore, || Ok(((), wanted))).unwrap();
+        let mut finder = PartFinder { bundled, store: Some(store), report: &mut report };
+        finder.obtain(("pipeline", wanted.key()), restore, || Ok(((), wanted))).unwrap();
         (report.parts[0].origin, report.notes)
     }
 

@@ -7,6 +7,8 @@ mod finder;
 #[cfg(feature = "optix")]
 pub(crate) mod optix;
 mod wanted;
+#[cfg(feature = "optix")]
+mod workshop;
 
 pub use cuda::load_module;
 pub use finder::PartFinder;

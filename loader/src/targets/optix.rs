@@ -4,7 +4,7 @@ use raykiln_cache_format::Part;
 use raykiln_cache_format::parts::optix_options::Options;
 use raykiln_cache_format::parts::{optix_accel, optix_modules};
 use raykiln_kernels::cuda::{self, Device};
-use raykiln_kernels::optix::scene::{Accel, REBUILD_FROM_TRIANGLES, Recipe};
+use raykiln_kernels::optix::scene::{Accel, AccelInputs, REBUILD_FROM_TRIANGLES};
 use raykiln_kernels::optix::stored_pipeline::{self, KIND};
 use raykiln_kernels::optix::{self, Context, Machine, Pipeline, Programs, Root};
 
@@ -16,7 +16,7 @@ pub struct Setup {
     pub bundle: Bundle,
     pub options: Options,
     pub machine: Machine,
-    backend: Backend,
+    pub backend: Backend,
 }
 
 impl Setup {
@@ -41,25 +41,19 @@ impl Setup {
         Ok(self.backend.keeps_optix(&context)?.then_some(context))
     }
 
-    pub fn recipe(&self) -> Recipe<'_> {
-        Recipe { scene: self.bundle.scene(), options: self.options, machine: &self.machine }
+    pub fn accel_inputs(&self) -> AccelInputs<'_> {
+        AccelInputs { scene: self.bundle.scene(), options: self.options, machine: &self.machine }
     }
 
     /// Restores the structures, and builds them only where none are found that OptiX accepts.
-    pub fn accel(
-        &self,
-        context: &Context,
-        finder: PartFinder,
-        report: &mut Report,
-    ) -> Result<(Accel, Part), Error> {
+    pub fn accel(&self, context: &Context, finder: &mut PartFinder) -> Result<(Accel, Part), Error> {
         let [mut restoring, mut making] = <[Phases; 2]>::default();
         let loaded = finder.obtain(
-            (optix_accel::KIND, self.recipe().key()),
-            report,
+            (optix_accel::KIND, self.accel_inputs().key()),
             |part| Ok(Accel::restore(context, part, self.options, &mut restoring)?),
-            || Ok(self.recipe().make(context, REBUILD_FROM_TRIANGLES, &mut making)?),
+            || Ok(self.accel_inputs().make(context, REBUILD_FROM_TRIANGLES, &mut making)?),
         );
-        restoring.iter().chain(making.iter()).for_each(|(name, time)| report.phases.add(name, time));
+        restoring.iter().chain(making.iter()).for_each(|(name, time)| finder.report.phases.add(name, time));
         loaded
     }
 
@@ -69,8 +63,7 @@ impl Setup {
         &self,
         context: &Context,
         (programs, root): (&Programs, Root),
-        finder: PartFinder,
-        report: &mut Report,
+        finder: &mut PartFinder,
     ) -> Result<(Pipeline, Option<Part>), Error> {
         let start = std::time::Instant::now();
         let folder = optix::check_cache_is_ours().map_err(Error::from);
@@ -78,19 +71,18 @@ impl Setup {
             Ok(empty) => {
                 let (pipeline, part) = finder.obtain(
                     (KIND, stored_pipeline::key(programs, &self.machine, self.options)),
-                    report,
                     |part| Ok(stored_pipeline::restore(context, programs, root, part)?),
                     || Ok(stored_pipeline::make(context, programs, self.options, root, empty.path())?),
                 )?;
                 (pipeline, Some(part))
             }
             Err(error) => {
-                report.notes.push(format!("the {KIND} is compiled afresh, and not kept: {error}"));
-                report.parts.push(PartReport { kind: KIND, origin: PartOrigin::Made });
+                finder.report.notes.push(format!("the {KIND} is compiled afresh, and not kept: {error}"));
+                finder.report.parts.push(PartReport { kind: KIND, origin: PartOrigin::Made });
                 (Pipeline::new(context, programs, root)?, None)
             }
         };
-        report.phases.add("optix pipeline", start.elapsed());
+        finder.report.phases.add("optix pipeline", start.elapsed());
         Ok(loaded)
     }
 }

@@ -10,7 +10,7 @@ use super::cuda::load_module;
 use super::finder::PartFinder;
 use crate::{Backend, Bundle, Error, Report};
 
-type Make = Box<dyn Fn(&Context, PartFinder, &mut Report) -> Result<Option<Part>, Error>>;
+type Make = Box<dyn Fn(&Context, &mut PartFinder) -> Result<Option<Part>, Error>>;
 
 /// A target part that need not exist yet.
 pub struct TargetPart {
@@ -29,13 +29,8 @@ pub struct TargetPart {
 
 impl TargetPart {
     /// Restores it from where it is found, or else makes it. `None` where there can be none, or `auto` does without.
-    pub fn make(
-        &self,
-        context: &Context,
-        finder: PartFinder,
-        report: &mut Report,
-    ) -> Result<Option<Part>, Error> {
-        (self.make)(context, finder, report)
+    pub fn make(&self, context: &Context, finder: &mut PartFinder) -> Result<Option<Part>, Error> {
+        (self.make)(context, finder)
     }
 }
 
@@ -63,9 +58,7 @@ pub fn wanted_for_cuda(bundle: &Bundle, architecture: u32) -> Result<Vec<TargetP
             machine: format!("sm_{architecture}"),
             program: file.as_ref().map(first_program),
             ptx: Some(ptx.clone()),
-            make: Box::new(move |context, finder, report| {
-                Ok(Some(load_module(&ptx, context, finder, report)?.1))
-            }),
+            make: Box::new(move |context, finder| Ok(Some(load_module(&ptx, context, finder)?.1))),
         }
     };
     Ok(files(bundle)?.map(part).collect())
@@ -78,57 +71,19 @@ fn wanted_for_optix(
     device: &Device,
     report: &mut Report,
 ) -> Result<Vec<TargetPart>, Error> {
-    use std::cell::RefCell;
-    use std::rc::Rc;
+    use super::workshop::{Product, Workshop};
 
-    use raykiln_cache_format::parts::optix_accel;
-    use raykiln_kernels::optix::trace::{PROGRAMS, with_programs};
-    use raykiln_kernels::optix::{self, Programs, Root, stored_pipeline};
-
-    use super::optix::Setup;
-
-    type Work = Box<dyn Fn(&Setup, &optix::Context, PartFinder, &mut Report) -> Result<Option<Part>, Error>>;
-    const WITHOUT: &str = "baking without OptiX";
-    fn linked<T>(file: &Option<Compiled>, work: impl FnOnce(&Programs) -> T) -> T {
-        match file {
-            Some(compiled) => with_programs(compiled, work),
-            None => work(&PROGRAMS),
-        }
-    }
-
-    let Some(setup) = backend.or_do(WITHOUT, &mut report.notes, Setup::if_chosen(bundle, backend, device))?
-    else {
-        return Ok(Vec::new());
-    };
-    // The parts share one context, which the first to be made starts. Once one has failed, the rest are not tried.
-    let (setup, started) = (Rc::new(setup), Rc::new(RefCell::new(None::<Option<optix::Context>>)));
-    let part = |kind, key, program, work: Work| {
-        let (setup, started, machine) = (setup.clone(), started.clone(), setup.machine.0.clone());
-        let attempt = move |cuda: &Context, finder: PartFinder, report: &mut Report| {
-            let context = started.replace(Some(None)).map_or_else(|| setup.start(cuda, report), Ok)?;
-            let Some(context) = context else { return Ok(None) };
-            work(&setup, &context, finder, report).inspect(|_| drop(started.replace(Some(Some(context)))))
-        };
-        let make: Make = Box::new(move |cuda, finder, report| {
-            let made = attempt(cuda, finder, report);
-            backend.or_do(WITHOUT, &mut report.notes, made)
+    let Some(workshop) = Workshop::if_chosen(bundle, backend, device, report)? else { return Ok(Vec::new()) };
+    let part = |(program, product)| {
+        let ((kind, key), workshop) = (workshop.name_of(&product), workshop.clone());
+        let machine = workshop.setup.machine.0.clone();
+        let make = Box::new(move |context: &Context, finder: &mut PartFinder| {
+            workshop.make(&product, context, finder)
         });
         TargetPart { kind, key, machine, program, ptx: None, make }
     };
-    let pipeline = |file: Option<Compiled>| {
-        let key = linked(&file, |programs| stored_pipeline::key(programs, &setup.machine, setup.options));
-        let program = file.as_ref().map(first_program);
-        let work: Work = Box::new(move |setup, context, finder, report| {
-            Ok(linked(&file, |programs| setup.pipeline(context, (programs, Root::Ias), finder, report))?.1)
-        });
-        part(stored_pipeline::KIND, key, program, work)
-    };
-    let build: Work =
-        Box::new(|setup, context, finder, report| Ok(Some(setup.accel(context, finder, report)?.1)));
-    Ok(files(bundle)?
-        .map(pipeline)
-        .chain([part(optix_accel::KIND, setup.recipe().key(), None, build)])
-        .collect())
+    let pipelines = files(bundle)?.map(|file| (file.as_ref().map(first_program), Product::Pipeline(file)));
+    Ok(pipelines.chain([(None, Product::Accel)]).map(part).collect())
 }
 
 /// `None` for the tracer's own kernels, and then each file of programs.

@@ -5,7 +5,7 @@ use raykiln_cache_format::parts::optix_accel::{self, STRUCTURES};
 use raykiln_cache_format::{Part, Section};
 use raykiln_kernels::cuda::Device;
 use raykiln_kernels::optix::Machine;
-use raykiln_kernels::optix::scene::{REBUILD_FROM_TRIANGLES, Recipe};
+use raykiln_kernels::optix::scene::{AccelInputs, REBUILD_FROM_TRIANGLES};
 use raykiln_kernels::optix::stored_pipeline;
 use raykiln_loader::PartOrigin::{Bundle as Bundled, Cache as Cached, Made};
 use raykiln_loader::optix::Options;
@@ -35,7 +35,7 @@ fn parts_from_a_foreign_driver_are_made_again_once() {
     let machine = Machine(machine.0.replace("driver", "driver 1.2.3, not"));
     let foreign = with_targets(&own, |part| {
         let key = match part.kind() {
-            optix_accel::KIND => Recipe { scene: own.scene(), options, machine: &machine }.key(),
+            optix_accel::KIND => AccelInputs { scene: own.scene(), options, machine: &machine }.key(),
             stored_pipeline::KIND => {
                 stored_pipeline::key(&raykiln_kernels::optix::trace::PROGRAMS, &machine, options)
             }

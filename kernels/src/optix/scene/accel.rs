@@ -21,7 +21,7 @@ pub const REBUILD_FROM_TRIANGLES: u64 = 30_000;
 
 /// What an accel part depends on.
 #[derive(Clone, Copy)]
-pub struct Recipe<'a> {
+pub struct AccelInputs<'a> {
     /// The scene part.
     pub scene: &'a Part,
     /// The bundle's.
@@ -30,7 +30,7 @@ pub struct Recipe<'a> {
     pub machine: &'a Machine,
 }
 
-impl Recipe<'_> {
+impl AccelInputs<'_> {
     /// The part's key.
     pub fn key(&self) -> Key {
         optix_accel::key(self.scene.key(), self.options, &self.machine.0)

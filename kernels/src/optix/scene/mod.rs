@@ -7,4 +7,4 @@ pub mod plan;
 mod seams;
 mod streams;
 
-pub use accel::{Accel, REBUILD_FROM_TRIANGLES, Recipe};
+pub use accel::{Accel, AccelInputs, REBUILD_FROM_TRIANGLES};

@@ -3,15 +3,14 @@
 use bytemuck::bytes_of;
 use raykiln_cache_format::parts::MappedBvh;
 use raykiln_cache_format::parts::program::{Compiled, KERNEL_PREFIX};
-use raykiln_kernels::batch::Batch;
-use raykiln_kernels::cuda::trace::Traversal;
+use raykiln_kernels::cuda::trace::{Order, Traversal};
 use raykiln_kernels::cuda::{Address, BLOCK_SIZE, Kernel, Module, Stream, Turnstile};
 use raykiln_kernels::program::{self, LaunchConstant};
 use raykiln_kernels::ptx::LAUNCH_NAME;
 
 use super::engine::{Code, Engine};
 use crate::targets::{PartFinder, load_module};
-use crate::{Bundle, Error, Kind, Report};
+use crate::{Bundle, Error};
 
 /// The bundle's BVH need not have been checked yet, but must be before a ray is traced.
 pub fn upload(bundle: &Bundle, module: &Module, stream: &Stream) -> Result<Traversal, Error> {
@@ -19,25 +18,18 @@ pub fn upload(bundle: &Bundle, module: &Module, stream: &Stream) -> Result<Trave
 }
 
 impl Engine for Traversal {
-    unsafe fn enqueue(
-        &self,
-        stream: &Stream,
-        scratch: Address,
-        kind: Kind,
-        batch: Batch,
-    ) -> Result<(), Error> {
+    unsafe fn enqueue(&self, order: Order) -> Result<(), Error> {
         // SAFETY: the BVH was verified or vouched for, and the caller vouches for the rest.
-        Ok(unsafe { Traversal::enqueue(self, stream, scratch, kind, batch) }?)
+        Ok(unsafe { Traversal::enqueue(self, order) }?)
     }
 
     fn load(
         &self,
         file: &Compiled,
         stream: &Stream,
-        finder: PartFinder,
-        report: &mut Report,
+        finder: &mut PartFinder,
     ) -> Result<Box<dyn Code>, Error> {
-        let (module, _) = load_module(&program::cuda_ptx(file), stream.context(), finder, report)?;
+        let (module, _) = load_module(&program::cuda_ptx(file), stream.context(), finder)?;
         let kernels = file.programs.iter().map(|it| module.kernel(&format!("{KERNEL_PREFIX}{}", it.name)));
         Ok(Box::new(Kernels {
             kernels: kernels.collect::<Result<_, _>>()?,

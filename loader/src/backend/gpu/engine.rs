@@ -1,32 +1,21 @@
 //! All that a GPU asks of what traces its rays.
 
 use raykiln_cache_format::parts::program::Compiled;
-use raykiln_kernels::batch::Batch;
-use raykiln_kernels::cuda::{Address, Stream};
+use raykiln_kernels::cuda::Stream;
+use raykiln_kernels::cuda::trace::Order;
 use raykiln_kernels::program::LaunchConstant;
 
 use crate::targets::PartFinder;
-use crate::{Counters, Error, Kind, Report};
+use crate::{Counters, Error};
 
 pub trait Engine: Send + Sync {
     /// # Safety
-    /// Until the work has run, the batch's memory must be as it describes, and the `u32` at `scratch` this stream's.
-    unsafe fn enqueue(
-        &self,
-        stream: &Stream,
-        scratch: Address,
-        kind: Kind,
-        batch: Batch,
-    ) -> Result<(), Error>;
+    /// Until the work has run, the order's memory must be as it describes.
+    unsafe fn enqueue(&self, order: Order) -> Result<(), Error>;
 
     /// Makes one file of a user's programs ready to launch.
-    fn load(
-        &self,
-        file: &Compiled,
-        stream: &Stream,
-        finder: PartFinder,
-        report: &mut Report,
-    ) -> Result<Box<dyn Code>, Error>;
+    fn load(&self, file: &Compiled, stream: &Stream, finder: &mut PartFinder)
+    -> Result<Box<dyn Code>, Error>;
 
     /// What those must be told of the scene.
     fn scene(&self) -> &[u8];

@@ -6,6 +6,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use raykiln_kernels::batch::Batch;
+use raykiln_kernels::cuda::trace::Order;
 use raykiln_kernels::cuda::{Address, Buffer, Context, PinnedBuffer, Stream};
 use raykiln_kernels::field::PerField;
 use rayon::prelude::*;
@@ -109,8 +110,14 @@ impl Lane {
         }
         let source = source.at(self.memory.address(), directions);
         let batch = Batch::new(source, chunk.run.len(), columns, self.invalid_rays.0.address());
+        let order = Order {
+            stream: &self.stream,
+            scratch: self.memory.address_of(Self::SCRATCH),
+            kind: chunk.kind,
+            batch,
+        };
         // SAFETY: the lane has room for the whole chunk, and is waited for before it is used again.
-        unsafe { engine.enqueue(&self.stream, self.memory.address_of(Self::SCRATCH), chunk.kind, batch)? };
+        unsafe { engine.enqueue(order)? };
 
         let start = self.memory.address();
         chunk

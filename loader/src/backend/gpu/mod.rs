@@ -10,6 +10,7 @@ mod programs;
 
 use std::ffi::c_void;
 
+use raykiln_kernels::cuda::trace::Order;
 use raykiln_kernels::cuda::{Context, Scratches, Stream};
 use raykiln_kernels::ptx;
 
@@ -52,7 +53,7 @@ impl Gpu {
             }
             // SAFETY: as the caller promised.
             let context = report.phases.time("context", || unsafe { context.open() })?;
-            Gpu::start_in(&context, backend, bundle, PartFinder::of(bundle, cache), report)
+            Gpu::start_in(&context, backend, bundle, &mut PartFinder::of(bundle, cache, report))
         })
     }
 
@@ -61,25 +62,26 @@ impl Gpu {
         context: &Context,
         backend: Backend,
         bundle: &Bundle,
-        finder: PartFinder,
-        report: &mut Report,
+        finder: &mut PartFinder,
     ) -> Result<Gpu, Error> {
-        let (module, _) = load_module(ptx::TRACE, context, finder, report)?;
+        let (module, _) = load_module(ptx::TRACE, context, finder)?;
         let stream = Stream::new(context)?;
         let (backend, engine): (_, Box<dyn Engine>) = 'chosen: {
             #[cfg(feature = "optix")]
             {
-                let attempt = optix::OptixEngine::start(backend, bundle, (&module, &stream), finder, report);
-                if let Some(engine) = backend.or_do("tracing without OptiX", &mut report.notes, attempt)? {
+                let attempt = optix::OptixEngine::start(backend, bundle, (&module, &stream), finder);
+                if let Some(engine) =
+                    backend.or_do("tracing without OptiX", &mut finder.report.notes, attempt)?
+                {
                     break 'chosen (Backend::Optix, Box::new(engine));
                 }
             }
-            let engine = report.phases.time("upload", || cuda::upload(bundle, &module, &stream))?;
+            let engine = finder.report.phases.time("upload", || cuda::upload(bundle, &module, &stream))?;
             break 'chosen (Backend::Cuda, Box::new(engine));
         };
-        let programs = Programs::load(bundle, &*engine, &stream, finder, report)?;
+        let programs = Programs::load(bundle, &*engine, &stream, finder)?;
         let scratches = Scratches::new(context)?;
-        (report.backend, report.device) = (backend, context.device().name.clone());
+        (finder.report.backend, finder.report.device) = (backend, context.device().name.clone());
         Ok(Gpu { programs, stream, engine, lanes: lanes::Lanes::default(), scratches })
     }
 
@@ -114,10 +116,10 @@ impl Gpu {
         // SAFETY: as the caller promised.
         let stream = unsafe { self.borrow_stream(stream, Error::BadQuery)? };
         self.scratches.lend(&stream, |scratch| {
+            let mut orders =
+                query.launches().map(|batch| Order { stream: &stream, scratch, kind: query.kind, batch });
             // SAFETY: the scratch is this stream's, and the caller vouches for the rest.
-            query
-                .launches()
-                .try_for_each(|batch| unsafe { self.engine.enqueue(&stream, scratch, query.kind, batch) })
+            orders.try_for_each(|order| unsafe { self.engine.enqueue(order) })
         })
     }
 }

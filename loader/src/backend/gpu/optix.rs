@@ -4,8 +4,8 @@ use std::sync::{Mutex, PoisonError};
 
 use raykiln_cache_format::parts::optix_accel;
 use raykiln_cache_format::parts::program::Compiled;
-use raykiln_kernels::batch::Batch;
-use raykiln_kernels::cuda::{self, Address, Module, Stream};
+use raykiln_kernels::cuda::trace::Order;
+use raykiln_kernels::cuda::{self, Module, Stream};
 use raykiln_kernels::optix::scene::Accel;
 use raykiln_kernels::optix::trace::{PROGRAMS, Traversal, with_programs};
 use raykiln_kernels::optix::{BindingTable, Context, Pipeline};
@@ -14,7 +14,7 @@ use raykiln_kernels::program::LaunchConstant;
 use super::engine::{Code, Engine};
 use crate::targets::PartFinder;
 use crate::targets::optix::Setup;
-use crate::{Backend, Bundle, Counters, Error, Kind, Report};
+use crate::{Backend, Bundle, Counters, Error};
 
 pub struct OptixEngine {
     // Dropped first, which waits for the launches that read the rest.
@@ -38,64 +38,52 @@ impl OptixEngine {
         backend: Backend,
         bundle: &Bundle,
         (module, stream): (&Module, &Stream),
-        finder: PartFinder,
-        report: &mut Report,
+        finder: &mut PartFinder,
     ) -> Result<Option<OptixEngine>, Error> {
         let Some(setup) = Setup::if_chosen(bundle, backend, stream.context().device())? else {
             return Ok(None);
         };
-        let Some(context) = setup.start(stream.context(), report)? else { return Ok(None) };
+        let Some(context) = setup.start(stream.context(), finder.report)? else { return Ok(None) };
         if setup.options.debug {
-            report.notes.push("baked with --debug: OptiX's validation slows every launch".into());
+            finder.report.notes.push("baked with --debug: OptiX's validation slows every launch".into());
         }
-        let (accel, _) = setup.accel(&context, finder, report)?;
+        let (accel, _) = setup.accel(&context, finder)?;
         let scene = accel.for_device(bundle.bounds().unwrap_or_default());
-        let (pipeline, _) = setup.pipeline(&context, (&PROGRAMS, scene.root_kind()), finder, report)?;
-        let traversal = report
+        let (pipeline, _) = setup.pipeline(&context, (&PROGRAMS, scene.root_kind()), finder)?;
+        let traversal = finder
+            .report
             .phases
             .time("optix records", || Traversal::new(pipeline, stream, scene, &accel.hit_records))?;
-        report.optix = Some(context.activity());
+        finder.report.optix = Some(context.activity());
         Ok(Some(OptixEngine { traversal, accel, context, setup, own: (module.clone(), Mutex::default()) }))
     }
 }
 
 impl Engine for OptixEngine {
-    unsafe fn enqueue(
-        &self,
-        stream: &Stream,
-        scratch: Address,
-        kind: Kind,
-        batch: Batch,
-    ) -> Result<(), Error> {
-        if batch.suits_optix() {
+    unsafe fn enqueue(&self, order: Order) -> Result<(), Error> {
+        if order.batch.suits_optix() {
             // SAFETY: `self` keeps the scene's memory, and the caller vouches for the batch's.
-            return Ok(unsafe { self.traversal.enqueue(stream, kind, batch) }?);
+            return Ok(unsafe { self.traversal.enqueue(order.stream, order.kind, order.batch) }?);
         }
         let mut own = self.own.1.lock().unwrap_or_else(PoisonError::into_inner);
-        let own = match &mut *own {
-            Some(own) => own,
-            None => own.insert(super::cuda::upload(
-                &self.setup.bundle,
-                &self.own.0,
-                &Stream::new(stream.context())?,
-            )?),
-        };
+        let upload =
+            || super::cuda::upload(&self.setup.bundle, &self.own.0, &Stream::new(order.stream.context())?);
+        let own = own.take().map_or_else(upload, Ok).map(|uploaded| own.insert(uploaded))?;
         // SAFETY: as the caller promised.
-        unsafe { Engine::enqueue(own, stream, scratch, kind, batch) }
+        Ok(unsafe { own.enqueue(order) }?)
     }
 
     fn load(
         &self,
         file: &Compiled,
         stream: &Stream,
-        finder: PartFinder,
-        report: &mut Report,
+        finder: &mut PartFinder,
     ) -> Result<Box<dyn Code>, Error> {
         let scene = &self.traversal.scene;
-        let (pipeline, _) = with_programs(file, |programs| {
-            self.setup.pipeline(&self.context, (programs, scene.root_kind()), finder, report)
+        let (pipeline, _) = with_programs(Some(file), |programs| {
+            self.setup.pipeline(&self.context, (programs, scene.root_kind()), finder)
         })?;
-        report.optix = Some(self.context.activity());
+        finder.report.optix = Some(self.context.activity());
         let records = scene.bind(&pipeline, stream, &self.accel.hit_records)?;
         Ok(Box::new(BoundPipeline(pipeline, records)))
     }

@@ -11,7 +11,7 @@ use raykiln_kernels::ptx;
 
 use super::engine::{Code, Engine};
 use crate::targets::PartFinder;
-use crate::{Bundle, Error, Report};
+use crate::{Bundle, Error};
 
 type Loaded = Result<Box<dyn Code>, Error>;
 
@@ -38,16 +38,16 @@ impl Programs {
         bundle: &Bundle,
         engine: &dyn Engine,
         stream: &Stream,
-        finder: PartFinder,
-        report: &mut Report,
+        finder: &mut PartFinder,
     ) -> Result<Programs, Error> {
         let mut programs = Programs { files: Vec::new(), ids: None, scene: engine.scene().into() };
         for compiled in Compiled::all_in(bundle.entry())? {
             if programs.ids.is_none() && ptx::uses_gltf_ids(&compiled.ptx) {
                 programs.ids = Some(upload_ids(bundle, stream)?);
             }
-            let code = engine.load(&compiled, stream, finder, report);
-            report
+            let code = engine.load(&compiled, stream, finder);
+            finder
+                .report
                 .notes
                 .extend(code.as_ref().err().map(|error| format!("a program cannot be launched: {error}")));
             programs.files.push((compiled, code));

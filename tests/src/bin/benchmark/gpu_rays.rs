@@ -6,7 +6,7 @@ use raykiln_baker::scene::Scene;
 use raykiln_cache_format::parts::optix_accel::BYTES;
 use raykiln_fixtures::{Shape, affine};
 use raykiln_kernels::optix::Machine;
-use raykiln_kernels::optix::scene::Recipe;
+use raykiln_kernels::optix::scene::AccelInputs;
 use raykiln_loader::optix::Options;
 use raykiln_loader::{Backend, Bundle, Phases, Tracer};
 use raykiln_tests::scenes::placed;
@@ -98,7 +98,7 @@ fn flattened(scene: &Scene) -> Scene {
 /// The size of OptiX's compacted structures.
 fn optix_bytes(settings: &Settings, bundle: &Bundle) -> anyhow::Result<u64> {
     let (cuda, options) = (settings.gpu()?, Options::default());
-    let recipe = Recipe { scene: bundle.scene(), options, machine: &Machine::of(cuda.device()) };
+    let recipe = AccelInputs { scene: bundle.scene(), options, machine: &Machine::of(cuda.device()) };
     let (_, part) =
         recipe.make(&raykiln_kernels::optix::start(cuda, options)?, u64::MAX, &mut Phases::default())?;
     Ok(part.records(&BYTES)?.len() as u64)

@@ -12,7 +12,7 @@ use raykiln_kernels::cuda::Stream;
 use raykiln_kernels::optix::Context;
 use raykiln_kernels::optix::Machine;
 use raykiln_kernels::optix::scene::build::Budget;
-use raykiln_kernels::optix::scene::{Accel, Recipe};
+use raykiln_kernels::optix::scene::{Accel, AccelInputs};
 use raykiln_loader::optix::Options;
 use raykiln_loader::{Backend, Phases};
 use raykiln_tests::bake;
@@ -42,7 +42,7 @@ fn restores<const N: usize>(
     let (store, options, machine) =
         (Store::at(folder.path()), Options::default(), Machine::of(optix.cuda().device()));
     let restore = |limit| {
-        let recipe = Recipe { scene: bundle.scene(), options, machine: &machine };
+        let recipe = AccelInputs { scene: bundle.scene(), options, machine: &machine };
         let (_, part) = recipe.make(optix, limit, &mut Phases::default())?;
         store.put_part(&part)?;
         let restore =
