@@ -8,7 +8,7 @@ constexpr double IN_PLANE = 0x1p-48;
 constexpr float MARGIN = 0x1p-22f, MAX_SIZES = 1024.0f;
 constexpr double MAX_MARGINS = 16.0;
 constexpr double FOOTING = 0x1p-17, MAX_FOOTING = 0x1p-10, F32_FOOTING = 0x1p-23;
-constexpr float SURELY_OFF = 0x1p-15f;
+constexpr float SURELY_OFF = 0x1p-15f, NEAR_ORIGIN = 0x1p-24f;
 
 // A point of a triangle, by the weights of its second and third corner.
 struct Weights {
@@ -94,6 +94,15 @@ DEVICE bool stands_on(const Ray& ray, Grade grade, const PlacedTriangle& triangl
     double step = grade == Grade::F32Observer ? F32_FOOTING * dot(magnitudes(normal), magnitudes(eye)) : 0.0;
     return fabs(meeting.height) <=
            fmin(slop, MAX_FOOTING * in_scene) + step + 2.0 * margin_of(triangle) * in_gas;
+}
+
+DEVICE float plane_t(Vec3 origin, Vec3 direction, const PlacedTriangle& triangle) {
+    const Vec3* rows = triangle.placement.to_object;
+    DVec3 first = widened(triangle.a), own = cross(widened(triangle.b) - first, widened(triangle.c) - first);
+    DVec3 normal = widened(rows[0]) * own.x + widened(rows[1]) * own.y + widened(rows[2]) * own.z;
+    DVec3 offset = widened(origin) - widened(triangle.placement.translation) - widened(triangle.remainder);
+    float height = dot(own, first) - dot(normal, offset), rate = dot(normal, widened(direction));
+    return is_in_range(height) & is_in_range(rate) ? height * reciprocal(rate) : infinity();
 }
 
 DEVICE bool is_clear_of(Vec3 eye, const PlacedTriangle& triangle) {

@@ -10,6 +10,8 @@ constexpr float NEAR_MISS = 0x1p-12f;
 constexpr float MAX_DEPTH_RATIO = 64.0f;
 constexpr float DEPTH_ERROR = 0x1p-21f;
 
+DEVICE bool is_in_range(float x) { return (fabsf(x) >= LEAST_AREA) & (fabsf(x) <= GREATEST_AREA); }
+
 DEVICE float edge_function(Vec3 p, Vec3 q) { return difference_of_products(p.x, q.y, p.y, q.x); }
 
 DEVICE bool is_far_outside(Vec3 areas) {
@@ -27,10 +29,11 @@ struct Crossing {
 enum Doubt : u32 { IN_DOUBT = 1, INSIDE = 4 };
 
 // Calls found(side, crossing) for each triangle of the pair where f32 is enough to tell that, unless
-// `may_decide` is false. Returns the doubts that are left for the exact test.
-template <class Found>
+// `may_decide` is false. Returns the doubts that are left for the exact test, after calling
+// blurred(side, crossing, leeway) for those that are inside.
+template <class Found, class Blurred>
 DEVICE u32 cross_pair(const LocalRay& ray, const Vec3 (&corners)[4], bool has_second, bool may_decide,
-                      float tmin, Found found) {
+                      float tmin, Found found, Blurred blurred) {
     Vec3 a = ray.project(corners[0]), b = ray.project(corners[1]);
     Vec3 c = ray.project(corners[2]), d = ray.project(corners[3]);
     float shared = edge_function(b, c);
@@ -52,11 +55,11 @@ DEVICE u32 cross_pair(const LocalRay& ray, const Vec3 (&corners)[4], bool has_se
         float error = DEPTH_ERROR * length * fmaf(length * fabsf(share), length, 2.0f);
 
         // No short circuits, which would become branches.
-        bool is_in_range = (fabsf(total) >= LEAST_AREA) & (fabsf(total) <= GREATEST_AREA);
-        bool is_inside = is_in_range & (min_element(weights) >= 0.0f);
+        bool has_area = is_in_range(total), is_inside = has_area & (min_element(weights) >= 0.0f);
         if (may_decide & is_inside & (length <= MAX_DEPTH_RATIO * fabsf(depth))) {
             found(side, {t, weights.y, weights.z});
-        } else if (!(may_decide & is_in_range & (ray.reach(tmin - t) > error))) {
+        } else if (!(may_decide & has_area & (ray.reach(tmin - t) > error))) {
+            if (is_inside) blurred(side, {t, weights.y, weights.z}, min_element(weights) * length);
             doubts |= (is_inside ? IN_DOUBT | INSIDE : IN_DOUBT) << side;
         }
         near_second = near_second && near_first;

@@ -7,8 +7,8 @@
 #include "ray.cuh"
 #include "triangle_test.cuh"
 
-// A group for each level of both trees, one for the border between them, and what a pause sets aside.
-using Stack = Group[2 * MAX_DEPTH + 4];
+// A group for each level of both trees, one for the border between them, and what a pair sets aside.
+using Stack = Group[2 * MAX_DEPTH + 5];
 
 // What a walk seldom touches. It lies apart, best in shared memory, so that the rest fits in 64 registers.
 struct WalkNotes {
@@ -200,8 +200,34 @@ template <Kind kind, class Notes = WalkNotes> class Walk : WalkState {
                 offer(crossing, a.member, tag);
             }
         };
-        u32 doubts = cross_pair(ray, corners, pair.c != pair.d, is_f32() || is_observer, tmin, found);
+        // Registers cannot be spared for what so few need.
+        auto blurred = [&](u32 side, Crossing crossing, float leeway) {
+            Group* aside = stack + height + 2 * side;
+            aside[0] = {__float_as_uint(crossing.t), __float_as_uint(leeway)};
+            aside[1] = {__float_as_uint(crossing.second_weight), __float_as_uint(crossing.third_weight)};
+        };
+        u32 doubts =
+            cross_pair(ray, corners, pair.c != pair.d, is_f32() || is_observer, tmin, found, blurred);
+        if ((doubts | underfoot) == 0) return;
+#pragma unroll 1
+        for (u32 inside = is_f32() ? doubts / INSIDE : 0; inside != 0; inside &= inside - 1) {
+            u32 side = inside == 2;
+            if (sharpen(stack + height + 2 * side, a.member, 2 * index + side))
+                doubts ^= (IN_DOUBT | INSIDE) << side;
+        }
         if ((doubts | underfoot) != 0) pause(index, doubts | underfoot);
+    }
+
+    // Offers a crossing that was set aside with the t of its plane, unless that leaves a doubt.
+    DEVICE bool sharpen(const Group* aside, u32 member, u32 tag) {
+        float rough = __uint_as_float(aside[0].first), leeway = __uint_as_float(aside[0].bits);
+        float t =
+            plane_t(notes.scene_origin, notes.scene_direction, placed_triangle(bvh, notes.placement, tag));
+        bool is_sharp =
+            (ray.reach(fabsf(t - rough)) <= leeway) & (ray.reach(fabsf(t)) > NEAR_ORIGIN * leeway);
+        if (is_sharp)
+            offer({t, __uint_as_float(aside[1].first), __uint_as_float(aside[1].bits)}, member, tag);
+        return is_sharp;
     }
 
     DEVICE void pause(u32 pair, u32 doubts) {

@@ -7,7 +7,7 @@
 use glam::{DVec2, DVec3, Vec3};
 
 use super::placed::PlacedTriangle;
-use super::triangle_test::Crossing;
+use super::triangle_test::{AREAS, Crossing};
 use crate::vec3::{self, add, cross, dot, scale, sub, two_to};
 use crate::{Detail, Grade, Ray};
 
@@ -32,6 +32,8 @@ const MAX_FOOTING: f64 = two_to(-10) as f64;
 const F32_FOOTING: f64 = two_to(-23) as f64;
 /// Beyond this part of all that those count, `f32` is enough to tell that an eye is off a surface.
 const SURELY_OFF: f32 = two_to(-15);
+/// Within this part of its leeway from the origin, the sign of a plane's `t` may be only rounding.
+const NEAR_ORIGIN: f32 = two_to(-24);
 
 fn wide(vector: [f32; 3]) -> DVec3 {
     Vec3::from(vector).as_dvec3()
@@ -123,6 +125,27 @@ fn stands_on(ray: &Ray, grade: Grade, triangle: &PlacedTriangle, meeting: &Meeti
     let slop = FOOTING * (max_magnitude(eye) * in_scene + f64::from(size_of(triangle)) * in_gas);
     let step = if grade == Grade::F32Observer { F32_FOOTING * normal.abs().dot(eye.abs()) } else { 0.0 };
     meeting.height.abs() <= slop.min(MAX_FOOTING * in_scene) + step + 2.0 * margin_of(triangle) * in_gas
+}
+
+/// A [blurred](super::triangle_test::Verdict::Blurred) crossing of an `f32` ray, with the `t` of the triangle's plane.
+/// A GPU finds that without a pause. `None` where it takes the whole test.
+pub fn sharpened(
+    ray: &Ray,
+    speed: f32,
+    triangle: &PlacedTriangle,
+    rough: Crossing,
+    leeway: f32,
+) -> Option<Crossing> {
+    let ([first, second, third], rows) = (triangle.corners.map(wide), triangle.placement.to_object.map(wide));
+    let own = (second - first).cross(third - first);
+    let normal = rows[0] * own.x + rows[1] * own.y + rows[2] * own.z;
+    let offset = wide(ray.origin) - wide(triangle.placement.translation) - wide(triangle.remainder);
+    let [height, rate] =
+        [own.dot(first) - normal.dot(offset), normal.dot(wide(ray.direction))].map(|x| x as f32);
+    let (t, reach) = (height * (1.0 / rate), |t: f32| t.abs() * speed.abs());
+    let is_in_range = AREAS.contains(&height.abs()) && AREAS.contains(&rate.abs());
+    (is_in_range && reach(t - rough.t) <= leeway && reach(t) > NEAR_ORIGIN * leeway)
+        .then_some(Crossing { t, ..rough })
 }
 
 /// Whether the eye is too far from the triangle's plane to stand on it. That spares most hits the exact test.

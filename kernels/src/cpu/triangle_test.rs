@@ -13,7 +13,7 @@ use raykiln_cache_format::parts::tree::pair_triangle;
 use crate::vec3::{Vec3, difference_of_products, scale, two_to};
 
 /// Outside these projected areas, edge functions may have underflowed or overflowed.
-const AREAS: std::ops::RangeInclusive<f32> = two_to(-100)..=two_to(100);
+pub const AREAS: std::ops::RangeInclusive<f32> = two_to(-100)..=two_to(100);
 
 /// A ray that misses by less than this part of the triangle is in doubt. Rounding moves a ray by that much from about
 /// a thousand times the triangle's width away.
@@ -52,9 +52,10 @@ pub enum Verdict {
     Crosses(Crossing),
     /// Surely before `tmin`.
     Behind,
-    Doubt {
-        is_inside: bool,
-    },
+    /// Inside, but `t` has lost digits. The true depth lies within this leeway, unless the ray passes outside.
+    Blurred(Crossing, f32),
+    /// Near, or too large or small to tell.
+    Doubt,
 }
 
 /// A pair of triangles in the space where the ray is the z axis.
@@ -99,12 +100,15 @@ impl ProjectedPair {
 
         let is_in_range = AREAS.contains(&total.abs());
         let is_inside = is_in_range & (first_weight >= 0.0) & (second_weight >= 0.0) & (third_weight >= 0.0);
+        let crossing = Crossing { t, second_weight, third_weight };
         if may_decide & is_inside & (length <= MAX_DEPTH_RATIO * depth.abs()) {
-            Verdict::Crosses(Crossing { t, second_weight, third_weight })
+            Verdict::Crosses(crossing)
         } else if may_decide & is_in_range & ((tmin - t) * speed.abs() > error) {
             Verdict::Behind
+        } else if is_inside {
+            Verdict::Blurred(crossing, first_weight.min(second_weight).min(third_weight) * length)
         } else {
-            Verdict::Doubt { is_inside }
+            Verdict::Doubt
         }
     }
 }

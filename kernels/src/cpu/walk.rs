@@ -2,7 +2,7 @@
 
 use raykiln_cache_format::parts::tree::{Bvh, TriangleTag};
 
-use super::exact_test::{exact_crossing, is_clear_of};
+use super::exact_test::{exact_crossing, is_clear_of, sharpened};
 use super::leaves::Leaves;
 use super::placed::{PlacedGas, PlacedPair, PlacedTriangle};
 use super::probe::{Instructions, Probe};
@@ -108,10 +108,16 @@ impl<'a> Walk<'a> {
                 Verdict::Behind => continue,
                 verdict => {
                     std::hint::cold_path();
-                    let is_inside = !matches!(verdict, Verdict::Doubt { is_inside: false });
-                    let Some(crossing) = exact_crossing(self.ray, self.detail, &triangle(), is_inside) else {
-                        continue;
+                    let found = match verdict {
+                        Verdict::Blurred(rough, leeway) if self.detail.grade == Grade::F32 => {
+                            sharpened(self.ray, ray.speed(), &triangle(), rough, leeway)
+                        }
+                        _ => None,
                     };
+                    let exactly = || {
+                        exact_crossing(self.ray, self.detail, &triangle(), !matches!(verdict, Verdict::Doubt))
+                    };
+                    let Some(crossing) = found.or_else(exactly) else { continue };
                     crossing
                 }
             };
