@@ -3,7 +3,7 @@
 use std::ptr::null_mut;
 
 use cudarc::driver::sys;
-use raykiln_kernels::cuda::{Buffer, Context, Stream};
+use raykiln_kernels::cuda::{Buffer, Context, Device, Stream};
 use raykiln_loader::{Backend, DeviceQuery, Error, Ray, Tracer};
 use raykiln_tests::Answers;
 
@@ -65,6 +65,42 @@ fn the_callers_context_and_streams_are_used_and_left_as_they_were() {
     assert_eq!(current_context(), handle);
     // SAFETY: nothing that was made in it is left.
     unsafe { sys::cuCtxDestroy_v2(handle) }.result().unwrap();
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn any_number_of_streams_and_threads_may_have_work_queued() {
+    let (_gpu, (bundle, rays, expected)) = (share_gpu(), example(Backend::Cuda, 100_000));
+    let tracer = Tracer::builder().backend(Backend::Cuda).build(&bundle).unwrap();
+    let context = Context::primary(Device::open(0).unwrap()).unwrap();
+    let streams = Vec::from_iter((0..100).map(|_| Stream::new(&context).unwrap()));
+    let (count, rays) = (rays.len(), Buffer::from_slice(&streams[0], &rays).unwrap());
+    let outputs = [(); 2].map(|()| {
+        streams
+            .iter()
+            .map(|stream| Buffer::from_slice(stream, &vec![7u8; count]).unwrap())
+            .collect::<Vec<_>>()
+    });
+    std::thread::scope(|scope| {
+        for own in &outputs {
+            scope.spawn(|| {
+                for (stream, flags) in streams.iter().zip(own.iter()) {
+                    let query = DeviceQuery::occlusion(rays.address(), flags.address(), count);
+                    // SAFETY: the buffers and the stream are of the tracer's context, and the reads below wait.
+                    unsafe { tracer.enqueue(query, stream.handle()) }.unwrap();
+                }
+            });
+        }
+    });
+    for (stream, flags) in outputs.iter().flat_map(|own| streams.iter().zip(own)) {
+        assert!(
+            flags
+                .read_vec(stream, count)
+                .unwrap()
+                .into_iter()
+                .eq(expected.occluded.iter().map(|&flag| u8::from(flag)))
+        );
+    }
 }
 
 #[test]
