@@ -14,7 +14,7 @@ pub const HEADERS: [(&str, &str); 2] = [
 
 /// A program's whole PTX for the `cuda` back end.
 pub fn cuda_ptx(Compiled { ptx, settings, .. }: &Compiled) -> String {
-    crate::ptx::link_for_cuda(ptx, Some(settings.max_registers).filter(|&limit| limit > 0))
+    crate::ptx::link_for_cuda(ptx, settings.max_registers)
 }
 
 /// The constant that a launch fills. The twin of `Launch` in `cuda/raykiln/entry.cuh`.

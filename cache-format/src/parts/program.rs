@@ -24,7 +24,7 @@ const PARAMETERS: SectionFormat<ParameterRecord> = SectionFormat::required("para
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Settings {
-    /// Zero for no limit.
+    /// Zero for the back end's default.
     pub max_registers: u32,
     /// 1 where an invalid ray is an error, else 0.
     pub is_debug: u32,

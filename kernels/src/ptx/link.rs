@@ -5,13 +5,14 @@ use super::read::body;
 /// The name of the [`LaunchConstant`](crate::program::LaunchConstant) in a program's module.
 pub const LAUNCH_NAME: &std::ffi::CStr = c"raykiln_launch";
 
-/// A program's PTX, made whole for the `cuda` back end.
-pub fn link_for_cuda(program: &str, max_registers: Option<u32>) -> String {
-    let limited = |line: &str| match max_registers {
-        Some(limit) if line.starts_with(".visible .entry __raygen__") => {
-            format!("{line}\n.maxnreg {limit}\n")
-        }
-        _ => format!("{line}\n"),
+/// With more, a multiprocessor runs fewer than four blocks. Left alone, the assembler takes a few more that it does not need.
+const DEFAULT_REGISTERS: u32 = 128;
+
+/// A program's PTX, made whole for the `cuda` back end. Zero registers stand for the default.
+pub fn link_for_cuda(program: &str, max_registers: u32) -> String {
+    let limit = format!(".maxnreg {}\n", if max_registers == 0 { DEFAULT_REGISTERS } else { max_registers });
+    let limited = |line: &str| {
+        format!("{line}\n{}", if line.starts_with(".visible .entry __raygen__") { &limit } else { "" })
     };
     link(&String::from_iter(program.lines().map(limited)), include_str!("../../ptx/program_cuda.ptx"))
 }

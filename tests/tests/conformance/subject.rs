@@ -120,6 +120,11 @@ impl Subject {
             _ => on(self.builder()),
         };
         answers.assert_identical(&on(Subject::Backend(Backend::Cpu).builder()));
+        let tracer = self.builder().build(&bundle).unwrap();
+        assert!(
+            tracer.closest_hits64(rays).unwrap() == answers.hits
+                && tracer.occluded64(rays).unwrap() == answers.occluded
+        );
         assert!(answers.hits.iter().map(|hit| hit.is_hit()).eq(answers.occluded.iter().copied()));
         answers
     }
