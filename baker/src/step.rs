@@ -133,11 +133,7 @@ impl Input {
 
     /// Of a stage of raykiln itself.
     pub fn revision(stage: &str, revision: u32) -> Input {
-        Input::new(
-            InputKind::Compiler,
-            format_args!("raykiln's {stage}"),
-            format_args!("revision {revision}"),
-        )
+        Input::new(InputKind::Compiler, format!("raykiln's {stage}"), format!("revision {revision}"))
     }
 
     pub fn at(self, path: PathBuf) -> Input {

@@ -118,10 +118,8 @@ pub(super) fn source_of(store: &Store, entry: Key) -> Option<PathBuf> {
 pub fn entries_with_scene(cache: &Cache, scene: Key) -> Result<Vec<Key>, Error> {
     let store = cache.store();
     // The key tells even where the entry's file is damaged.
-    let is_plain = |key: Key| key == Entry::key_for([scene]);
+    let plain = Entry::key_for([scene]);
     let mut keys = store.entry_keys()?;
-    keys.retain(|&key| {
-        is_plain(key) || store.part_keys(key).is_ok_and(|keys| keys.portable.contains(&scene))
-    });
+    keys.retain(|&key| key == plain || store.part_keys(key).is_ok_and(|keys| keys.portable.contains(&scene)));
     Ok(keys)
 }

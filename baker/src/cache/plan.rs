@@ -23,7 +23,7 @@ pub fn is_damage(error: &FileError) -> bool {
     matches!(error, FileError::Unusable { fault, .. } if !matches!(fault, Fault::Newer(_)))
 }
 
-fn listed(entry: &StoredEntry) -> impl Iterator<Item = Key> {
+pub fn listed(entry: &StoredEntry) -> impl Iterator<Item = Key> {
     entry.parts.iter().flat_map(|keys| keys.all())
 }
 
@@ -32,13 +32,8 @@ impl<'a> Plan<'a> {
     pub fn new(inventory: &'a Inventory) -> Plan<'a> {
         let mut users = HashMap::new();
         inventory.entries.values().flat_map(listed).for_each(|key| *users.entry(key).or_default() += 1);
-        Plan {
-            inventory,
-            users,
-            entries: BTreeSet::new(),
-            parts: BTreeSet::new(),
-            bytes_left: inventory.bytes(),
-        }
+        let bytes_left = inventory.bytes();
+        Plan { inventory, users, entries: BTreeSet::new(), parts: BTreeSet::new(), bytes_left }
     }
 
     pub fn drop_entry(&mut self, key: Key) {

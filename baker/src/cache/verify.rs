@@ -9,7 +9,7 @@ use raykiln_cache_format::{Entry, Key, Part, Store, container};
 use raykiln_loader::{Bundle, Cache};
 use rayon::prelude::*;
 
-use super::plan::{Plan, is_damage};
+use super::plan::{Plan, is_damage, listed};
 use super::{history, pins};
 use crate::Error;
 
@@ -90,9 +90,8 @@ pub fn verify(cache: &Cache, only: Option<&[Key]>) -> Result<Verification, Error
     let mut damage = Vec::new();
     if let Some(only) = only {
         inventory.entries.retain(|key, _| only.contains(key));
-        let listed = inventory.entries.values().flat_map(|entry| &entry.parts);
-        let listed: BTreeSet<Key> = listed.flat_map(|keys| keys.all()).collect();
-        inventory.parts.retain(|key, _| listed.contains(key));
+        let wanted = BTreeSet::from_iter(inventory.entries.values().flat_map(listed));
+        inventory.parts.retain(|key, _| wanted.contains(key));
     } else {
         damage.extend(store.pin_names()?.into_iter().filter_map(|name| check_pin(store, name)));
     }

@@ -103,10 +103,8 @@ fn open_http(url: &Url, retry: RetryConfig) -> Result<Box<dyn ObjectStore>, Fail
         let value = HeaderValue::try_from(format!("Basic {login}")).expect("Base64 is plain ASCII");
         headers.insert("authorization", value);
     }
-    let options = CLIENT
-        .into_iter()
-        .fold(ClientOptions::new(), |options, (key, value)| options.with_config(key, value));
-    let options = options.with_default_headers(headers);
+    let options = ClientOptions::new().with_default_headers(headers);
+    let options = CLIENT.into_iter().fold(options, |options, (key, value)| options.with_config(key, value));
     // A last `/` would be doubled.
     let place = url[Position::BeforeHost..Position::AfterPath].trim_end_matches('/');
     let url = format!("{}://{place}{}", url.scheme(), &url[Position::AfterPath..Position::AfterQuery]);

@@ -83,9 +83,8 @@ impl Connection {
         let (contents, length) = (container::pieces(parts)?, container::length(parts));
         self.wait(async {
             if length <= PIECE_BYTES {
-                return answer(time_to_store(length), self.store.put(&path, contents.concat().into()))
-                    .await
-                    .map(drop);
+                let upload = self.store.put(&path, contents.concat().into());
+                return answer(time_to_store(length), upload).await.map(drop);
             }
             let piece_bytes = PIECE_BYTES.max(length.div_ceil(MAX_PIECES));
             let limit = time_to_store(length.min(piece_bytes * PIECES_AT_ONCE as u64));
