@@ -70,8 +70,7 @@ pub struct Contents {
 pub fn read(path: &Path, max_bytes: u64) -> Result<Contents> {
     let read = || {
         let file = File::open(path)?;
-        let metadata = file.metadata()?;
-        let (length, stamp) = (metadata.len().min(max_bytes), stamp::before_reading(&file));
+        let (length, stamp) = (file.metadata()?.len().min(max_bytes), stamp::before_reading(&file));
         let mut bytes = Vec::new();
         bytes.try_reserve_exact(usize::try_from(length).unwrap_or(usize::MAX))?;
         file.take(length).read_to_end(&mut bytes)?;

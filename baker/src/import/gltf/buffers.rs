@@ -154,12 +154,9 @@ fn decode_data_uri(uri: &str) -> Result<Vec<u8>> {
 }
 
 fn cut(bytes: Cow<'_, [u8]>, length: usize) -> Result<Cow<'_, [u8]>> {
-    if bytes.len() < length {
-        refuse!(
-            Invalid,
-            "the buffer is too short: it has {} bytes, and its byteLength is {length}",
-            bytes.len()
-        );
+    let found = bytes.len();
+    if found < length {
+        refuse!(Invalid, "the buffer is too short: it has {found} bytes, and its byteLength is {length}");
     }
     Ok(match bytes {
         Cow::Borrowed(bytes) => bytes[..length].into(),

@@ -68,9 +68,7 @@ impl Decoded {
         let bytes: Vec<[u8; 4]> = values.into_iter().map(f32::to_le_bytes).collect();
         // Integers are widened as they are, so the accessor's normalisation is still to come.
         let one = declared.one.filter(|_| attribute.data_type() != DataType::Float32);
-        Ok(Elements::packed(
-            bytes.into_flattened(),
-            Format { component: ComponentType::F32, one, ..declared },
-        ))
+        let format = Format { component: ComponentType::F32, one, ..declared };
+        Ok(Elements::packed(bytes.into_flattened(), format))
     }
 }

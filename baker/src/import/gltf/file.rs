@@ -67,17 +67,8 @@ impl GltfFile {
         let buffers = Buffers::read(container, &document, &hierarchy, path, &confinement)?;
         let beside = buffers.names().map(|name| path.with_file_name("").join(name));
         let files = [path.to_owned()].into_iter().chain(beside).collect();
-        let ignored_extensions = ignored.into_iter().map(str::to_owned).collect();
-        Ok(GltfFile {
-            files,
-            stamp,
-            document,
-            buffers,
-            scene,
-            hierarchy,
-            origin: options.origin,
-            ignored_extensions,
-        })
+        let (origin, ignored_extensions) = (options.origin, ignored.into_iter().map(str::to_owned).collect());
+        Ok(GltfFile { files, stamp, document, buffers, scene, hierarchy, origin, ignored_extensions })
     }
 
     /// Hashes everything that [`import`](Self::import) depends on, which includes no path or time.
@@ -91,9 +82,8 @@ impl GltfFile {
             ("--origin", origin_words(self.origin)),
             ("--ignore-extension", Some(self.ignored_extensions.join(" ")).filter(|names| !names.is_empty())),
         ];
-        let options =
-            Vec::from_iter(options.into_iter().filter_map(|(flag, value)| Some((flag.to_owned(), value?))));
-        Fingerprint { files: self.buffers.prints(self.stamp), options }
+        let given = options.into_iter().filter_map(|(flag, value)| Some((flag.to_owned(), value?)));
+        Fingerprint { files: self.buffers.prints(self.stamp), options: given.collect() }
     }
 
     /// Every file that was read, the glTF file first.

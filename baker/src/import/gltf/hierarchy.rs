@@ -2,7 +2,7 @@
 
 use glam::DAffine3;
 
-use super::document::{Document, SceneRoots};
+use super::document::Document;
 use super::json::Whole;
 use super::transform;
 use crate::import::ErrorKind;
@@ -18,9 +18,9 @@ pub fn choose_scene(document: &Document, wanted: Option<&str>) -> Result<Option<
         let default = document.scene.unwrap_or_default();
         return scenes.item("scenes", default).at("scene").map(|_| Some(default.0));
     };
-    let is_named = |(_, scene): &(_, &SceneRoots)| scene.name.as_deref() == Some(wanted);
+    let by_name = || scenes.sound().find(|(_, scene)| scene.name.as_deref() == Some(wanted));
     let by_index = wanted.parse().ok().filter(|&index: &usize| index < scenes.len());
-    if let Some(index) = by_index.or_else(|| scenes.sound().find(is_named).map(|(index, _)| index)) {
+    if let Some(index) = by_index.or_else(|| Some(by_name()?.0)) {
         return Ok(Some(index));
     }
     const MAX_LISTED: usize = 20;
@@ -28,14 +28,10 @@ pub fn choose_scene(document: &Document, wanted: Option<&str>) -> Result<Option<
         Some(name) => format!("{index} ({})", quoted(name)),
         None => index.to_string(),
     });
-    let choices =
-        choices.chain((scenes.len() > MAX_LISTED).then(|| "...".into())).collect::<Vec<_>>().join(", ");
-    refuse!(
-        NoSuchScene,
-        "there is no scene {}; the choices are {}",
-        quoted(wanted),
-        if scenes.len() == 0 { "none" } else { &choices }
-    )
+    let more = (scenes.len() > MAX_LISTED).then(|| "...".into());
+    let choices = Vec::from_iter(choices.chain(more)).join(", ");
+    let choices = if scenes.len() == 0 { "none" } else { &choices };
+    refuse!(NoSuchScene, "there is no scene {}; the choices are {choices}", quoted(wanted))
 }
 
 /// A node that a walk has reached.
@@ -73,9 +69,8 @@ impl Hierarchy {
 
     /// From the space of a visited node, or of a joint, to the scene's.
     pub fn world(&self, node: usize) -> Result<DAffine3> {
-        self.world[node].clone().unwrap_or_else(|| {
-            refuse!(Invalid, "nodes[{node}]: the node's ancestors form a cycle");
-        })
+        let cycle = || refuse!(Invalid, "nodes[{node}]: the node's ancestors form a cycle");
+        self.world[node].clone().unwrap_or_else(cycle)
     }
 
     /// Unity's exporters leave a parent outside the scene above its root. Viewers never see that parent.

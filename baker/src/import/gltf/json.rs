@@ -113,13 +113,9 @@ impl<'de> Deserialize<'de> for Whole {
         const MAX: f64 = ((1u64 << 53) - 1) as f64;
         let number = f64::deserialize(deserializer)?;
         if (0.0..=MAX).contains(&number) && number.fract() == 0.0 {
-            Ok(Whole(number as usize))
-        } else {
-            Err(de::Error::invalid_value(
-                Unexpected::Other(&format!("{number:?}")),
-                &"a whole number below 2^53",
-            ))
+            return Ok(Whole(number as usize));
         }
+        Err(de::Error::invalid_value(Unexpected::Other(&format!("{number:?}")), &"a whole number below 2^53"))
     }
 }
 

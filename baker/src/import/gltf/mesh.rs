@@ -76,11 +76,8 @@ impl<'a> MeshPlan<'a> {
             if triangles.is_empty() {
                 continue;
             }
-            mesh.primitives.push(Primitive {
-                first_triangle: mesh.triangles.len() as u32,
-                source_primitive: *number as u32,
-                material: plan.primitive.material.map(|material| material.0 as u32),
-            });
+            let material = plan.primitive.material.map(|material| material.0 as u32);
+            mesh.primitives.push(Primitive::new(mesh.triangles.len() as u32, *number as u32, material));
             if mesh.triangles.is_empty() {
                 // Most meshes have one primitive, which is then never copied.
                 (mesh.vertices, mesh.triangles) = (vertices, triangles);

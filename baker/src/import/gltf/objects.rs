@@ -7,8 +7,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::json::{self, Flaw, List, Whole};
-use crate::import::ErrorKind;
-use crate::import::fault::Result;
+use crate::import::fault::{Result, refuse};
 
 /// A value, or why it could not be read.
 pub struct Deferred<T>(Result<T, Box<Flaw>>);
@@ -35,8 +34,7 @@ impl<T> Objects<T> {
     /// The object that the file refers to as `name[index]`.
     pub fn item(&self, name: &str, index: Whole) -> Result<&T> {
         let Some(item) = self.0.get(index.0) else {
-            let cause = format_args!("{name}[{index}] is out of range: the file has {}", self.len());
-            return Err(ErrorKind::Invalid.because(cause));
+            refuse!(Invalid, "{name}[{index}] is out of range: the file has {}", self.len());
         };
         item.get(format_args!("{name}[{index}]"))
     }
