@@ -31,8 +31,8 @@ pub fn scene_part(key: Key, scene: &Scene, built: Built, builder: Backend) -> Pa
 /// The importer's warnings. Unlike a catalog, this reads nothing that grows with the instances.
 pub fn warnings(scene: &Part) -> Result<Vec<String>, FileError> {
     let words = |run: &Run| {
-        Ok(String::from_utf8_lossy(scene.records(&scene::TEXT)?.get(run.range()).unwrap_or_default())
-            .into_owned())
+        let text = scene.records(&scene::TEXT)?;
+        Ok(String::from_utf8_lossy(text.get(run.range()).unwrap_or_default()).into_owned())
     };
     scene.records(&scene::WARNINGS)?.iter().map(words).collect()
 }
@@ -55,10 +55,7 @@ fn instance_sections(scene: &Scene, built: &Built) -> [Section; 2] {
         let gas = built.geometries[target.geometry as usize].gas;
         target.pivoted(Vec3::from(built.gases[gas as usize].pivot))
     };
-    let own_target = |instance: &Instance| Traced {
-        geometry: built.geometry_of_mesh[instance.mesh as usize],
-        transform: scene.placement(instance),
-    };
+    let own_target = |instance: &Instance| Traced::of(instance, scene, &built.geometry_of_mesh);
     let record = |instance: &Instance| scene::Instance {
         translation: pivoted(own_target(instance)).translation.into(),
         linear: instance.transform.matrix3.transpose().as_mat3().to_cols_array_2d(),
@@ -97,19 +94,12 @@ fn named_sections(scene: &Scene, built: &Built) -> [Section; 6] {
             flags: 0,
         });
         let primitives = Run::append(&mut primitives, records);
-        scene::Mesh {
-            geometry,
-            gltf_mesh: mesh.source_mesh.unwrap_or(NONE),
-            primitives,
-            name: store(&mesh.name),
-        }
+        let gltf_mesh = mesh.source_mesh.unwrap_or(NONE);
+        scene::Mesh { geometry, gltf_mesh, primitives, name: store(&mesh.name) }
     });
     let meshes = meshes.collect();
-    let node_names = scene
-        .node_names
-        .iter()
-        .map(|(&gltf_node, name)| scene::NodeName { gltf_node, name: store(name) })
-        .collect();
+    let node_name = |(&gltf_node, name): (_, &String)| scene::NodeName { gltf_node, name: store(name) };
+    let node_names = scene.node_names.iter().map(node_name).collect();
     let cameras = scene.cameras.iter().map(|camera| camera_record(camera, store(&camera.name))).collect();
     let warnings = scene.warnings.iter().map(|warning| store(warning)).collect();
     [

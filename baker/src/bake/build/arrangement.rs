@@ -2,13 +2,14 @@
 
 use std::borrow::Cow;
 
+use bytemuck::cast_slice;
 use foldhash::HashMap;
 use glam::{DAffine3, DMat3, DVec3, Vec3};
 use raykiln_cache_format::Key;
 use rayon::prelude::*;
 
 use crate::Error;
-use crate::scene::{Mesh, Scene};
+use crate::scene::{Instance, Mesh, Scene};
 
 /// A transform that magnifies rounding errors more than this is applied to the vertices instead of the rays.
 const MAX_ERROR_GAIN: f64 = 1e3;
@@ -40,6 +41,11 @@ pub struct Traced {
 }
 
 impl Traced {
+    /// An instance's own mesh, where the scene places it.
+    pub fn of(instance: &Instance, scene: &Scene, geometry_of_mesh: &[u32]) -> Traced {
+        Traced { geometry: geometry_of_mesh[instance.mesh as usize], transform: scene.placement(instance) }
+    }
+
     /// The transform of vertices that have had `pivot` taken from them.
     pub fn pivoted(&self, pivot: Vec3) -> DAffine3 {
         DAffine3 { translation: self.transform.transform_point3(pivot.as_dvec3()), ..self.transform }
@@ -69,10 +75,7 @@ impl<'a> Arrangement<'a> {
         let mut flattener = Flattener::default();
         let mut targets = Vec::with_capacity(scene.instances.len());
         for instance in &scene.instances {
-            let target = Traced {
-                geometry: geometry_of_mesh[instance.mesh as usize],
-                transform: scene.placement(instance),
-            };
+            let target = Traced::of(instance, scene, &geometry_of_mesh);
             targets.push(match target.transform.matrix3 {
                 linear if linear == DMat3::ZERO || !target.transform.is_finite() => None,
                 linear if is_safely_invertible(linear) => Some(target),
@@ -85,20 +88,18 @@ impl<'a> Arrangement<'a> {
 }
 
 fn distinct_geometries(meshes: &[Mesh]) -> (Vec<Geometry<'_>>, Vec<u32>) {
-    let content = |mesh: &Mesh| {
-        let key = Key::builder("raykiln geometry").input(bytemuck::cast_slice::<_, u8>(&mesh.vertices));
-        key.input(bytemuck::cast_slice::<_, u8>(&mesh.triangles)).finish()
+    let content = |Mesh { vertices, triangles, .. }: &Mesh| {
+        Key::builder("raykiln geometry").input(cast_slice(vertices)).input(cast_slice(triangles)).finish()
     };
     let contents: Vec<Key> = meshes.par_iter().map(content).collect();
     let (mut geometries, mut known) = (Vec::new(), HashMap::default());
-    let geometry_of = |(mesh, content): (_, Key)| {
-        let Mesh { vertices, triangles, .. }: &Mesh = mesh;
-        *known.entry(content).or_insert_with(|| {
+    let mut geometry_of_mesh = Vec::with_capacity(meshes.len());
+    for (Mesh { vertices, triangles, .. }, content) in meshes.iter().zip(contents) {
+        geometry_of_mesh.push(*known.entry(content).or_insert_with(|| {
             geometries.push(Geometry { vertices: vertices.into(), triangles });
             geometries.len() as u32 - 1
-        })
-    };
-    let geometry_of_mesh = meshes.iter().zip(contents).map(geometry_of).collect();
+        }));
+    }
     (geometries, geometry_of_mesh)
 }
 

@@ -65,10 +65,8 @@ impl Primitives {
             (total(|patch| patch.traced.len()), total(|patch| patch.vertices.len()));
         let box_count = arrangement.targets.len();
         if pair_count + total(|patch| patch.untraced.len()) + box_count > MAX_PAIRS {
-            return Err(Error::TooLarge {
-                what: "pairs of distinct triangles and instances",
-                limit: MAX_PAIRS,
-            });
+            let what = "pairs of distinct triangles and instances";
+            return Err(Error::TooLarge { what, limit: MAX_PAIRS });
         }
 
         let mut all = Primitives {
@@ -111,10 +109,8 @@ impl Primitives {
     /// Appends the boxes of the IAS as primitives, and describes their tree.
     pub fn add_boxes(&mut self, boxes: &[Bounds]) -> Tree {
         let corner = |position: Vec3A| Vertex { position: position.into(), member: 0 };
-        let vertices = Run::append(
-            &mut self.vertices,
-            boxes.iter().flat_map(|bounds| [bounds.low, bounds.high].map(corner)),
-        );
+        let corners = boxes.iter().flat_map(|bounds| [bounds.low, bounds.high].map(corner));
+        let vertices = Run::append(&mut self.vertices, corners);
         let pairs = (0..boxes.len() as u32).map(|index| [2 * index, 2 * index + 1, 2 * index, 2 * index + 1]);
         let pairs = Run::append(&mut self.pairs, pairs);
         self.tree(pairs, vertices.first, false)
@@ -180,10 +176,8 @@ impl<'a> Room<'a> {
         }
         for (vertex, position) in self.vertices.iter_mut().zip(patch.vertices.into_iter().map(Vec3::from)) {
             // NaNs are left alone, as processors differ in what arithmetic makes of their bits.
-            *vertex = Vertex {
-                position: Vec3::select(position.is_nan_mask(), position, position - pivot).into(),
-                member,
-            };
+            let position = Vec3::select(position.is_nan_mask(), position, position - pivot).into();
+            *vertex = Vertex { position, member };
         }
     }
 }
