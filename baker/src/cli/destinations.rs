@@ -80,10 +80,8 @@ impl Table {
 
 /// Fails if the name promises another format than the only one that is written. `/dev/null` promises none.
 pub fn check_format(path: &Path, extension: &str) -> anyhow::Result<()> {
-    match path.extension().is_none() || has_extension(path, &[extension]) {
-        true => Ok(()),
-        false => {
-            Err(misuse(&format!("{} is written as {extension}, so name it FILE.{extension}", path.display())))
-        }
+    if path.extension().is_none() || has_extension(path, &[extension]) {
+        return Ok(());
     }
+    Err(misuse(&format!("{} is written as {extension}, so name it FILE.{extension}", path.display())))
 }

@@ -51,12 +51,10 @@ impl Common {
 
     /// For a command that works on the local cache alone, and could be taken to work on the remote.
     pub fn refuse_remote(&self) -> anyhow::Result<()> {
-        match self.remote.as_deref() {
-            None | Some("") => Ok(()),
-            Some(_) => Err(misuse(
-                "this command does not use --remote; for a remote that is a folder, give --cache-dir",
-            )),
+        if self.remote.as_deref().is_none_or(str::is_empty) {
+            return Ok(());
         }
+        Err(misuse("this command does not use --remote; for a remote that is a folder, give --cache-dir"))
     }
 
     /// A baker with the cache, its limit and the remote.

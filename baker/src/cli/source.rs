@@ -25,15 +25,11 @@ pub enum Found {
 impl Found {
     /// A file comes before a pin, and a pin before a key. Nothing is opened, so nothing counts as used.
     pub fn find(name: &Path, common: &Common, gltf: &GltfArgs) -> anyhow::Result<Found> {
+        let cached = || common.cache().ok()?.store().entry_at(name);
         let source = match Found::find_entry(name, common)? {
             Some(entry) => entry,
-            None if is_bundle(name) => {
-                match common.cache().ok().and_then(|cache| cache.store().entry_at(name)) {
-                    Some(key) => Found::Entry(key, name.to_owned()),
-                    None => Found::File(name.to_owned()),
-                }
-            }
-            None => return Ok(Found::Gltf),
+            None if !is_bundle(name) => return Ok(Found::Gltf),
+            None => cached().map_or(Found::File(name.to_owned()), |key| Found::Entry(key, name.to_owned())),
         };
         gltf.refuse("this source is already baked").map(|()| source)
     }
@@ -119,22 +115,15 @@ impl Opened {
         spinner.finish_and_clear();
         warn_of(name, &baked);
         if baked.reasons.iter().any(|reason| *reason != Reason::First) {
-            output::note(format_args!(
-                "{} missed the cache: {}",
-                name.display(),
-                output::a_few(&baked.reasons)
-            ));
+            let why = output::a_few(&baked.reasons);
+            output::note(format_args!("{} missed the cache: {why}", name.display()));
         }
         Ok(Opened { bundle: baked.bundle, path: baked.path, files: baked.files, _baker: Some(baker) })
     }
 
     pub fn bundle_at(path: &Path) -> anyhow::Result<Opened> {
-        Ok(Opened {
-            bundle: Bundle::open(path)?,
-            path: path.to_owned(),
-            files: vec![path.to_owned()],
-            _baker: None,
-        })
+        let bundle = Bundle::open(path)?;
+        Ok(Opened { bundle, path: path.to_owned(), files: vec![path.to_owned()], _baker: None })
     }
 
     /// Starts a tracer, and tells of any shortcut that it could not take.

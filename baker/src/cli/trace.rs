@@ -129,16 +129,15 @@ fn answer(
         let mut occluded = vec![false; rays.count()];
         let outcome = tracer.trace(Query::any(rays, &mut occluded))?;
         writer.write(&[cast_slice(&occluded)], &[])?;
-        Ok((outcome, occluded.iter().filter(|&&occluded| occluded).count()))
-    } else {
-        let room = |field: &Field| vec![0u32; rays.count() * field.bytes() / size_of::<u32>()];
-        let mut arrays = Vec::from_iter(fields.iter().map(room));
-        let asked = fields.iter().zip(&mut arrays);
-        let outcome = tracer
-            .trace(asked.fold(Query::closest(rays), |query, (&field, array)| query.field(field, array)))?;
-        let hits: &[Hit] = cast_slice(&arrays[0]);
-        let ids: Vec<_> = hits.par_iter().with_min_len(1 << 12).map(|hit| catalog.gltf_ids(hit)).collect();
-        writer.write(&Vec::from_iter(arrays.iter().map(|array| cast_slice(array))), &ids)?;
-        Ok((outcome, hits.iter().filter(|hit| hit.is_hit()).count()))
+        return Ok((outcome, occluded.iter().filter(|&&occluded| occluded).count()));
     }
+    let room = |field: &Field| vec![0u32; rays.count() * field.bytes() / size_of::<u32>()];
+    let mut arrays = Vec::from_iter(fields.iter().map(room));
+    let asked = fields.iter().zip(&mut arrays);
+    let query = asked.fold(Query::closest(rays), |query, (&field, array)| query.field(field, array));
+    let outcome = tracer.trace(query)?;
+    let hits: &[Hit] = cast_slice(&arrays[0]);
+    let ids: Vec<_> = hits.par_iter().with_min_len(1 << 12).map(|hit| catalog.gltf_ids(hit)).collect();
+    writer.write(&Vec::from_iter(arrays.iter().map(|array| cast_slice(array))), &ids)?;
+    Ok((outcome, hits.iter().filter(|hit| hit.is_hit()).count()))
 }

@@ -23,9 +23,8 @@ impl Code {
         }
         for part in bundle.entry().targets.iter().filter(|part| part.kind() == KIND) {
             let architecture = part.record(&ARCHITECTURE)?;
-            code.kernels.extend(
-                part.records(&KERNELS)?.iter().map(|it| (it.name().into(), architecture, it.resources)),
-            );
+            let kernels = part.records(&KERNELS)?;
+            code.kernels.extend(kernels.iter().map(|it| (it.name().into(), architecture, it.resources)));
         }
         Ok(code)
     }

@@ -30,11 +30,8 @@ fn tree_cost(nodes: &[Node], leaf_cost: impl Fn(u32) -> f64) -> f64 {
         (0..WIDTH).filter(move |slot| used >> slot & 1 != 0)
     };
     let child_cost = |node: &Node, slot: usize| {
-        let cost = if node.leaf_mask >> slot & 1 != 0 {
-            leaf_cost(node.first_leaf + rank(node.leaf_mask, slot))
-        } else {
-            1.0
-        };
+        let is_leaf = node.leaf_mask >> slot & 1 != 0;
+        let cost = if is_leaf { leaf_cost(node.first_leaf + rank(node.leaf_mask, slot)) } else { 1.0 };
         area(node.child_bounds(slot).into()) * cost
     };
     let below: f64 =

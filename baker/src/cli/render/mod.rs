@@ -106,6 +106,8 @@ fn draw(
 ) -> anyhow::Result<Vec<[u8; 3]>> {
     let (width, height) = (lens.width / SUBPIXELS, lens.height / SUBPIXELS);
     let subpixels_per_row = lens.width * SUBPIXELS;
+    let offsets: [u32; (SUBPIXELS * SUBPIXELS) as usize] =
+        std::array::from_fn(|index| index as u32 / SUBPIXELS * lens.width + index as u32 % SUBPIXELS);
     let band_rows = (BAND_RAYS / rays_per_subpixel.max(8) / subpixels_per_row).max(1);
     let bar = output::bar("rows", Some(height.into()));
     let mut picture = Vec::with_capacity((width * height) as usize);
@@ -115,9 +117,7 @@ fn draw(
             Seen::through(lens, tracer, top * subpixels_per_row..(top + rows) * subpixels_per_row, measure)?;
         picture.par_extend((0..rows * width).into_par_iter().map(|pixel| {
             let corner = pixel / width * subpixels_per_row + pixel % width * SUBPIXELS;
-            let subpixels = (0..SUBPIXELS * SUBPIXELS)
-                .map(|index| corner + index / SUBPIXELS * lens.width + index % SUBPIXELS);
-            shader.blend(&band, subpixels, measure)
+            shader.blend(&band, &offsets.map(|offset| corner + offset), measure)
         }));
         bar.inc(rows.into());
     }

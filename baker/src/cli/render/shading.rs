@@ -54,14 +54,9 @@ impl Shader {
     }
 
     /// The mean colour of some of a band's pixels.
-    pub fn blend(
-        &self,
-        band: &Seen,
-        pixels: impl ExactSizeIterator<Item = u32>,
-        measure: Measure,
-    ) -> [u8; 3] {
-        let count = pixels.len() as f32;
-        let mean = pixels.map(|pixel| self.colour(band, pixel as usize, measure)).sum::<Vec3>() / count;
+    pub fn blend(&self, band: &Seen, pixels: &[u32], measure: Measure) -> [u8; 3] {
+        let colours = pixels.iter().map(|&pixel| self.colour(band, pixel as usize, measure));
+        let mean = colours.sum::<Vec3>() / pixels.len() as f32;
         mean.to_array().map(|channel| (channel * 255.0).round() as u8)
     }
 
@@ -80,10 +75,8 @@ impl Shader {
             (Mode::Normals, _) => Vec3::from(band.normals[pixel]) * 0.5 + 0.5,
             (Mode::Depth, _) => {
                 let [least, _, greatest] = self.depths;
-                Vec3::splat(
-                    1.0 - 0.85
-                        * ((hit.t - least) / (greatest - least).max(f32::MIN_POSITIVE)).clamp(0.0, 1.0),
-                )
+                let share = (hit.t - least) / (greatest - least).max(f32::MIN_POSITIVE);
+                Vec3::splat(1.0 - 0.85 * share.clamp(0.0, 1.0))
             }
             _ => {
                 // Multiples of the golden ratio keep neighbouring ids far apart.

@@ -68,9 +68,8 @@ pub struct Args {
 
 fn parse_elevations(text: &str) -> anyhow::Result<[f64; 2]> {
     let (first, second) = text.split_once(':').or(text.split_once("..")).unwrap_or((text, text));
-    let [first, second] = [first, second]
-        .map(|angle| parse_finite(angle).context("expected an angle or two, such as 5 or -10:30"));
-    let (first, second) = (first?, second?);
+    let angle = |text| parse_finite(text).context("expected an angle or two, such as 5 or -10:30");
+    let (first, second) = (angle(first)?, angle(second)?);
     ensure!(first.abs().max(second.abs()) <= 90.0, "an elevation is between -90 and 90 degrees");
     Ok([first.min(second), first.max(second)])
 }
@@ -132,10 +131,8 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
 
     let lost = observers.iter().filter(|observer| !observer.iter().all(|x| x.is_finite())).count() as u64;
     if lost > 0 {
-        output::warning(format_args!(
-            "{} saw nothing for having a NaN or an infinity",
-            counted(lost, "observer")
-        ));
+        let lost = counted(lost, "observer");
+        output::warning(format_args!("{lost} saw nothing for having a NaN or an infinity"));
     }
     let (backend, count) = (tracer.backend(), observers.len() as u64);
     let own = json!({ "observers": count, "directions": each, "blocked": blocked });

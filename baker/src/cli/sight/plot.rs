@@ -54,9 +54,8 @@ pub fn draw(
 
     let on_picture =
         |point: DVec2| ((point - centre.truncate()) * DVec2::new(1.0, -1.0) / width + 0.5) * f64::from(SIDE);
-    let mut angles = Vec::from_iter(
-        (0..sight.directions).map(|index| (sight.angles(index).map(f64::to_radians), index as usize)),
-    );
+    let angles_of = |index| (sight.angles(index).map(f64::to_radians), index as usize);
+    let mut angles = Vec::from_iter((0..sight.directions).map(angles_of));
     angles.sort_by(|(first, _), (second, _)| first[0].total_cmp(&second[0]));
     let mut distances = vec![0.0; angles.len()];
     for ((&observer, place), colour) in observers.iter().zip(&places).zip(COLOURS.into_iter().cycle()) {
@@ -68,18 +67,15 @@ pub fn draw(
         };
         fill(&mut pixels, &Vec::from_iter(angles.iter().map(end)), colour, REGION_OPACITY);
     }
+    let spokes = (0..16).map(|step| DVec2::from_angle(f64::from(step) * std::f64::consts::TAU / 16.0));
     for (place, colour) in places.iter().zip(COLOURS.into_iter().cycle()) {
         for (radius, colour) in [(DOT_RADIUS + 1.5, Vec3::ZERO), (DOT_RADIUS, colour)] {
-            let around = (0..16).map(|step| {
-                on_picture(place.truncate())
-                    + DVec2::from_angle(f64::from(step) * std::f64::consts::TAU / 16.0) * radius
-            });
+            let around = spokes.clone().map(|spoke| on_picture(place.truncate()) + spoke * radius);
             fill(&mut pixels, &Vec::from_iter(around), colour, 1.0);
         }
     }
-    let bytes = Vec::from_iter(
-        pixels.iter().map(|pixel| pixel.to_array().map(|channel| (channel * 255.0).round() as u8)),
-    );
+    let rounded = |pixel: &Vec3| pixel.to_array().map(|channel| (channel * 255.0).round() as u8);
+    let bytes = Vec::from_iter(pixels.iter().map(rounded));
     picture::write(&mut file, [SIDE; 2], &bytes).map(|()| file)
 }
 
@@ -99,11 +95,9 @@ fn fill(pixels: &mut [Vec3], polygon: &[DVec2], colour: Vec3, opacity: f32) {
     let first_pixel_after = |position: f64| (position - 0.5).ceil().clamp(0.0, f64::from(SIDE)) as usize;
     let mut crossings = vec![Vec::new(); SIDE as usize];
     for (from, to) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
+        let crossing = |row: usize| from.lerp(*to, (row as f64 + 0.5 - from.y) / (to.y - from.y)).x;
         let rows = first_pixel_after(from.y.min(to.y))..first_pixel_after(from.y.max(to.y));
-        rows.for_each(|row| {
-            crossings[row]
-                .push(first_pixel_after(from.lerp(*to, (row as f64 + 0.5 - from.y) / (to.y - from.y)).x))
-        });
+        rows.for_each(|row| crossings[row].push(first_pixel_after(crossing(row))));
     }
     for (row, mut crossings) in pixels.chunks_mut(SIDE as usize).zip(crossings) {
         crossings.sort_unstable();

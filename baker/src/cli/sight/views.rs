@@ -35,13 +35,8 @@ impl ViewWriter {
         }
         let cells = |direction| sight.angles(direction).map(|angle| (angle as f32).to_string());
         let (csv, angles) = (CsvWriter::new(file, COLUMNS)?, (0..sight.directions).map(cells).collect());
-        Ok(Self::Rows(Box::new(Rows {
-            csv,
-            angles,
-            catalog,
-            nodes: Default::default(),
-            observers_written: 0,
-        })))
+        let rows = Rows { csv, angles, catalog, nodes: Default::default(), observers_written: 0 };
+        Ok(Self::Rows(Box::new(rows)))
     }
 
     pub fn names_blockers(&self) -> bool {
@@ -68,9 +63,8 @@ impl Rows {
     fn append(&mut self, distances: &[f32], blockers: &[u32]) -> io::Result<()> {
         let each = self.angles.len();
         for (distances, blockers) in distances.chunks(each).zip(blockers.chunks(each)) {
-            for (([azimuth, elevation], &distance), &blocker) in
-                self.angles.iter().zip(distances).zip(blockers)
-            {
+            let views = self.angles.iter().zip(distances).zip(blockers);
+            for (([azimuth, elevation], &distance), &blocker) in views {
                 let (node, name) = self.nodes.entry(blocker).or_insert_with(|| {
                     let (node, name) =
                         self.catalog.instance(blocker).map_or((None, ""), |it| (it.gltf_node, it.name));

@@ -97,10 +97,8 @@ pub enum Fault {
 
 impl Fault {
     pub fn unknown_header(cells: &[String], schema: &'static Schema) -> Fault {
-        Fault::UnknownHeader {
-            start: cells.iter().find(|cell| !cell.is_empty()).cloned().unwrap_or_default(),
-            schema,
-        }
+        let start = cells.iter().find(|cell| !cell.is_empty()).cloned().unwrap_or_default();
+        Fault::UnknownHeader { start, schema }
     }
 
     pub fn on_line(self, line: u64) -> Fault {

@@ -90,13 +90,10 @@ impl CsvReader {
     fn check_width(&self) -> Result<(), Fault> {
         let Layout { columns, padded_len } = &self.layout;
         let (found, expected) = (self.rows.cells().count(), columns.len());
-        let surplus_is_empty = found <= expected || self.rows.cells().skip(expected).all(<[u8]>::is_empty);
+        let surplus_is_empty = || self.rows.cells().skip(expected).all(<[u8]>::is_empty);
         // After a column that is ignored, an empty cell may be that column's own, pushed along.
         let may_pad = found == *padded_len || columns.last().is_some_and(Option::is_some);
-        if found == expected || (found > expected && surplus_is_empty && may_pad) {
-            Ok(())
-        } else {
-            Err(Fault::Ragged { found, expected })
-        }
+        let fits = found == expected || (found > expected && surplus_is_empty() && may_pad);
+        if fits { Ok(()) } else { Err(Fault::Ragged { found, expected }) }
     }
 }

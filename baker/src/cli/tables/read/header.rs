@@ -107,8 +107,7 @@ impl Layout {
     pub fn commented(names: &[String], first_row: &[String], schema: &'static Schema) -> Result<Self, Fault> {
         let names = Vec::from_iter(names.iter().filter(|name| !plain_name(name).is_empty()).cloned());
         let (listed, rest) = names.split_at(filled_len(first_row).min(names.len()));
-        let is_prose = listed.iter().all(|name| is_column(name, schema))
-            && !rest.iter().any(|word| is_column(word, schema));
+        let is_prose = column_count(listed, schema) == listed.len() && column_count(rest, schema) == 0;
         Layout::named(if is_prose { listed } else { &names }, schema)
     }
 
@@ -145,10 +144,8 @@ impl Layout {
         if !schema.fits_unnamed(found) {
             return Err(Fault::UnnamedColumns { found, schema });
         }
-        Ok(Self {
-            columns: schema.names().enumerate().take(found).map(Some).collect(),
-            padded_len: first_row.len(),
-        })
+        let columns = schema.names().enumerate().take(found).map(Some).collect();
+        Ok(Self { columns, padded_len: first_row.len() })
     }
 }
 

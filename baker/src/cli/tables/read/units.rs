@@ -34,13 +34,10 @@ fn spelled(word: &str) -> Option<&'static str> {
 pub fn words(heading: &str) -> [Vec<String>; 2] {
     let text = String::from_iter(heading.chars().map(narrow)).to_lowercase().replace('°', " deg ");
     let (name, remark) = text.split_once(['(', '[']).unwrap_or((&text, ""));
-    let words = |text: &str| {
-        text.split(|c: char| !c.is_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .map(str::to_owned)
-            .collect()
-    };
-    [words(name), words(remark)]
+    [name, remark].map(|text| {
+        let words = text.split(|c: char| !c.is_alphanumeric());
+        words.filter(|word| !word.is_empty()).map(str::to_owned).collect()
+    })
 }
 
 /// The unit of `mm`, `ox (mm)`, `ox_mm` or `z [m above the sea]`.
