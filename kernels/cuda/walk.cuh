@@ -100,11 +100,19 @@ template <Kind kind, class Notes = WalkNotes> class Walk : WalkState {
         static_cast<WalkState&>(*this) = aside;
     }
 
-    // For a walk that is alone.
+    // For a walk that is alone, whose notes are in registers too. They stay there only if the exact test gets
+    // copies.
     DEVICE void finish() {
         while (!is_finished()) {
-            while (is_under_way()) step();
-            if (is_paused()) settle();
+            step();
+            if (!is_paused()) continue;
+            Notes own_notes = notes;
+            Bvh own_bvh = bvh;
+            Walk aside(own_bvh, stack, own_notes);
+            static_cast<WalkState&>(aside) = *this;
+            aside.test_exactly();
+            notes = own_notes;
+            static_cast<WalkState&>(*this) = aside;
         }
     }
 

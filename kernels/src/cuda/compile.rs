@@ -23,14 +23,19 @@ pub fn compile(context: &Context, ptx: &str) -> Result<Vec<u8>, Error> {
     context.count_compilation();
     let mut text = [ptx.as_bytes(), b"\0"].concat();
     let mut log = [0u8; 4096];
-    let mut options = [JitOption::CU_JIT_ERROR_LOG_BUFFER, JitOption::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
-    let mut values: [*mut c_void; 2] = [log.as_mut_ptr().cast(), without_provenance_mut(log.len())];
+    let mut options = vec![JitOption::CU_JIT_ERROR_LOG_BUFFER, JitOption::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut values: Vec<*mut c_void> = vec![log.as_mut_ptr().cast(), without_provenance_mut(log.len())];
+    // The linker compiles each function apart, and refuses one that has more registers than its caller may.
+    if let Some(limit) = ptx::register_limit(ptx) {
+        options.push(JitOption::CU_JIT_MAX_REGISTERS);
+        values.push(without_provenance_mut(limit));
+    }
     let (mut link, mut cubin, mut size) = (null_mut(), null_mut(), 0);
     let kind = sys::CUjitInputType::CU_JIT_INPUT_PTX;
 
     // SAFETY: the options and the log outlive the link, and the cubin is copied before the link frees it.
     let compiled = unsafe {
-        driver!(cuLinkCreate_v2(2, options.as_mut_ptr(), values.as_mut_ptr(), &mut link))?;
+        driver!(cuLinkCreate_v2(options.len() as u32, options.as_mut_ptr(), values.as_mut_ptr(), &mut link))?;
         let (start, name) = (text.as_mut_ptr().cast(), c"raykiln".as_ptr());
         let compiled =
             driver!(cuLinkAddData_v2(link, kind, start, text.len(), name, 0, null_mut(), null_mut()))

@@ -6,7 +6,9 @@ mod read;
 #[cfg(feature = "optix")]
 pub use link::link_for_optix;
 pub use link::{LAUNCH_NAME, as_cuda_source, link_for_cuda};
-pub use read::{compiler_version, double_operations, kernel_names, own_variables, uses_gltf_ids};
+pub use read::{
+    compiler_version, double_operations, kernel_names, own_variables, register_limit, uses_gltf_ids,
+};
 
 /// The GPU builder's kernels, from `cuda/build.cu`.
 pub const BUILD: &str = include_str!("../../ptx/build.ptx");

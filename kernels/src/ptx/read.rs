@@ -20,6 +20,11 @@ pub fn kernel_names(ptx: &str) -> impl Iterator<Item = &str> {
     ptx.lines().filter_map(|line| Some(line.strip_prefix(".visible .entry ")?.split_once('(')?.0))
 }
 
+/// The fewest registers that one of its kernels is limited to.
+pub fn register_limit(ptx: &str) -> Option<usize> {
+    ptx.lines().filter_map(|line| line.strip_prefix(".maxnreg ")?.parse().ok()).min()
+}
+
 /// Whether a program asks for the glTF ids of its hits.
 pub fn uses_gltf_ids(ptx: &str) -> bool {
     ptx.contains("raykiln_gltf_ids")
