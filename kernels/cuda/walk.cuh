@@ -104,7 +104,7 @@ template <Kind kind, class Notes = WalkNotes> class Walk : WalkState {
     // copies.
     DEVICE void finish() {
         while (!is_finished()) {
-            step();
+            while (is_under_way()) step();
             if (!is_paused()) continue;
             Notes own_notes = notes;
             Bvh own_bvh = bvh;
