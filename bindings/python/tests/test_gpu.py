@@ -78,11 +78,19 @@ def test_tensors_made_on_a_side_stream_give_the_hits_of_the_cli(torch, on_gpu, r
     assert not has_waited
 
 
+def test_float64_tensors_give_the_hits_of_the_cpu(torch, cupy, bundle, on_gpu, rays):
+    fine = rays.astype("f8")
+    fine[:, :6] *= 1 + 1e-8
+    exact = raykiln.Tracer(bundle, "cpu").closest_hits(fine)
+    assert_array_equal(on_gpu.closest_hits(torch.from_numpy(fine).cuda()[:, :6]).t.cpu().numpy(), exact.t)
+    assert_array_equal(on_gpu.occluded(cupy.asarray(fine)).get(), np.isfinite(exact.t))
+
+
 def test_tensors_of_any_type_and_layout_are_taken(torch, on_gpu, rays, expected):
     source = torch.from_numpy(rays).cuda()
     misaligned = torch.empty(source.numel() + 1, device="cuda")[1:].view(-1, 8).copy_(source)
     for given in (
-        [source[:, :6].double()],
+        [source[:, :6]],
         [source.T.contiguous().T],
         [misaligned],
         [source.clone().requires_grad_()],
