@@ -16,27 +16,27 @@ use crate::threads::interruptible;
 use crate::tracer::usable_backend;
 
 #[derive(FromPyObject)]
-pub enum Source {
+pub enum BakeInput {
     /// The file, its scene, the origin and the root.
     Gltf(PathBuf, Option<String>, Option<String>, Option<PathBuf>),
     /// Vertices and triangles, then each instance's mesh and each one's transform.
     Arrays(Vec<(Buffer, Buffer)>, Buffer, Buffer),
 }
 
-/// The bake of a [`Source`], which no longer needs Python.
+/// The bake of a [`BakeInput`], which no longer needs Python.
 type Job = Box<dyn FnOnce(Baker) -> Result<Baked, raykiln_baker::Error> + Send>;
 
-impl Source {
+impl BakeInput {
     fn into_job(self) -> PyResult<Job> {
         match self {
-            Source::Gltf(path, scene, origin, root) => {
+            BakeInput::Gltf(path, scene, origin, root) => {
                 let origin = origin.map_or(Ok(Origin::Source), |text| text.parse());
                 let origin = origin.map_err(|error| PyValueError::new_err(format!("origin: {error}")))?;
                 let mut options = ImportOptions::default();
                 (options.scene, options.origin, options.root) = (scene, origin, root);
                 Ok(Box::new(move |baker| baker.bake_gltf(path, &options)))
             }
-            Source::Arrays(meshes, placed, transforms) => {
+            BakeInput::Arrays(meshes, placed, transforms) => {
                 let mesh = |(vertices, triangles): &(Buffer, Buffer)| {
                     let triangles = triangles.elements()?.to_vec();
                     match vertices.is_f64() {
@@ -57,7 +57,7 @@ impl Source {
 #[pyfunction]
 pub fn bake(
     py: Python,
-    source: Source,
+    source: BakeInput,
     backend: &str,
     programs: Vec<PathBuf>,
     nvrtc: Option<PathBuf>,

@@ -1,5 +1,5 @@
-// Traces our rays through OptiX's structures. `src/optix/trace.rs` holds the twin of `Scene`, and documents
-// it.
+// Traces our rays through OptiX's structures. `src/optix/trace.rs` documents `Scene`, as its twin
+// `DeviceScene`.
 #pragma once
 #include "../exact_test.cuh"
 #include "fitted_ray.cuh"
