@@ -26,6 +26,12 @@ pub enum Error {
     /// The arguments of a query do not fit each other or the tracer.
     #[error("{0}")]
     BadQuery(String),
+    /// A filter names a node, a material or an instance that the bundle does not have.
+    #[error("{0}")]
+    BadFilter(String),
+    /// The bundle is from 0.1, which did not record what the call needs.
+    #[error("the bundle lacks {0}, which raykiln 0.1 did not record; bake it again from its source")]
+    OldBundle(&'static str),
     /// A program cannot be launched here, or not with these arguments.
     #[error("{0}")]
     BadLaunch(String),

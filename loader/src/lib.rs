@@ -15,6 +15,7 @@ mod backend;
 mod bundle;
 mod choice;
 mod error;
+mod near_names;
 #[cfg(feature = "optix")]
 pub mod optix;
 #[cfg(feature = "cuda")]
@@ -25,7 +26,10 @@ mod report;
 pub mod targets;
 mod tracer;
 
-pub use bundle::{Bundle, Cache, Camera, Catalog, GltfIds, InstanceInfo, MeshInfo, Projection};
+pub use bundle::{
+    Bundle, Cache, Camera, Catalog, GltfIds, InstanceInfo, MaterialInfo, MeshInfo, NodeInfo, Projection,
+    Selector,
+};
 pub use choice::Backend;
 pub use error::Error;
 pub use query::{Outcome, Query, Sight};

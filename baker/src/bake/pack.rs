@@ -6,12 +6,13 @@ use raykiln_cache_format::{Key, Part, Section};
 use raykiln_loader::{Backend, Camera, FileError, Projection};
 
 use super::build::{Built, Traced};
-use crate::scene::{Instance, Scene};
+use crate::scene::{Instance, Material, Node, Scene};
 
 pub fn scene_part(key: Key, scene: &Scene, built: Built, builder: Backend) -> Part {
     let mut sections = vec![Section::new(&scene::SUMMARY, vec![summary(scene, &built)])];
     sections.extend(instance_sections(scene, &built));
     sections.extend(named_sections(scene, &built));
+    sections.extend(hierarchy_section(&scene.nodes));
     sections.extend([
         Section::new(&scene::BUILDER, builder.to_string().into()),
         Section::new(&scene::GEOMETRIES, built.geometries),
@@ -81,7 +82,7 @@ fn instance_sections(scene: &Scene, built: &Built) -> [Section; 2] {
 }
 
 /// The sections that refer to text, and the text.
-fn named_sections(scene: &Scene, built: &Built) -> [Section; 6] {
+fn named_sections(scene: &Scene, built: &Built) -> Vec<Section> {
     let mut text = Vec::new();
     let mut store = |words: &str| Run::append(&mut text, words.bytes());
 
@@ -102,14 +103,27 @@ fn named_sections(scene: &Scene, built: &Built) -> [Section; 6] {
     let node_names = scene.node_names.iter().map(node_name).collect();
     let cameras = scene.cameras.iter().map(|camera| camera_record(camera, store(&camera.name))).collect();
     let warnings = scene.warnings.iter().map(|warning| store(warning)).collect();
-    [
+    let material = |material: &Material| scene::Material {
+        name: store(&material.name),
+        flags: if material.double_sided { scene::Material::DOUBLE_SIDED } else { 0 },
+    };
+    let materials = Vec::from_iter(scene.materials.iter().map(material));
+    let mut sections = vec![
         Section::new(&scene::MESHES, meshes),
         Section::new(&scene::PRIMITIVES, primitives),
         Section::new(&scene::NODE_NAMES, node_names),
         Section::new(&scene::CAMERAS, cameras),
         Section::new(&scene::WARNINGS, warnings),
         Section::new(&scene::TEXT, text),
-    ]
+    ];
+    sections.extend((!materials.is_empty()).then(|| Section::new(&scene::MATERIALS, materials)));
+    sections
+}
+
+fn hierarchy_section(nodes: &[Node]) -> Option<Section> {
+    let record =
+        |node: &Node| scene::NodeParent { gltf_node: node.source_node, parent: node.parent.unwrap_or(NONE) };
+    (!nodes.is_empty()).then(|| Section::new(&scene::HIERARCHY, nodes.iter().map(record).collect()))
 }
 
 fn camera_record(camera: &Camera, name: Run) -> scene::Camera {

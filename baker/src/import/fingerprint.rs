@@ -10,7 +10,7 @@ use super::{ImportOptions, Origin};
 use crate::step::{Input, InputKind, Keyed, Recipe, hex};
 
 /// Raise this with any change that makes the same file import differently, warnings included.
-const REVISION: u32 = 2;
+const REVISION: u32 = 3;
 
 /// The ingredients of a glTF file's key.
 #[derive(Clone, Serialize, Deserialize, PartialEq)]

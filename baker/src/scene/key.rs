@@ -3,19 +3,22 @@
 use bytemuck::cast_slice;
 use raykiln_loader::{Camera, Key, Projection};
 
-use super::{Instance, Mesh, Primitive, Scene};
+use super::{Instance, Material, Mesh, Node, Primitive, Scene};
 
 impl Scene {
     /// A hash of all that it holds.
     pub(crate) fn key(&self) -> Key {
-        let Scene { meshes, instances, origin, cameras, node_names, warnings } = self;
-        let text = format!(
+        let Scene { meshes, instances, origin, cameras, nodes, node_names, materials, warnings } = self;
+        let mut text = format!(
             "(DVec3({}), [{}], {{{}}}, [{}])",
             list(*origin, float),
             list(cameras, camera),
             list(node_names, |(node, name)| format!("{node}: {}", quoted(name))),
             list(warnings, |warning| quoted(warning)),
         );
+        if !(nodes.is_empty() && materials.is_empty()) {
+            text += &format!(" [{}] [{}]", list(nodes, node), list(materials, material));
+        }
         let words = |&Instance { mesh, transform, source_node }| {
             let ids = [u64::from(mesh), source_node.map_or(u64::MAX, u64::from)];
             transform.to_cols_array().map(f64::to_bits).into_iter().chain(ids)
@@ -49,6 +52,14 @@ fn camera(camera: &Camera) -> String {
 
 fn primitive(&Primitive { first_triangle: first, source_primitive: index, material }: &Primitive) -> String {
     format!("Primitive {{ first_triangle: {first}, gltf_primitive: {index}, material: {} }}", id(material))
+}
+
+fn node(&Node { source_node, parent }: &Node) -> String {
+    format!("({source_node}, {})", id(parent))
+}
+
+fn material(Material { name, double_sided }: &Material) -> String {
+    format!("({}, {double_sided})", quoted(name))
 }
 
 fn list<T>(items: impl IntoIterator<Item = T>, text: impl Fn(T) -> String) -> String {
@@ -105,5 +116,22 @@ mod tests {
             [Projection::Perspective { yfov: 0.7 }, Projection::Orthographic { half_height: 2.0 }];
         scene.cameras.extend(projections.map(|projection| Camera::new("eye", axes, projection)));
         assert_eq!(key(&scene), "b4decb7a9c4151ce");
+    }
+
+    #[test]
+    fn nodes_and_materials_are_in_the_key() {
+        let with_nodes =
+            |parent| Scene { nodes: vec![Node::new(0, None), Node::new(1, parent)], ..Scene::default() };
+        let with_material =
+            |name, sides| Scene { materials: vec![Material::new(name, sides)], ..Scene::default() };
+        let scenes = [
+            Scene::default(),
+            with_nodes(None),
+            with_nodes(Some(0)),
+            with_material("", false),
+            with_material("", true),
+            with_material("glass", true),
+        ];
+        assert_eq!(std::collections::BTreeSet::from_iter(scenes.iter().map(Scene::key)).len(), scenes.len());
     }
 }

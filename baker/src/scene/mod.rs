@@ -2,6 +2,7 @@
 
 mod centring;
 mod key;
+mod nodes;
 
 use std::collections::BTreeMap;
 
@@ -10,6 +11,7 @@ use raykiln_cache_format::parts::tree::TriangleTag;
 use raykiln_loader::Camera;
 use rayon::prelude::*;
 
+pub use self::nodes::Node;
 use crate::Error;
 
 /// A larger coordinate counts as infinite: a few hundred times a scene's size must not overflow.
@@ -47,8 +49,12 @@ pub struct Scene {
     pub origin: [f64; 3],
     /// The cameras, in the order of their nodes in a depth-first walk.
     pub cameras: Vec<Camera>,
-    /// The names of the source's nodes that place a mesh, by node index.
+    /// The source's nodes, also those that place no mesh, each after its parent; or none.
+    pub nodes: Vec<Node>,
+    /// The names of the nodes that have one, by node index.
     pub node_names: BTreeMap<u32, String>,
+    /// The source's materials, or none. A primitive's `material` is an index into this.
+    pub materials: Vec<Material>,
     /// What the user should know about the result. They are stored in the bundle, so they name no path.
     pub warnings: Vec<String>,
 }
@@ -93,7 +99,18 @@ impl Scene {
             };
             return Err(Error::BadScene(format!("instance {number} {fault}")));
         }
-        Ok(())
+        nodes::check(&self.nodes, self.instances.iter().map(|instance| instance.source_node))?;
+        self.check_materials()
+    }
+
+    fn check_materials(&self) -> Result<(), Error> {
+        let used = self.meshes.iter().flat_map(|mesh| &mesh.primitives).filter_map(|run| run.material);
+        match (used.max(), self.materials.len()) {
+            (Some(index), count @ 1..) if index as usize >= count => Err(Error::BadScene(format!(
+                "a primitive uses material {index}, but the scene has only {count}"
+            ))),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -149,6 +166,23 @@ impl Primitive {
     }
 }
 
+/// What filters know of one of the source's materials.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Material {
+    /// Its name, or empty.
+    pub name: String,
+    /// Whether a viewer shows its back faces too.
+    pub double_sided: bool,
+}
+
+impl Material {
+    /// One with this name, which may be empty.
+    pub fn new(name: &str, double_sided: bool) -> Material {
+        Material { name: name.to_owned(), double_sided }
+    }
+}
+
 /// One placement of a mesh.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -187,5 +221,16 @@ mod tests {
         };
         assert_eq!([&[][..], &[0], &[0, 2]].map(is_accepted), [true; 3]);
         assert_eq!([&[1][..], &[0, 0], &[0, 2, 1], &[0, 3]].map(is_accepted), [false; 4]);
+    }
+
+    #[test]
+    fn materials_are_all_listed_or_none() {
+        let is_accepted = |count| {
+            let primitives = vec![Primitive::new(0, 0, Some(1))];
+            let mesh = Mesh { primitives, ..Mesh::new(vec![[0.0; 3]], vec![[0; 3]]) };
+            let materials = vec![Material::default(); count];
+            Scene { materials, ..Scene::new(vec![mesh], Vec::new()) }.check().is_ok()
+        };
+        assert_eq!([0, 1, 2].map(is_accepted), [true, false, true]);
     }
 }

@@ -15,7 +15,7 @@ const FIRST: &str = "the first bake of this source in this cache";
 
 /// The key of `fixtures/kiln.glb`, and a hash of what is baked from it. Nothing else may move the key, a release's
 /// number included. If the hash moves, raise `REVISION` in the builder or the importer, and then paste both here.
-const KILN: &str = "f73dec31b78bcca9 c8a801dcca629916";
+const KILN: &str = "436b03bad9b66bba 05cc9a49561bc707";
 
 #[test]
 fn a_key_changes_when_and_only_when_what_is_written_does() {

@@ -1,7 +1,7 @@
 //! Scenes, nodes, instances and cameras.
 
 use raykiln_baker::import::ErrorKind::{Invalid, NoSuchScene};
-use raykiln_baker::scene::Scene;
+use raykiln_baker::scene::{Material, Node, Scene};
 use raykiln_loader::{Camera, Projection};
 use serde_json::{Value, json};
 
@@ -30,7 +30,7 @@ fn instances_count_depth_first_and_share_their_mesh() {
     assert_eq!(placing_nodes(&scene), [2, 5, 1, 0]);
     assert_eq!(scene.meshes.iter().map(|mesh| mesh.source_mesh).collect::<Vec<_>>(), [Some(1), Some(0)]);
     assert_eq!(placed(&scene), [TRIANGLE; 3]);
-    assert_eq!(scene.node_names, [(1, "leaf".to_owned())].into());
+    assert_eq!(scene.node_names, [(1, "leaf".to_owned()), (4, "group".to_owned())].into());
 }
 
 #[test]
@@ -209,4 +209,16 @@ fn cameras_are_placed_without_their_scale() {
     ];
     assert_eq!(scene.cameras, wanted);
     assert_warns(&scene, &["1 camera with no usable projection"]);
+}
+
+#[test]
+fn the_scene_lists_its_nodes_under_their_parents_and_all_materials() {
+    let nodes = json!([{"mesh": 0}, {"name": "elsewhere"}, {"name": "group", "children": [3, 0]}, {}]);
+    let materials = json!([{"name": "leaf", "doubleSided": true}, 7, {"name": 5, "doubleSided": "yes"}]);
+    let gltf = Gltf::triangle().with("nodes", nodes).with("scenes/0/nodes", json!([2]));
+    let gltf = gltf.with("materials", materials).with("meshes/0/primitives/0/material", json!(2));
+    let scene = gltf.import().unwrap();
+    assert_eq!(scene.nodes, [Node::new(2, None), Node::new(3, Some(2)), Node::new(0, Some(2))]);
+    assert_eq!(scene.node_names, [(2, "group".to_owned())].into());
+    assert_eq!(scene.materials, [Material::new("leaf", true), Material::default(), Material::default()]);
 }

@@ -37,6 +37,10 @@ pub const SUBSTITUTES: SectionFormat<Substitute> = SectionFormat::required("subs
 // Names and ids.
 pub const PRIMITIVES: SectionFormat<Primitive> = SectionFormat::optional("primitives", 1);
 pub const NODE_NAMES: SectionFormat<NodeName> = SectionFormat::optional("node-names", 1);
+/// Absent from 0.1's bundles, and where there are no nodes.
+pub const HIERARCHY: SectionFormat<NodeParent> = SectionFormat::optional("hierarchy", 1);
+/// Absent from 0.1's bundles, and where there are no materials.
+pub const MATERIALS: SectionFormat<Material> = SectionFormat::optional("materials", 1);
 pub const CAMERAS: SectionFormat<Camera> = SectionFormat::optional("cameras", 1);
 pub const WARNINGS: SectionFormat<Run> = SectionFormat::optional("warnings", 1);
 /// UTF-8, which names and warnings are runs of.
@@ -165,6 +169,26 @@ pub struct Substitute {
 pub struct NodeName {
     pub gltf_node: u32,
     pub name: Run,
+}
+
+/// A parent comes before its children.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct NodeParent {
+    pub gltf_node: u32,
+    /// A glTF node, or [`NONE`] for a root.
+    pub parent: u32,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Material {
+    pub name: Run,
+    pub flags: u32,
+}
+
+impl Material {
+    pub const DOUBLE_SIDED: u32 = 1;
 }
 
 #[repr(C)]

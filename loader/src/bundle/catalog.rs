@@ -36,11 +36,16 @@ pub struct MeshInfo<'a> {
     pub gas: u32,
 }
 
-fn present(id: u32) -> Option<u32> {
+pub(super) fn present(id: u32) -> Option<u32> {
     (id != NONE).then_some(id)
 }
 
 impl Catalog {
+    #[allow(dead_code)]
+    pub(crate) fn view(&self) -> &SceneView {
+        &self.0
+    }
+
     /// Where a hit lies in the glTF file. `None` for a miss, or where the scene did not come from glTF.
     pub fn gltf_ids(&self, hit: &Hit) -> Option<GltfIds> {
         let instance = self.0.instances.get(hit.instance as usize)?;

@@ -3,9 +3,18 @@
 mod cache;
 mod catalog;
 mod mapped;
+mod materials;
 mod metadata;
+mod nodes;
+mod pattern;
+mod selector;
+#[cfg(test)]
+mod tests;
 
 pub use cache::Cache;
 pub use catalog::{Catalog, InstanceInfo, MeshInfo};
 pub use mapped::Bundle;
+pub use materials::MaterialInfo;
 pub use metadata::{Camera, GltfIds, Projection};
+pub use nodes::NodeInfo;
+pub use selector::Selector;

@@ -8,6 +8,7 @@ use std::collections::hash_map::Entry;
 
 use glam::{DAffine3, DVec3};
 
+use super::document::Document;
 use super::hierarchy::{Hierarchy, Visit};
 use super::json::Whole;
 use super::mesh::MeshPlan;
@@ -20,7 +21,7 @@ use crate::import::fault::{At, Result, refuse};
 use crate::import::limits::{self, MAX_INSTANCES};
 use crate::import::parallel::in_parallel;
 use crate::import::warnings::Warnings;
-use crate::scene::{Instance, MAX_COORDINATE, Scene};
+use crate::scene::{Instance, MAX_COORDINATE, Material, Node, Scene};
 
 pub fn assemble(
     reader: &Reader,
@@ -30,13 +31,14 @@ pub fn assemble(
 ) -> Result<Scene> {
     let document = reader.document;
     let mut plan = Plan::default();
-    let mut scene = Scene::default();
-    for &Visit { node: index, visible } in &hierarchy.visits {
+    let mut scene = Scene { materials: materials(document), ..Scene::default() };
+    for &Visit { node: index, parent, visible } in &hierarchy.visits {
         let node = &document.nodes[index];
+        scene.nodes.push(Node::new(index as u32, parent.map(|parent| parent as u32)));
+        scene.node_names.extend(node.name.as_deref().map(|name| (index as u32, name.to_owned())));
         warnings.non_unit_rotations += usize::from(transform::has_non_unit_rotation(node, index));
         if let Some(mesh) = node.mesh.filter(|_| visible) {
             plan.place(reader, index, mesh, hierarchy, &mut warnings)?;
-            scene.node_names.extend(node.name.as_deref().map(|name| (index as u32, name.to_owned())));
         }
         // Hiding a node does not hide its camera.
         if let Some(camera) = node.camera {
@@ -67,6 +69,15 @@ pub fn assemble(
     warnings.empty_among_scenes = scene.instances.iter().all(is_empty).then_some(document.scenes.len());
     scene.warnings = warnings.into_messages();
     Ok(scene)
+}
+
+/// One that is faulty keeps its number. It stops the bake only where a primitive uses it.
+fn materials(document: &Document) -> Vec<Material> {
+    let material = |index| {
+        let source = document.materials.get(Whole(index));
+        source.map_or_else(Material::default, |it| Material::new(it.name(), it.is_double_sided()))
+    };
+    (0..document.materials.len()).map(material).collect()
 }
 
 /// The meshes to decode, and the nodes that place them.

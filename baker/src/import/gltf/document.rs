@@ -176,6 +176,19 @@ pub struct Draco {
 #[serde(rename_all = "camelCase")]
 pub struct Material {
     pub alpha_mode: Option<Checked<AlphaMode>>,
+    name: Option<Deferred<Name>>,
+    double_sided: Option<Deferred<bool>>,
+}
+
+/// A value of the wrong type counts as absent, as in a viewer: it changes no geometry.
+impl Material {
+    pub fn name(&self) -> &str {
+        self.name.as_ref().and_then(Deferred::sound).map_or("", |name| name)
+    }
+
+    pub fn is_double_sided(&self) -> bool {
+        self.double_sided.as_ref().and_then(Deferred::sound) == Some(&true)
+    }
 }
 
 #[derive(Deserialize)]

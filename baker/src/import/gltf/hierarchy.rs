@@ -38,6 +38,7 @@ pub fn choose_scene(document: &Document, wanted: Option<&str>) -> Result<Option<
 #[derive(Clone, Copy)]
 pub struct Visit {
     pub node: usize,
+    pub parent: Option<usize>,
     pub visible: bool,
 }
 
@@ -87,11 +88,9 @@ impl Hierarchy {
         while let Some((index, is_parent_visible)) = stack.pop() {
             let node = &document.nodes[index];
             let visible = is_parent_visible && !node.is_hidden();
-            self.visits.push(Visit { node: index, visible });
-            let above = match parents[index] {
-                Some(Parent::Node(parent)) => self.world(parent),
-                _ => Ok(DAffine3::IDENTITY),
-            };
+            let parent = if let Some(Parent::Node(parent)) = parents[index] { Some(parent) } else { None };
+            self.visits.push(Visit { node: index, parent, visible });
+            let above = parent.map_or(Ok(DAffine3::IDENTITY), |parent| self.world(parent));
             self.place(document, index, above);
             for &child in node.children.iter().rev() {
                 document.nodes.item("nodes", child).at(format_args!("nodes[{index}].children"))?;

@@ -17,6 +17,11 @@ impl<T> Deferred<T> {
     pub fn get(&self, place: impl std::fmt::Display) -> Result<&T> {
         self.0.as_ref().map_err(|flaw| flaw.within(place))
     }
+
+    /// `None` where it is faulty.
+    pub fn sound(&self) -> Option<&T> {
+        self.0.as_ref().ok()
+    }
 }
 
 impl<'de, T: DeserializeOwned> Deserialize<'de> for Deferred<T> {
@@ -41,7 +46,7 @@ impl<T> Objects<T> {
 
     /// `None` for one that is out of range or faulty.
     pub fn get(&self, index: Whole) -> Option<&T> {
-        self.0.get(index.0)?.0.as_ref().ok()
+        self.0.get(index.0)?.sound()
     }
 
     pub fn len(&self) -> usize {
