@@ -28,7 +28,7 @@ mod tracer;
 
 pub use bundle::{
     Bundle, Cache, Camera, Catalog, GltfIds, InstanceInfo, MaterialInfo, MeshInfo, NodeInfo, Projection,
-    Selector,
+    Sample, Selector,
 };
 pub use choice::Backend;
 pub use error::Error;

@@ -41,7 +41,6 @@ pub(super) fn present(id: u32) -> Option<u32> {
 }
 
 impl Catalog {
-    #[allow(dead_code)]
     pub(crate) fn view(&self) -> &SceneView {
         &self.0
     }

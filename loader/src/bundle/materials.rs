@@ -37,7 +37,6 @@ impl Catalog {
     }
 
     /// The indices of the selected materials, sorted, each once.
-    #[allow(dead_code)]
     pub(crate) fn materials_of(&self, materials: &[Selector]) -> Result<Vec<u32>, Error> {
         if materials.is_empty() {
             return Ok(Vec::new());

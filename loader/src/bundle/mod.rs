@@ -7,6 +7,7 @@ mod materials;
 mod metadata;
 mod nodes;
 mod pattern;
+mod sampling;
 mod selector;
 #[cfg(test)]
 mod tests;
@@ -17,4 +18,5 @@ pub use mapped::Bundle;
 pub use materials::MaterialInfo;
 pub use metadata::{Camera, GltfIds, Projection};
 pub use nodes::NodeInfo;
+pub use sampling::Sample;
 pub use selector::Selector;

@@ -58,7 +58,6 @@ impl Catalog {
     }
 
     /// For each instance: whether a selected node, or a descendant of one, places it.
-    #[allow(dead_code)]
     pub(crate) fn instances_under(&self, nodes: &[Selector]) -> Result<Vec<bool>, Error> {
         if nodes.is_empty() {
             return Ok(vec![false; self.0.instances.len()]);
