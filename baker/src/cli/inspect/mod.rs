@@ -3,6 +3,7 @@
 mod code;
 mod listing;
 mod sah;
+mod selectable;
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ use raykiln_loader::{Backend, Bundle, Camera, Catalog, MeshInfo};
 use serde_json::{Value, json};
 
 use self::code::Code;
+use self::selectable::{InFull, Selectable};
 use crate::fields;
 use crate::options::{Common, GltfArgs};
 use crate::output::{self, inert, size};
@@ -28,6 +30,8 @@ const MESHES_SHOWN: usize = 20;
 pub struct Args {
     /// A bundle file, a pinned name, a key or the start of one, or a glTF file [default: list the cache]
     source: Option<PathBuf>,
+    #[command(flatten)]
+    in_full: InFull,
     #[command(flatten)]
     gltf: GltfArgs,
 }
@@ -42,8 +46,17 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let costs = sah::costs(&MappedBvh::verified(bundle.scene())?.bvh(), &bundle.scene().records(&GASES)?);
     let (meshes, optix, code) =
         (mesh_rows(bundle, catalog, &costs), optix_options(bundle)?, Code::of(bundle)?);
-    let found =
-        Inspection { bundle, path: &opened.path, catalog, scene_cost: costs.scene, meshes, optix, code };
+    let selectable = Selectable::of(catalog, args.in_full)?;
+    let found = Inspection {
+        bundle,
+        path: &opened.path,
+        catalog,
+        scene_cost: costs.scene,
+        meshes,
+        selectable,
+        optix,
+        code,
+    };
     Ok(output::print(if common.json { found.json().to_string() } else { found.text() })?)
 }
 
@@ -72,6 +85,7 @@ struct Inspection<'a> {
     catalog: &'a Catalog,
     scene_cost: f64,
     meshes: Vec<MeshRow<'a>>,
+    selectable: Selectable<'a>,
     optix: (Value, Option<String>),
     code: Code,
 }
@@ -113,6 +127,8 @@ impl Inspection<'_> {
             "sah_cost": self.scene_cost,
             "parts": Value::from_iter(self.bundle.entry().parts().map(part)),
             "meshes": Value::from_iter(self.meshes.iter().map(mesh)),
+            "nodes": self.selectable.nodes_json(),
+            "materials": self.selectable.materials_json(),
             "optix": self.optix.0,
             "programs": self.code.programs_json(),
             "kernels": self.code.kernels_json(),
@@ -175,6 +191,7 @@ impl Inspection<'_> {
         if largest.len() > MESHES_SHOWN {
             lines.push(format!("and {} more, which --json lists", largest.len() - MESHES_SHOWN));
         }
+        self.selectable.describe(&mut lines);
         lines.join("\n")
     }
 }
