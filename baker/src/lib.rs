@@ -17,6 +17,7 @@ mod bake;
 #[cfg(feature = "bench")]
 pub mod bench;
 pub mod cache;
+pub mod depfile;
 mod error;
 pub mod import;
 pub mod scene;
@@ -24,7 +25,7 @@ mod step;
 #[cfg(feature = "bench")]
 pub mod view;
 
-pub use bake::{Baked, Baker, Bakes, Outcome, ProgramOptions, Subject};
+pub use bake::{BakeOptions, Baked, Baker, Bakes, Outcome, ProgramOptions, Subject};
 pub use cache::reason::Reason;
 #[cfg(feature = "object_store")]
 pub use cache::remote::Remote;

@@ -1,16 +1,14 @@
 //! What a SOURCE argument names: a bundle file, a glTF file, or an entry in the cache.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
 use indicatif::ProgressBar;
+use raykiln_baker::import::is_bundle;
 use raykiln_baker::{Baked, Baker, Reason};
-use raykiln_cache_format::{Store, container};
+use raykiln_cache_format::Store;
 use raykiln_loader::{Backend, Bundle, FileError, Key, Tracer};
 
-use crate::destinations::has_extension;
 use crate::options::{Common, GltfArgs, Sharing};
 use crate::output;
 
@@ -60,19 +58,6 @@ impl Found {
             Found::Gltf => None,
         }
     }
-}
-
-/// A bundle may hold GPU code, so a file that calls itself glTF is never taken for one.
-fn is_bundle(path: &Path) -> bool {
-    has_extension(path, &["rkb"]) || !has_extension(path, &["gltf", "glb"]) && begins_as_bundle(path)
-}
-
-fn begins_as_bundle(path: &Path) -> bool {
-    let mut start = [0; 8];
-    // Only a regular file is sampled: a pipe would block, or lose the bytes.
-    path.is_file()
-        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && container::is_container(&start)
 }
 
 /// A baker whose steps show on a spinner.

@@ -13,6 +13,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod baked_file;
 mod confinement;
 mod extent;
 mod fault;
@@ -24,6 +25,7 @@ mod options;
 mod parallel;
 mod warnings;
 
+pub use self::baked_file::is_bundle;
 pub(crate) use self::fingerprint::Fingerprint;
 pub use self::gltf::GltfFile;
 pub use self::options::{ImportOptions, Origin, ParseOriginError};

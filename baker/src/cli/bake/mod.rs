@@ -1,6 +1,5 @@
 //! `raykiln bake`
 
-mod depfile;
 mod folders;
 #[cfg(feature = "optix")]
 mod optix;
@@ -11,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
 use raykiln_baker::import::ImportOptions;
-use raykiln_baker::{Baked, Outcome, Subject};
+use raykiln_baker::{BakeOptions, Baked, Error, Outcome, Subject, depfile};
 use raykiln_cache_format::PendingFile;
 use raykiln_loader::Bundle;
 use serde_json::{Value, json};
@@ -50,6 +49,17 @@ pub struct Args {
     #[cfg(feature = "optix")]
     #[command(flatten)]
     optix: optix::OptixArgs,
+}
+
+impl Args {
+    fn options(&self) -> BakeOptions {
+        let mut options = BakeOptions::default();
+        (options.force, options.debug) = (self.force, self.debug);
+        self.programs.fill(&mut options);
+        #[cfg(feature = "optix")]
+        self.optix.fill(&mut options);
+        options
+    }
 }
 
 /// One thing to bake.
@@ -97,13 +107,12 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         return Err(misuse("-o writes one bundle, so it takes one scene"));
     }
     let outputs = Outputs::with_bundle(args.output.as_deref(), &args.depfile, &args.scenes)?;
-    if args.debug && args.programs.program.is_empty() && args.backend != BackendName::Optix {
-        return Err(misuse("--debug would change nothing: you need --backend optix or --program"));
-    }
     let (baker, spinner) = source::baker(common, args.backend.backend(), Sharing::FetchAndSend)?;
-    let baker = args.programs.apply(baker, args.debug).force(args.force).verify_hits(args.output.is_some());
-    #[cfg(feature = "optix")]
-    let baker = args.optix.apply(baker, args.backend, args.debug)?;
+    let baker =
+        args.options().apply(baker.verify_hits(args.output.is_some())).map_err(|error| match error {
+            Error::BadOption(message) => misuse(&message),
+            other => other.into(),
+        })?;
 
     let depfile = args.depfile.as_deref().map(PendingFile::create).transpose()?;
     let mut tally = Tally::of(found.len());
@@ -153,7 +162,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
 fn rule(scene: &Order, baked: &Baked, args: &Args) -> anyhow::Result<Vec<u8>> {
     let files = Vec::from_iter(scene.bundle_file.iter().chain(&baked.files).cloned());
     Outputs::new(&args.depfile, &files)?;
-    depfile::rule(args.output.as_ref().unwrap_or(&baked.path), &files)
+    Ok(depfile::rule(args.output.as_ref().unwrap_or(&baked.path), &files)?)
 }
 
 fn describe(scene: &Path, baked: &Baked, common: &Common) -> String {

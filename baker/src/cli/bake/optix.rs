@@ -2,10 +2,8 @@
 
 use std::path::PathBuf;
 
-use raykiln_baker::Baker;
+use raykiln_baker::BakeOptions;
 use raykiln_loader::optix::Options;
-
-use crate::options::{BackendName, misuse};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "With --backend optix")]
@@ -22,20 +20,8 @@ pub struct OptixArgs {
 }
 
 impl OptixArgs {
-    pub fn apply(&self, mut baker: Baker, backend: BackendName, debug: bool) -> anyhow::Result<Baker> {
-        let has_options = self.ray_types.is_some() || self.any_hit || debug && backend == BackendName::Optix;
-        if (has_options || self.optix_cache.is_some()) && backend != BackendName::Optix {
-            return Err(misuse("--ray-types, --any-hit and --optix-cache need --backend optix"));
-        }
-        if has_options {
-            let mut options = Options::default();
-            options.ray_types = self.ray_types.unwrap_or(options.ray_types);
-            (options.any_hit, options.debug) = (self.any_hit, debug && backend == BackendName::Optix);
-            baker = baker.optix_options(options)?;
-        }
-        if let Some(folder) = &self.optix_cache {
-            baker = baker.optix_cache(folder)?;
-        }
-        Ok(baker)
+    pub fn fill(&self, options: &mut BakeOptions) {
+        (options.ray_types, options.any_hit) = (self.ray_types, self.any_hit);
+        options.optix_cache = self.optix_cache.clone();
     }
 }

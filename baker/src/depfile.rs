@@ -2,7 +2,7 @@
 
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
-use anyhow::{Error, anyhow};
+use crate::Error;
 
 /// Syntax or wildcards to Make, or separators to Ninja, for which the two share no escape.
 const UNSAFE: &[u8] = b";|=*?[<>^`\\";
@@ -57,8 +57,8 @@ fn escaped(path: &Path) -> Result<Vec<u8>, Error> {
 }
 
 fn refusal(path: &Path, has: &str, byte: u8) -> Error {
-    anyhow!(
+    Error::BadOption(format!(
         "a depfile cannot name {path:?}: Make or Ninja would misread a path that {has} {:?}; rename it",
         char::from(byte)
-    )
+    ))
 }
