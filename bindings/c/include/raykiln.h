@@ -45,6 +45,8 @@ enum RaykilnStatus
     RAYKILN_STATUS_UNAVAILABLE = 7,
     // The GPU is out of memory.
     RAYKILN_STATUS_OUT_OF_MEMORY = 8,
+    // An older raykiln wrote the bundle, without what the call needs. Bake it again.
+    RAYKILN_STATUS_TOO_OLD = 9,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -131,6 +133,53 @@ typedef struct RaykilnGltfIds {
     uint32_t primitive_triangle;
 } RaykilnGltfIds;
 
+// One node of the scene.
+typedef struct RaykilnNode {
+    // What patterns match: its name; else that of the mesh it places; else empty.
+    const char* name;
+    // Its index in the source.
+    uint32_t index;
+    // Its parent's index, or `RAYKILN_NO_ID`.
+    uint32_t parent;
+    // How many ancestors it has.
+    uint32_t depth;
+    // How many instances it places itself.
+    uint32_t instances;
+} RaykilnNode;
+
+// One material of the source.
+typedef struct RaykilnMaterial {
+    // Its name, or empty.
+    const char* name;
+    // 1 where it is `doubleSided`, else 0.
+    uint32_t double_sided;
+} RaykilnMaterial;
+
+// One placement of a mesh.
+typedef struct RaykilnInstance {
+    // The rows of the matrix from the mesh's space to the scene's, less the origin.
+    double transform[3][4];
+    // An index into what `raykiln_bundle_meshes` gives.
+    uint32_t mesh;
+    // The node that places it, or `RAYKILN_NO_ID`.
+    uint32_t node;
+} RaykilnInstance;
+
+// A mesh's triangles, in the source's order. Their corners are exactly the source's; vertices are numbered
+// anew.
+typedef struct RaykilnMesh {
+    // Its name, or empty.
+    const char* name;
+    // Three coordinates for each vertex.
+    const float* vertices;
+    // How many vertices there are.
+    size_t vertex_count;
+    // Three vertices for each triangle.
+    const uint32_t* triangles;
+    // How many triangles there are.
+    size_t triangle_count;
+} RaykilnMesh;
+
 // The triangles behind one hit record: a run of one primitive of one mesh. Absent ids are `RAYKILN_NO_ID`.
 typedef struct RaykilnOptixHitRecord {
     // The GPU address of the mesh's positions, three floats each, in the space of its GAS.
@@ -213,6 +262,54 @@ typedef struct RaykilnQuery {
     const struct RaykilnRay64* rays64;
 } RaykilnQuery;
 
+// Some nodes with their descendants, or some materials. One that selects nothing is refused.
+typedef struct RaykilnSelector {
+    // A glob over their names, in UTF-8 and any case. Null to select by `index`.
+    const char* pattern;
+    // The index in the source.
+    uint32_t index;
+} RaykilnSelector;
+
+// Which points to draw.
+typedef struct RaykilnSampling {
+    // Set it to `sizeof(RaykilnSampling)`.
+    size_t size;
+    // How many.
+    size_t count;
+    // It gives the same points on every machine.
+    uint64_t seed;
+    // Only what lies under one of these, if there are any.
+    const struct RaykilnSelector* nodes;
+    // How many `nodes` there are.
+    size_t node_count;
+    // Only what has one of these, if there are any.
+    const struct RaykilnSelector* materials;
+    // How many `materials` there are.
+    size_t material_count;
+} RaykilnSampling;
+
+// A point on a triangle. The ids from `node` on are as in `RaykilnGltfIds`.
+typedef struct RaykilnSample {
+    // Less the bundle's origin, as rays are.
+    double position[3];
+    // The unit normal of the triangle's front.
+    float normal[3];
+    // The placement, as a hit counts it.
+    uint32_t instance;
+    // The triangle of the instance's mesh.
+    uint32_t triangle;
+    // The node that places the mesh.
+    uint32_t node;
+    // The mesh.
+    uint32_t mesh;
+    // The primitive within the mesh.
+    uint32_t primitive;
+    // The primitive's material.
+    uint32_t material;
+    // The triangle within the primitive.
+    uint32_t primitive_triangle;
+} RaykilnSample;
+
 // How to start a tracer. Zero is the default of each member but `size`.
 typedef struct RaykilnTracerOptions {
     // Set it to `sizeof(RaykilnTracerOptions)`.
@@ -248,6 +345,22 @@ RaykilnStatus raykiln_bundle_gltf_ids(const struct RaykilnBundle* bundle, const 
 // Frees a bundle. What was made from it stays usable.
 void raykiln_bundle_free(struct RaykilnBundle* bundle);
 
+// Gives every node, each after its parent. The array lasts until the bundle is freed.
+RaykilnStatus raykiln_bundle_nodes(const struct RaykilnBundle* bundle, const struct RaykilnNode** nodes,
+                                   size_t* count);
+
+// Gives every material, by index. The array lasts until the bundle is freed.
+RaykilnStatus raykiln_bundle_materials(const struct RaykilnBundle* bundle,
+                                       const struct RaykilnMaterial** materials, size_t* count);
+
+// Gives every placement, by a hit's `instance`. The array lasts until the bundle is freed.
+RaykilnStatus raykiln_bundle_instances(const struct RaykilnBundle* bundle,
+                                       const struct RaykilnInstance** instances, size_t* count);
+
+// Gives the exact triangles of every mesh. The array lasts until the bundle is freed.
+RaykilnStatus raykiln_bundle_meshes(const struct RaykilnBundle* bundle, const struct RaykilnMesh** meshes,
+                                    size_t* count);
+
 // Restores a bundle's structures, ready on every stream. Where it has none for this GPU and driver, they come
 // from the folder `cache` (null for the default), or are built and kept there.
 //
@@ -281,6 +394,11 @@ RaykilnStatus raykiln_trace(const struct RaykilnTracer* tracer, const struct Ray
 // the tracer's context, and must last until the stream has done the work.
 RaykilnStatus raykiln_trace_device(const struct RaykilnTracer* tracer, const struct RaykilnQuery* query,
                                    void* stream);
+
+// Writes `sampling->count` independent points, uniform by area in the scene.
+RaykilnStatus raykiln_bundle_sample_surface(const struct RaykilnBundle* bundle,
+                                            const struct RaykilnSampling* sampling,
+                                            struct RaykilnSample* samples);
 
 // Why this thread's last failed call failed, in UTF-8. It is never null, and lasts until the next failure.
 const char* raykiln_last_error(void);

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use raykiln_loader::{Bundle, Catalog, Error, GltfIds, Hit};
 
 use crate::arguments::{self, Growing, array, array_mut, borrow, create, path, text};
+use crate::listings::Listings;
 use crate::ray::RaykilnHit;
 use crate::status::{RaykilnStatus, guard};
 
@@ -17,11 +18,12 @@ pub struct RaykilnBundle {
     pub(crate) bundle: Bundle,
     /// Opened when first needed, as that verifies it.
     catalog: OnceLock<Catalog>,
+    pub(crate) listings: Listings,
 }
 
 impl RaykilnBundle {
     fn new(bundle: Bundle) -> Self {
-        RaykilnBundle { bundle, catalog: OnceLock::new() }
+        RaykilnBundle { bundle, catalog: OnceLock::new(), listings: Listings::default() }
     }
 
     fn catalog(&self) -> Result<&Catalog, Error> {

@@ -2,9 +2,13 @@
 
 mod arguments;
 mod bundle;
+mod catalog;
+mod listings;
 mod optix;
 mod query;
 mod ray;
+mod sampling;
+mod selector;
 mod status;
 mod tracer;
 

@@ -29,6 +29,8 @@ pub enum RaykilnStatus {
     Unavailable = 7,
     /// The GPU is out of memory.
     OutOfMemory = 8,
+    /// An older raykiln wrote the bundle, without what the call needs. Bake it again.
+    TooOld = 9,
 }
 
 pub struct Failure(RaykilnStatus, String);
@@ -54,7 +56,8 @@ impl From<Error> for Failure {
             }
             Error::Cuda(OutOfMemory) => RaykilnStatus::OutOfMemory,
             Error::Cuda(_) | Error::Optix(_) => RaykilnStatus::GpuFailure,
-            Error::BadQuery(_) | Error::BadLaunch(_) => RaykilnStatus::BadArgument,
+            Error::BadQuery(_) | Error::BadFilter(_) | Error::BadLaunch(_) => RaykilnStatus::BadArgument,
+            Error::OldBundle(_) => RaykilnStatus::TooOld,
             _ => RaykilnStatus::Internal,
         };
         Failure(status, error.to_string())

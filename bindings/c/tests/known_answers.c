@@ -60,6 +60,37 @@ static void rays_get_their_answers(const RaykilnBundle* bundle, const RaykilnTra
     REFUSES(raykiln_trace(tracer, &query), "only one of rays and rays64");
 }
 
+static void the_bundle_gives_back_its_scene(const RaykilnBundle* bundle) {
+    const RaykilnNode* nodes;
+    const RaykilnMaterial* materials;
+    const RaykilnInstance* instances;
+    const RaykilnMesh* meshes;
+    size_t count;
+    SUCCEEDS(raykiln_bundle_nodes(bundle, &nodes, &count));
+    EXPECT(count == 1 && !strcmp(nodes->name, "cube") && nodes->parent == RAYKILN_NO_ID);
+    SUCCEEDS(raykiln_bundle_materials(bundle, &materials, &count));
+    EXPECT(count == 1 && !strcmp(materials->name, "clay") && materials->double_sided == 1);
+    SUCCEEDS(raykiln_bundle_instances(bundle, &instances, &count));
+    EXPECT(count == 1 && instances->node == 0 && instances->transform[2][2] == 1);
+    SUCCEEDS(raykiln_bundle_meshes(bundle, &meshes, &count));
+    EXPECT(count == 1 && meshes->triangle_count == 12 && meshes->vertex_count == 8);
+    for (int corner = 30; corner < 33; corner++)
+        EXPECT(meshes->vertices[meshes->triangles[corner] * 3 + 2] == 1);
+    REFUSES(raykiln_bundle_nodes(bundle, NULL, &count), "nodes is null");
+
+    RaykilnSample samples[COUNT];
+    RaykilnSelector node = {"CU*", 0}, material = {NULL, 0};
+    RaykilnSampling sampling = {sizeof sampling, COUNT, 7, &node, 1, &material, 1};
+    SUCCEEDS(raykiln_bundle_sample_surface(bundle, &sampling, samples));
+    for (int i = 0; i < COUNT; i++) {
+        double height = 0;
+        for (int axis = 0; axis < 3; axis++) height += samples[i].position[axis] * samples[i].normal[axis];
+        EXPECT(height == 1 && samples[i].triangle < 12 && samples[i].material == 0);
+    }
+    node.pattern = "cub";
+    REFUSES(raykiln_bundle_sample_surface(bundle, &sampling, samples), "\"cube\"");
+}
+
 static void structs_may_grow(const RaykilnBundle* bundle, const RaykilnTracer* tracer) {
     struct {
         RaykilnBundleInfo known;
@@ -174,6 +205,7 @@ int main(int count, char** arguments) {
     SUCCEEDS(raykiln_bundle_find(arguments[1], "cube", &bundle));
 
     rays_get_their_answers(bundle, tracer);
+    the_bundle_gives_back_its_scene(bundle);
     structs_may_grow(bundle, tracer);
     nulls_are_refused(bundle, tracer);
     mistakes_are_explained(arguments[1], bundle);

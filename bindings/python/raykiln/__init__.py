@@ -7,8 +7,23 @@ hits = raykiln.Tracer(bundle).closest_hits(origins, directions)
 from ._bake import bake
 from ._bundle import Bundle
 from ._cache import Cache, Entry
+from ._catalog import Material, Mesh, Node, Placements, Samples
 from ._native import Error
 from ._results import Hits, Views
 from ._tracer import Tracer
 
-__all__ = ["Bundle", "Cache", "Entry", "Error", "Hits", "Tracer", "Views", "bake"]
+__all__ = [
+    "Bundle",
+    "Cache",
+    "Entry",
+    "Error",
+    "Hits",
+    "Material",
+    "Mesh",
+    "Node",
+    "Placements",
+    "Samples",
+    "Tracer",
+    "Views",
+    "bake",
+]

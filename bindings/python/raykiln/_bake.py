@@ -1,82 +1,111 @@
-"""Baking a file or arrays."""
+"""Baking a file, a bundle or meshes."""
 
 import os
 import warnings
-from collections.abc import Iterable, Sequence
-from typing import Literal
-
-import numpy as np
+from collections.abc import Sequence
+from typing import Any, Literal
 
 from . import _native
 from ._bundle import Bundle
 from ._cache import Cache
-from ._libraries import float_type, numbers, rows
-from ._types import Array, Backend, StrPath
+from ._meshes import Instances, scene_arrays
+from ._types import Backend, StrPath
+
+# What the command takes for "off" in a variable.
+OFF = ("", "0", "f", "false", "n", "no", "off")
 
 
 def bake(
-    source: StrPath | Iterable[tuple[Array, Array]],
-    instances: Iterable[tuple[int, Array]] | None = None,
+    source: Any,
+    instances: Instances | None = None,
     *,
+    output: StrPath | None = None,
     backend: Backend = "auto",
-    programs: Sequence[StrPath] = (),
+    depfile: StrPath | None = None,
+    force: bool = False,
+    debug: bool = False,
     scene: int | str | None = None,
     origin: Literal["center"] | Sequence[float] | None = None,
+    ignore_extension: Sequence[str] = (),
     root: StrPath | None = None,
+    programs: StrPath | Sequence[StrPath] = (),
+    defines: Sequence[str] = (),
+    include_folders: StrPath | Sequence[StrPath] = (),
+    no_fast_math: bool = False,
+    max_registers: int | None = None,
+    arch: int | Sequence[int | str] = (),
+    nvrtc: StrPath | None = None,
+    ray_types: int | None = None,
+    any_hit: bool = False,
+    optix_cache: StrPath | None = None,
     cache: StrPath | None = None,
+    cache_limit: int | str | None = None,
+    remote: StrPath | None = None,
+    remote_read_only: bool | None = None,
 ) -> Bundle:
-    """Bakes a glTF file, or a list of (vertices, triangles), unless the cache has the result.
+    """Bakes a scene, unless the cache or the remote has the result.
 
-    `instances` are pairs of a mesh's index and a 4x4 or 3x4 matrix; without them each mesh is placed once, as it is.
-    `programs` are CUDA C++ files, compiled by the NVRTC in RAYKILN_NVRTC or on the library path. Of a glTF file,
-    `scene` picks the scene, and `origin` the point that is moved to zero. It reads only its own folder, unless
-    `root` or RAYKILN_ROOT names the one that it and its buffers lie in. `cache` is a `Cache` or its folder.
+    `source` is a glTF file; a `Bundle` or its file, to add this machine's target parts to; a trimesh scene; or one
+    mesh of trimesh or Open3D, or a list of such meshes and of pairs (vertices, triangles). `instances` are pairs of a
+    mesh's index and a 4x4 or 3x4 matrix; without them each mesh is placed once, as it is.
+
+    The keywords are the options of `raykiln bake`, with `programs` for --program, `defines` for -D,
+    `include_folders` for -I, and `cache`, a `Cache` or its folder, for --cache-dir. `root`, `nvrtc`, `cache_limit`,
+    `remote` and `remote_read_only` default to RAYKILN_ROOT and its like; `remote=""` uses none.
     """
-    options = (backend, programs, os.environ.get("RAYKILN_NVRTC") or None, Cache(cache).folder)
-    if isinstance(source, str | os.PathLike):
-        if instances is not None:
-            raise ValueError("a glTF file has its own instances")
-        point = (
-            origin if origin is None or isinstance(origin, str) else ",".join(str(float(x)) for x in origin)
-        )
-        gltf = (source, None if scene is None else str(scene), point, root)
-        native, path, notes = _native.bake(gltf, *options)
+    native_source: Any
+    gltf = (None if scene is None else str(scene), origin_words(origin), root, listed(ignore_extension))
+    if isinstance(source, str | os.PathLike | Bundle) and instances is not None:
+        raise ValueError("a file has its own instances")
+    if isinstance(source, str | os.PathLike) and not _native.is_baked(source):
+        native_source = (source, *gltf)
+    elif gltf != (None, None, None, []):
+        raise ValueError("scene, origin, ignore_extension and root are for a glTF file")
+    elif isinstance(source, str | os.PathLike):
+        native_source = (Bundle(source)._native, source)
+    elif isinstance(source, Bundle):
+        native_source = (source._native, source.path)
     else:
-        if scene is not None or origin is not None or root is not None:
-            raise ValueError("scene, origin and root are for a glTF file")
-        meshes = [mesh_arrays(mesh) for mesh in source]
-        placed = (
-            [(index, np.eye(4)) for index in range(len(meshes))] if instances is None else list(instances)
-        )
-        transforms = np.array([affine_rows(matrix) for _, matrix in placed], np.float64, order="C")
-        arrays = (meshes, indices("instances' meshes", [index for index, _ in placed]), transforms)
-        native, path, notes = _native.bake(arrays, *options)
+        native_source = scene_arrays(source, instances)
+
+    options = {
+        "output": output,
+        "backend": backend,
+        "depfile": depfile,
+        "force": force,
+        "debug": debug,
+        "programs": listed(programs),
+        "defines": listed(defines),
+        "include_folders": listed(include_folders),
+        "no_fast_math": no_fast_math,
+        "max_registers": max_registers,
+        "arch": [one for several in listed(arch) for one in str(several).split(",")],
+        "nvrtc": setting(nvrtc, "RAYKILN_NVRTC"),
+        "ray_types": ray_types,
+        "any_hit": any_hit,
+        "optix_cache": optix_cache,
+        "cache": Cache(cache).folder,
+        "cache_limit": setting(cache_limit, "RAYKILN_CACHE_LIMIT") or "0",
+        "remote": setting(remote, "RAYKILN_REMOTE") or None,
+        "remote_read_only": setting(remote_read_only, "RAYKILN_REMOTE_READ_ONLY").lower() not in OFF,
+    }
+    native, path, notes = _native.bake(native_source, options)
     for note in notes:
         warnings.warn(note, stacklevel=2)
     return Bundle._opened(path, native)
 
 
-def mesh_arrays(mesh: tuple[Array, Array]) -> tuple[Array, Array]:
-    if not isinstance(mesh, tuple | list) or len(mesh) != 2:
-        raise TypeError("meshes are a list of pairs: [(vertices, triangles), ...]")
-    given = rows("vertices", numbers("vertices", mesh[0]), 3)
-    vertices = np.require(given, float_type(given), ["C", "A"])
-    return vertices, rows("triangles", indices("triangles", mesh[1]), 3)
+def origin_words(origin: str | Sequence[float] | None) -> str | None:
+    return origin if origin is None or isinstance(origin, str) else ",".join(str(float(x)) for x in origin)
 
 
-def indices(name: str, value: Array) -> Array:
-    array = np.asarray(value)
-    if array.size and array.dtype.kind not in "iu":
-        raise TypeError(f"{name} must be integers, not {array.dtype}")
-    if array.size and not 0 <= int(array.min()) <= int(array.max()) < 2**32:
-        raise ValueError(f"{name} must be from 0 to 2**32 - 1")
-    return np.require(array, np.uint32, ["C", "A"])
+def listed(value: Any) -> list[Any]:
+    """A repeatable option may be given once."""
+    return [value] if isinstance(value, str | int | os.PathLike) else list(value)
 
 
-def affine_rows(value: Array) -> Array:
-    matrix = numbers("a transform", value)
-    if matrix.shape != (3, 4) and (matrix.shape != (4, 4) or not np.allclose(matrix[3], [0, 0, 0, 1])):
-        raise ValueError("a transform is 3x4, or 4x4 with 0, 0, 0, 1 as its last row")
-    if not (np.abs(matrix, dtype=np.float64) <= 1e34).all():
-        raise ValueError("a transform must be finite, and within ±1e34")
-    return matrix[:3]
+def setting(value: object, variable: str) -> str:
+    """As the command would be given it."""
+    if value is None:
+        return os.environ.get(variable, "")
+    return os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)

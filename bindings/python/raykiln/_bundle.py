@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._catalog import SAMPLE, Material, Mesh, Node, Placements, Samples
 from ._results import Hits
+from ._selectors import Selectors, selectors, unsigned
 from ._types import StrPath
 
 GLTF_IDS = np.dtype(
@@ -72,6 +74,51 @@ class Bundle:
         self._native.gltf_ids(pairs, ids.reshape(-1))
         return ids
 
+    def nodes(self) -> list[Node]:
+        """Every node of the scene, each after its parent. A scene from meshes has none."""
+        return [Node(*fields) for fields in _native.nodes(self._native)]
+
+    def materials(self) -> list[Material]:
+        """Every material of the source, by index."""
+        return [Material(*fields) for fields in _native.materials(self._native)]
+
+    def meshes(self) -> list[Mesh]:
+        """The exact triangles of each mesh, in its own space."""
+        return [
+            Mesh(
+                name,
+                np.frombuffer(vertices, np.float32).reshape(-1, 3),
+                np.frombuffer(triangles, np.uint32).reshape(-1, 3),
+            )
+            for name, vertices, triangles in _native.meshes(self._native)
+        ]
+
+    def placements(self) -> Placements:
+        """The mesh, the node and the transform of each instance."""
+        ids, rows = _native.placements(self._native)
+        mesh, node = np.frombuffer(ids, np.int32).reshape(-1, 2).T.copy()
+        transform = np.tile(np.eye(4), (len(mesh), 1, 1))
+        transform[:, :3] = np.frombuffer(rows).reshape(-1, 3, 4)
+        return Placements(mesh, node, transform)
+
+    def sample_surface(
+        self, count: int, seed: int = 0, nodes: Selectors | None = None, materials: Selectors | None = None
+    ) -> Samples:
+        """Independent points, uniform by area. A seed gives the same on every machine.
+
+        `nodes` and `materials` are globs or indices, one or several. They keep to the triangles that lie under
+        one of those nodes and have one of those materials.
+        """
+        records = _native.sample_surface(
+            self._native,
+            unsigned("count", count, 63),
+            unsigned("seed", seed, 64),
+            selection("nodes", nodes),
+            selection("materials", materials),
+        )
+        samples = np.frombuffer(records, SAMPLE)
+        return Samples(**{name: samples[name].copy() for name in SAMPLE.names or ()})
+
     def export(self, path: StrPath) -> None:
         """Writes it as one self-contained file, which replaces nothing but a bundle."""
         self._native.export(path)
@@ -87,6 +134,14 @@ class Bundle:
 
     def __reduce__(self) -> tuple[Callable[..., "Bundle"], tuple[Any, ...]]:
         return reopen, (str(self.path), self.key)
+
+
+def selection(name: str, given: Selectors | None) -> list[int | str]:
+    """To the loader an empty list is everything, which a list that came out empty does not mean."""
+    listed = [] if given is None else selectors(name, given)
+    if given is not None and not listed:
+        raise ValueError(f"{name} is empty, so there is nothing to sample; leave it out to take all")
+    return listed
 
 
 def reopen(path: str, key: str) -> Bundle:

@@ -6,12 +6,27 @@ from typing import Any, Self, TypeAlias, final
 
 from numpy.typing import NDArray
 
-__all__ = ["Bundle", "Error", "Tracer", "bake", "default_cache", "evict", "find", "list_cache"]
+__all__ = [
+    "Bundle",
+    "Error",
+    "Tracer",
+    "bake",
+    "default_cache",
+    "evict",
+    "find",
+    "is_baked",
+    "list_cache",
+    "materials",
+    "meshes",
+    "nodes",
+    "placements",
+    "sample_surface",
+]
 
 _Path: TypeAlias = str | PathLike[str]
 _Buffer: TypeAlias = NDArray[Any]
 _Sight: TypeAlias = tuple[int, Sequence[float], float, float, Sequence[float], float | None]
-_Gltf: TypeAlias = tuple[_Path, str | None, str | None, _Path | None]
+_Gltf: TypeAlias = tuple[_Path, str | None, str | None, _Path | None, list[str]]
 _Arrays: TypeAlias = tuple[list[tuple[_Buffer, _Buffer]], _Buffer, _Buffer]
 
 class Error(Exception): ...
@@ -55,8 +70,16 @@ class Tracer:
     ) -> None: ...
 
 def bake(
-    source: _Gltf | _Arrays, backend: str, programs: Sequence[_Path], nvrtc: _Path | None, cache: _Path
+    source: tuple[Bundle, _Path] | _Gltf | _Arrays, options: dict[str, Any]
 ) -> tuple[Bundle, Path, list[str]]: ...
+def is_baked(path: _Path) -> bool: ...
+def nodes(bundle: Bundle) -> list[tuple[int, str, int | None, int, int]]: ...
+def materials(bundle: Bundle) -> list[tuple[int, str, bool]]: ...
+def meshes(bundle: Bundle) -> list[tuple[str, bytearray, bytearray]]: ...
+def placements(bundle: Bundle) -> tuple[bytearray, bytearray]: ...
+def sample_surface(
+    bundle: Bundle, count: int, seed: int, nodes: list[int | str], materials: list[int | str]
+) -> bytearray: ...
 def default_cache() -> Path: ...
 def find(folder: _Path, name: str) -> Path: ...
 def list_cache(folder: _Path) -> list[tuple[str, Path, Path | None, int, datetime, list[str]]]: ...

@@ -1,14 +1,15 @@
-//! Baking a file or arrays.
+//! Baking a file, a bundle or arrays.
 
 use std::path::PathBuf;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use raykiln_baker::import::{ImportOptions, Origin};
+use raykiln_baker::import::{ImportOptions, Origin, is_bundle};
 use raykiln_baker::scene::{Instance, Mesh, Scene};
-use raykiln_baker::{Baked, Baker, ProgramOptions};
-use raykiln_loader::Cache;
+use raykiln_baker::{Baked, Baker, depfile};
+use raykiln_cache_format::{Destination, PendingFile};
 
+use crate::bake_options::Options;
 use crate::buffer::Buffer;
 use crate::bundle::Bundle;
 use crate::error::from_baker;
@@ -16,9 +17,11 @@ use crate::threads::interruptible;
 use crate::tracer::usable_backend;
 
 #[derive(FromPyObject)]
-pub enum BakeInput {
-    /// The file, its scene, the origin and the root.
-    Gltf(PathBuf, Option<String>, Option<String>, Option<PathBuf>),
+pub enum BakeInput<'py> {
+    /// A bundle that is open, and its file.
+    Baked(PyRef<'py, Bundle>, PathBuf),
+    /// The file, its scene, the origin, the root and the extensions to ignore.
+    Gltf(PathBuf, Option<String>, Option<String>, Option<PathBuf>, Vec<String>),
     /// Vertices and triangles, then each instance's mesh and each one's transform.
     Arrays(Vec<(Buffer, Buffer)>, Buffer, Buffer),
 }
@@ -26,14 +29,23 @@ pub enum BakeInput {
 /// The bake of a [`BakeInput`], which no longer needs Python.
 type Job = Box<dyn FnOnce(Baker) -> Result<Baked, raykiln_baker::Error> + Send>;
 
-impl BakeInput {
+impl BakeInput<'_> {
+    fn bundle_file(&self) -> Option<PathBuf> {
+        if let BakeInput::Baked(_, file) = self { Some(file.clone()) } else { None }
+    }
+
     fn into_job(self) -> PyResult<Job> {
         match self {
-            BakeInput::Gltf(path, scene, origin, root) => {
+            BakeInput::Baked(bundle, _) => {
+                let bundle = bundle.0.clone();
+                Ok(Box::new(move |baker| baker.bake_bundle(&bundle)))
+            }
+            BakeInput::Gltf(path, scene, origin, root, ignored_extensions) => {
                 let origin = origin.map_or(Ok(Origin::Source), |text| text.parse());
                 let origin = origin.map_err(|error| PyValueError::new_err(format!("origin: {error}")))?;
                 let mut options = ImportOptions::default();
                 (options.scene, options.origin, options.root) = (scene, origin, root);
+                options.ignored_extensions = ignored_extensions;
                 Ok(Box::new(move |baker| baker.bake_gltf(path, &options)))
             }
             BakeInput::Arrays(meshes, placed, transforms) => {
@@ -53,23 +65,35 @@ impl BakeInput {
     }
 }
 
+#[pyfunction]
+pub fn is_baked(path: PathBuf) -> bool {
+    is_bundle(&path)
+}
+
 /// Returns the bundle, its entry's path and the warnings.
 #[pyfunction]
-pub fn bake(
-    py: Python,
-    source: BakeInput,
-    backend: &str,
-    programs: Vec<PathBuf>,
-    nvrtc: Option<PathBuf>,
-    cache: PathBuf,
-) -> PyResult<(Bundle, PathBuf, Vec<String>)> {
-    let (job, baker) = (source.into_job()?, Baker::new(Cache::open(cache)).backend(usable_backend(backend)?));
-    let baker =
-        programs.into_iter().fold(baker, |baker, path| baker.program(path, ProgramOptions::default()));
-    let baker = nvrtc.into_iter().fold(baker, Baker::nvrtc);
+pub fn bake(py: Python, source: BakeInput, options: Options) -> PyResult<(Bundle, PathBuf, Vec<String>)> {
+    let (bundle_file, backend) = (source.bundle_file(), usable_backend(&options.backend)?);
+    let job = source.into_job()?;
     interruptible(py, move |interruption| {
+        let baker = options.baker()?.backend(backend);
+        let baker = options.of_bake()?.apply(baker).map_err(from_baker)?;
         let baked = job(baker.on_progress(move |_| interruption.flow())).map_err(from_baker)?;
+        write_outputs(&baked, bundle_file, &options).map_err(from_baker)?;
         let files = baked.files.iter().flat_map(std::path::absolute).collect();
         Ok((Bundle(baked.bundle, files), baked.path, baked.warnings))
     })
+}
+
+fn write_outputs(
+    baked: &Baked,
+    bundle_file: Option<PathBuf>,
+    options: &Options,
+) -> Result<(), raykiln_baker::Error> {
+    options.output.as_ref().map(|output| baked.export(output)).transpose()?;
+    let Some(path) = &options.depfile else { return Ok(()) };
+    let files = Vec::from_iter(bundle_file.into_iter().chain(baked.files.iter().cloned()));
+    Destination::check(path, &files)?;
+    let rule = depfile::rule(options.output.as_ref().unwrap_or(&baked.path), &files)?;
+    Ok(PendingFile::create(path)?.publish_bytes(&rule)?)
 }

@@ -11,9 +11,9 @@ pyo3::create_exception!(
 );
 
 pub fn from_loader(error: impl Into<raykiln_loader::Error>) -> PyErr {
-    use raykiln_loader::Error::{BadLaunch, BadQuery};
+    use raykiln_loader::Error::{BadFilter, BadLaunch, BadQuery};
     match error.into() {
-        BadQuery(message) | BadLaunch(message) => PyValueError::new_err(message),
+        BadQuery(message) | BadFilter(message) | BadLaunch(message) => PyValueError::new_err(message),
         other => Error::new_err(other.to_string()),
     }
 }

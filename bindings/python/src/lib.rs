@@ -2,11 +2,14 @@
 //! `raykiln/_native.pyi` gives the types.
 
 mod bake;
+mod bake_options;
 mod buffer;
 mod bundle;
 mod cache;
+mod catalog;
 mod dlpack;
 mod error;
+mod selectors;
 mod threads;
 mod tracer;
 
@@ -14,9 +17,10 @@ mod tracer;
 mod _native {
     #[pymodule_export]
     use crate::{
-        bake::bake,
+        bake::{bake, is_baked},
         bundle::Bundle,
         cache::{default_cache, evict, find, list_cache},
+        catalog::{materials, meshes, nodes, placements, sample_surface},
         error::Error,
         tracer::Tracer,
     };

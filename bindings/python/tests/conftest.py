@@ -10,6 +10,7 @@ import raykiln
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAYKILN_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        patch.delenv("RAYKILN_REMOTE", raising=False)
         yield
 
 
@@ -26,6 +27,11 @@ def cube(root):
 @pytest.fixture(scope="session")
 def kiln(root):
     return raykiln.bake(root / "fixtures/kiln.glb", backend="cpu")
+
+
+@pytest.fixture(scope="session")
+def sampler(root):
+    return raykiln.bake(root / "fixtures/sampler.glb", backend="cpu")
 
 
 @pytest.fixture(scope="session")
