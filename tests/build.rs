@@ -1,4 +1,4 @@
-//! Compiles the device's traversal for the host, so that it is tested where there is no GPU.
+//! Compiles the tracer's kernels for the host, so that they are tested where there is no GPU.
 
 fn main() {
     println!("cargo::rerun-if-changed=host");
@@ -8,9 +8,11 @@ fn main() {
         .std("c++17")
         .opt_level(2)
         .flag("-ffp-contract=off")
+        // GCC 12 drops a rounding to `float` that it vectorises.
+        .flag("-fno-tree-vectorize")
         .flag("-fno-strict-aliasing")
         .flag("-Wno-unknown-pragmas")
         .include("../kernels/cuda")
-        .file("host/walk.cpp")
-        .compile("walk_on_host");
+        .file("host/kernels.cpp")
+        .compile("kernels_on_host");
 }

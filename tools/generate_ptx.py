@@ -37,7 +37,7 @@ def compile_to_ptx(nvrtc: ctypes.CDLL, source: Path) -> str:
     # A warning fails too.
     if failed or output("ProgramLog"):
         sys.exit(output("ProgramLog") or f"NVRTC failed on {source.name} with code {failed}")
-    if ".extern .func" in output("PTX"):
+    if re.search(r"^\.extern \.func(?!.* raykiln_)", output("PTX"), flags=re.MULTILINE):
         sys.exit(f"{source.name} calls a function that NVRTC declares but does not define")
     return NOTICE.format(source.parent.name, source.name) + without_unused_globals(output("PTX"))
 

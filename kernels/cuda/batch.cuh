@@ -1,15 +1,24 @@
 // Rays on the GPU, and where their fields go. The twin of `src/batch.rs` and `src/field.rs`, which document
 // them.
 #pragma once
+#include "ids.cuh"
 #include "source.cuh"
+#include "surface.cuh"
 
-enum Field : u32 { HIT, T, U, V, INSTANCE, TRIANGLE, NORMAL, OCCLUDED, STEPS, FIELD_COUNT };
+// clang-format off
+enum Field : u32 {
+    HIT, T, U, V, INSTANCE, TRIANGLE, NORMAL, OCCLUDED,
+    VISIBLE, STEPS, BODY, NODE, MESH, PRIMITIVE, PRIMITIVE_TRIANGLE, MATERIAL, POSITION, POSITION64, OFFSET, RAY, COUNT,
+    FIELD_COUNT
+};
+// clang-format on
 
 struct Batch {
     RaySource source;
     // Null for a field that is not wanted.
     void* columns[FIELD_COUNT];
     u64* invalid_rays;
+    u64 first_ray;
     u32 ray_count;
     // A bit for each column.
     u32 wanted;
@@ -19,20 +28,52 @@ struct Batch {
         return ray;
     }
 
-    template <class Value> DEVICE void store(Field field, u32 index, Value value) const {
-        if (columns[field]) static_cast<Value*>(columns[field])[index] = value;
+    template <class Value> DEVICE void store(Field field, u64 place, Value value) const {
+        if (columns[field]) static_cast<Value*>(columns[field])[place] = value;
     }
 
-    // Stores the fields of a closest hit. What is not wanted of `found` is not worked out.
-    template <class Found> DEVICE void resolve(u32 index, const Found& found) const {
+    // Stores the fields that a plain kernel has. What is not wanted of `found` is not worked out.
+    template <class Found> DEVICE Hit resolve_plainly(u64 place, const Found& found) const {
         Hit hit = found.hit();
-        store(HIT, index, hit);
-        if (wanted == 1 << HIT) return;
-        store(T, index, hit.t);
-        store(U, index, hit.u);
-        store(V, index, hit.v);
-        store(INSTANCE, index, hit.instance);
-        store(TRIANGLE, index, hit.triangle);
-        if (columns[NORMAL]) store(NORMAL, index, found.normal());
+        store(HIT, place, hit);
+        if (wanted == 1 << HIT) return hit;
+        store(T, place, hit.t);
+        store(U, place, hit.u);
+        store(V, place, hit.v);
+        store(INSTANCE, place, hit.instance);
+        store(TRIANGLE, place, hit.triangle);
+        if (columns[NORMAL])
+            store(NORMAL, place, hit.is_hit() ? scene_normal(found.triangle()) : splat(0.0f));
+        return hit;
+    }
+
+    // Stores every field of a hit of the ray with this index.
+    template <class Found>
+    DEVICE void resolve(u64 place, u32 index, const Found& found, const Ids& ids) const {
+        Hit hit = resolve_plainly(place, found);
+        if (wanted < 1 << BODY) return;
+        store(BODY, place, hit.is_hit() ? 0 : NO_ID);
+        store(RAY, place, first_ray + index);
+        SourceIds own = ids.of(hit.instance, hit.triangle);
+        store(NODE, place, own.node);
+        store(MESH, place, own.mesh);
+        store(PRIMITIVE, place, own.primitive);
+        store(PRIMITIVE_TRIANGLE, place, own.primitive_triangle);
+        store(MATERIAL, place, own.material);
+        if (wanted & (1 << POSITION | 1 << POSITION64 | 1 << OFFSET))
+            resolve_spot(place, index, found, hit.is_hit());
+    }
+
+  private:
+    // Apart, so that its registers are not taken from the walk.
+    template <class Found>
+    __device__ __noinline__ void resolve_spot(u64 place, u32 index, Found found, bool is_hit) const {
+        Detail detail;
+        Ray ray = source.ray(index, detail);
+        bool is_rounded = !(detail.grade & F64) || columns[POSITION];
+        Spot spot = is_hit ? spot_of(ray, detail, found.triangle(), is_rounded) : Spot::none();
+        store(POSITION, place, rounded(spot.position));
+        store(POSITION64, place, spot.position);
+        store(OFFSET, place, spot.offset);
     }
 };

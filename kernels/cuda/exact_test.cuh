@@ -85,34 +85,47 @@ DEVICE float margin_of(const PlacedTriangle& triangle) {
     return fminf(magnitude, MAX_SIZES * size_of(triangle)) * MARGIN;
 }
 
-DEVICE bool stands_on(const Ray& ray, Grade grade, const PlacedTriangle& triangle, const Meeting& meeting) {
-    const Vec3* rows = triangle.placement.to_object;
-    DVec3 own = meeting.normal, eye = widened(ray.origin);
-    DVec3 normal = widened(rows[0]) * own.x + widened(rows[1]) * own.y + widened(rows[2]) * own.z;
+DEVICE DVec3 normal_to_scene(const Placement& placement, DVec3 own) {
+    const Vec3* rows = placement.to_object;
+    return widened(rows[0]) * own.x + widened(rows[1]) * own.y + widened(rows[2]) * own.z;
+}
+
+DEVICE bool stands_on(DVec3 eye, bool is_rounded, double height, const PlacedTriangle& triangle, DVec3 own) {
+    DVec3 normal = normal_to_scene(triangle.placement, own);
     double in_scene = max_magnitude(normal), in_gas = max_magnitude(own);
     double slop = FOOTING * (max_magnitude(eye) * in_scene + size_of(triangle) * in_gas);
-    double step = grade == Grade::F32Observer ? F32_FOOTING * dot(magnitudes(normal), magnitudes(eye)) : 0.0;
-    return fabs(meeting.height) <=
-           fmin(slop, MAX_FOOTING * in_scene) + step + 2.0 * margin_of(triangle) * in_gas;
+    double step = is_rounded ? F32_FOOTING * dot(magnitudes(normal), magnitudes(eye)) : 0.0;
+    return fabs(height) <= fmin(slop, MAX_FOOTING * in_scene) + step + 2.0 * margin_of(triangle) * in_gas;
+}
+
+DEVICE bool is_underfoot(const Ray& ray, Grade grade, const PlacedTriangle& triangle,
+                         const Meeting& meeting) {
+    DVec3 start = widened(ray.origin), own = meeting.normal;
+    if (grade & FROM_SURFACE && stands_on(start, grade & ROUNDED_START, meeting.height, triangle, own))
+        return true;
+    return grade & TO_SURFACE && stands_on(start + widened(ray.direction), grade & ROUNDED_END,
+                                           meeting.height + dot(own, meeting.direction), triangle, own);
 }
 
 DEVICE float plane_t(Vec3 origin, Vec3 direction, const PlacedTriangle& triangle) {
-    const Vec3* rows = triangle.placement.to_object;
     DVec3 first = widened(triangle.a), own = cross(widened(triangle.b) - first, widened(triangle.c) - first);
-    DVec3 normal = widened(rows[0]) * own.x + widened(rows[1]) * own.y + widened(rows[2]) * own.z;
+    DVec3 normal = normal_to_scene(triangle.placement, own);
     DVec3 offset = widened(origin) - widened(triangle.placement.translation) - widened(triangle.remainder);
     float height = dot(own, first) - dot(normal, offset), rate = dot(normal, widened(direction));
     return is_in_range(height) & is_in_range(rate) ? height * reciprocal(rate) : infinity();
 }
 
-DEVICE bool is_clear_of(Vec3 eye, const PlacedTriangle& triangle) {
-    const Vec3* rows = triangle.placement.to_object;
-    Vec3 origin = triangle.placement.vector_to_object(eye - triangle.placement.translation);
-    Vec3 own = cross(triangle.b - triangle.a, triangle.c - triangle.a);
-    Vec3 normal = rows[0] * own.x + rows[1] * own.y + rows[2] * own.z;
+DEVICE bool is_clear_of(Vec3 start, Vec3 direction, Grade grade, const PlacedTriangle& triangle) {
+    const Placement& placement = triangle.placement;
+    Vec3 way = grade & TO_SURFACE ? direction : splat(0.0f);
+    Vec3 origin = placement.vector_to_object(start - placement.translation);
+    Vec3 own = cross(triangle.b - triangle.a, triangle.c - triangle.a),
+         normal = placement.normal_to_scene(own);
+    float in_scene = max_magnitude(start) + max_magnitude(way);
     float in_gas = max_magnitude(origin) + max_magnitude(triangle.a) + size_of(triangle);
-    return fabsf(dot(own, origin - triangle.a)) >
-           SURELY_OFF * (max_magnitude(eye) * max_magnitude(normal) + in_gas * max_magnitude(own));
+    float height = dot(own, origin - triangle.a);
+    return fminf(fabsf(height), fabsf(height + dot(normal, way))) >
+           SURELY_OFF * (in_scene * max_magnitude(normal) + in_gas * max_magnitude(own));
 }
 
 DEVICE Crossing exact_crossing(const Ray& ray, const Detail& detail, const PlacedTriangle& triangle,
@@ -120,8 +133,7 @@ DEVICE Crossing exact_crossing(const Ray& ray, const Detail& detail, const Place
     float margin = margin_of(triangle);
     Meeting meeting = Meeting::make(ray, detail, triangle);
     if (!(float(meeting.t) >= ray.tmin && fabs(meeting.t) < infinity())) return Crossing::none();
-    if (detail.grade >= Grade::Observer && stands_on(ray, detail.grade, triangle, meeting))
-        return Crossing::none();
+    if (is_underfoot(ray, detail.grade, triangle, meeting)) return Crossing::none();
     if (meeting.is_inside()) return meeting.crossing(meeting.t, meeting.weights);
 
     Weights nearest = meeting.nearest_on_border();
@@ -131,4 +143,14 @@ DEVICE Crossing exact_crossing(const Ray& ray, const Detail& detail, const Place
     bool is_near = max_magnitude(to - direction * passing) <= margin && fabs(meeting.t - passing) <= leeway;
     double t = fmin(fmax(meeting.t, passing), passing + leeway);
     return is_near || was_inside ? meeting.crossing(t, nearest) : Crossing::none();
+}
+
+DEVICE Crossing pierced_crossing(const Ray& ray, const Detail& detail, const PlacedTriangle& triangle) {
+    Meeting meeting = Meeting::make(ray, detail, triangle);
+    if (meeting.is_inside()) return meeting.crossing(meeting.t, meeting.weights);
+    Weights nearest = meeting.nearest_on_border();
+    DVec3 direction = meeting.direction;
+    double passing = dot(meeting.towards(nearest), direction) / dot(direction, direction);
+    double leeway = margin_of(triangle) / max_magnitude(direction);
+    return meeting.crossing(fmin(fmax(meeting.t, passing - leeway), passing + leeway), nearest);
 }

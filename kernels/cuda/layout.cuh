@@ -55,6 +55,10 @@ struct alignas(16) Placement {
     DEVICE Vec3 vector_to_object(Vec3 v) const {
         return {dot(to_object[0], v), dot(to_object[1], v), dot(to_object[2], v)};
     }
+
+    DEVICE Vec3 normal_to_scene(Vec3 n) const {
+        return to_object[0] * n.x + to_object[1] * n.y + to_object[2] * n.z;
+    }
 };
 
 struct alignas(16) Remainder {

@@ -2,8 +2,6 @@
 #pragma once
 #include "ray.cuh"
 
-constexpr float CLEARANCE = 0x1p-17f;
-
 struct Gradient {
     Vec3 first, per_column, per_row;
 
@@ -27,19 +25,20 @@ struct Lens {
         u32 column = pixel % width, row = pixel / width;
         return {origin.at(column, row), direction.at(column, row), 0.0f, infinity()};
     }
-
-    DEVICE Ray ambient_ray(u32 pixel, float t, Vec3 normal, u32 sample, float range) const {
-        Ray camera = camera_ray(pixel);
-        if (dot(normal, camera.direction) > 0.0f) normal = normal * -1.0f;
-        Vec3 travelled = camera.direction * t;
-        float clearance = (max_magnitude(camera.origin) + max_magnitude(travelled)) * CLEARANCE;
-
-        auto fraction = [&](u32 axis, u32 step) {
-            return float((scramble(2 * pixel + axis) + step * sample) >> 8) * 0x1p-24f;
-        };
-        float height = 1.0f - 2.0f * fraction(0, 0xc13fa9a9), half_turns = 2.0f * fraction(1, 0x91e10da5);
-        float radius = sqrtf(1.0f - height * height);
-        Vec3 on_sphere = {radius * cospif(half_turns), height, radius * sinpif(half_turns)};
-        return {camera.origin + travelled + normal * clearance, normalized(normal + on_sphere), 0.0f, range};
-    }
 };
+
+struct SeenSurface {
+    DVec3 origin;
+    Vec3 normal;
+    u32 unused;
+};
+
+DEVICE Ray64 ambient_ray(u32 pixel, const SeenSurface& seen, u32 sample, float range) {
+    auto fraction = [&](u32 axis, u32 step) {
+        return float((scramble(2 * pixel + axis) + step * sample) >> 8) * 0x1p-24f;
+    };
+    float height = 1.0f - 2.0f * fraction(0, 0xc13fa9a9), half_turns = 2.0f * fraction(1, 0x91e10da5);
+    float radius = sqrtf(1.0f - height * height);
+    Vec3 on_sphere = {radius * cospif(half_turns), height, radius * sinpif(half_turns)};
+    return {seen.origin, widened(normalized(seen.normal + on_sphere)), 0.0, range};
+}

@@ -12,7 +12,7 @@ struct LocalRay {
     // Byte `axis` marks the slots that the ray meets first along that axis. The last byte holds flags.
     u32 bearing;
 
-    static constexpr u32 MAINLY_X = 1 << 24, MAINLY_Y = 1 << 25, IN_IAS = 1 << 26;
+    static constexpr u32 MAINLY_X = 1 << 24, MAINLY_Y = 1 << 25, IN_IAS = 1 << 26, SIFTED = 1 << 27;
 
     static DEVICE LocalRay make(Vec3 origin, Vec3 direction) {
         LocalRay ray;

@@ -4,6 +4,7 @@
 
 struct Work {
     Scene scene;
+    Ids ids;
     Batch batch;
 };
 
@@ -16,7 +17,7 @@ template <Kind kind> DEVICE Scene::Found trace() {
 }
 
 extern "C" __global__ void __raygen__closest_hits() {
-    work.batch.resolve(optix::launch_index(), trace<Kind::Closest>());
+    work.batch.resolve(optix::launch_index(), optix::launch_index(), trace<Kind::Closest>(), work.ids);
 }
 
 extern "C" __global__ void __raygen__occluded() {

@@ -24,10 +24,11 @@ DEVICE bool are_coherent(u32 lanes, const Ray& ray) {
     return __all_sync(lanes, along * fabsf(along) > LEAST_SQUARED_COSINE * dot(own, own) * dot(first, first));
 }
 
-// Calls finish(index, walk) after tracing ray_at(index, notes), for each index below `count`. The counter is
-// zero at the launch.
-template <Kind kind, class Notes, class RayAt, class Finish>
-DEVICE void trace_each(const Bvh& bvh, u32 count, u32* counter, RayAt ray_at, Finish finish) {
+// For each index below `count`, traces ray_at(index, notes) and calls finish(index, notes, walk). That may
+// start the walk again, for another round. The counter is zero at the launch.
+template <class Notes, class Tree, class RayAt, class Finish>
+DEVICE void trace_each(const Tree& bvh, u32 count, u32* counter, RayAt ray_at, Finish finish) {
+    constexpr bool HAS_ROUNDS = Notes::Collector::COUNTS_ONCE;
     struct Lane {
         Notes notes;
         // An odd number of words puts each lane in its own bank.
@@ -38,10 +39,10 @@ DEVICE void trace_each(const Bvh& bvh, u32 count, u32* counter, RayAt ray_at, Fi
     u32& index = lanes[threadIdx.x].index[0];
     u32 lane = threadIdx.x % WARP_SIZE;
     Stack stack;
-    Walk<kind, Notes> walk(bvh, stack, notes);
+    Walk<Tree, Notes> walk(bvh, stack, notes);
 
     index = NO_ID;
-    for (bool has_more = true; has_more;) {
+    for (bool has_more = true; has_more || (HAS_ROUNDS && __any_sync(ALL_LANES, index != NO_ID));) {
         // One atomic takes a run of rays for all the idle lanes.
         u32 idle = __ballot_sync(ALL_LANES, walk.is_finished());
         u32 first = __shfl_sync(ALL_LANES, lane == 0 ? atomicAdd(counter, __popc(idle)) : 0, 0);
@@ -68,8 +69,8 @@ DEVICE void trace_each(const Bvh& bvh, u32 count, u32* counter, RayAt ray_at, Fi
         } while (runs_to_the_end && __any_sync(ALL_LANES, !walk.is_finished()));
 
         if (walk.is_finished() && index != NO_ID) {
-            finish(index, walk);
-            index = NO_ID;
+            finish(index, notes, walk);
+            if (!HAS_ROUNDS || walk.is_finished()) index = NO_ID;
         }
     }
 }

@@ -19,16 +19,14 @@ struct alignas(16) Ray64 {
     double tmin, tmax;
 };
 
-enum class Grade : u32 { F32, F64, Observer, F32Observer };
+enum Grade : u32 { F32 = 0, F64 = 1, FROM_SURFACE = 2, TO_SURFACE = 4, ROUNDED_START = 8, ROUNDED_END = 16 };
 
 struct Detail {
     Vec3 origin, direction;
     Grade grade;
 
-    static DEVICE Detail none() { return {splat(0.0f), splat(0.0f), Grade::F32}; }
+    static DEVICE Detail none() { return {splat(0.0f), splat(0.0f), F32}; }
 };
-
-enum class Kind { Closest, Any };
 
 constexpr u32 NO_ID = 0xffffffff;
 

@@ -28,7 +28,7 @@ struct Hit {
     explicit operator bool() const { return instance != NO_ID; }
 };
 
-// A hit that also knows where the back end keeps its triangle. Only closest_hit can fill that in, and it
+// A hit that also knows where the back end keeps its triangle. Only a trace can fill that in, and it
 // holds for this tracer alone.
 struct SurfaceHit : Hit {
     unsigned placement = 0;
@@ -37,6 +37,26 @@ struct SurfaceHit : Hit {
 
 struct Triangle {
     float3 a, b, c;
+};
+
+// Where a hit lies. For a miss, the position is NaNs and the rest zeros.
+struct Surface {
+    float3 position, normal;
+    // How far from the position, along the normal, rounding can no longer tell a ray to hit this surface.
+    float offset;
+
+    // The origin for a ray in this direction. With a tmin of 0, it cannot hit this surface, and skips no
+    // other.
+    float3 spawn(float3 direction) const {
+        float along = normal.x * direction.x + normal.y * direction.y + normal.z * direction.z;
+        float step = along < 0.0f ? -offset : offset;
+        return {position.x + normal.x * step, position.y + normal.y * step, position.z + normal.z * step};
+    }
+};
+
+// What rays pass through. Take one as a parameter of the program. `Filter{}` ignores nothing.
+struct Filter {
+    const unsigned char* rules = nullptr;
 };
 
 // As the glTF file counts them. NO_ID where there is none.
@@ -72,9 +92,27 @@ inline unsigned long long linear_index() {
 
 // Where the ray first meets the scene.
 inline SurfaceHit closest_hit(Ray ray) { return raykiln_closest_hit(ray); }
+inline SurfaceHit closest_hit(Ray ray, Filter filter) { return raykiln_tree_closest_hit(ray, filter); }
 
 // Whether the ray meets anything, which is faster to find.
 inline bool occluded(Ray ray) { return raykiln_occluded(ray) != 0; }
+inline bool occluded(Ray ray, Filter filter) { return raykiln_tree_occluded(ray, filter) != 0; }
+
+// Calls visit(hit) for each crossing, nearest first, for as long as that returns true.
+template <class Visit> void for_each_hit(Ray ray, Filter filter, Visit visit) {
+    SurfaceHit hits[detail::ROUND];
+    for (unsigned count = detail::ROUND; count == detail::ROUND;) {
+        count = raykiln_tree_next_hits(ray, filter, hits[detail::ROUND - 1], hits);
+        for (unsigned i = 0; i < count; i++) {
+            if (!visit(SurfaceHit{hits[i]})) return;
+        }
+    }
+}
+
+template <class Visit> void for_each_hit(Ray ray, Visit visit) { for_each_hit(ray, {}, visit); }
+
+// Where this ray's hit lies, as exactly as the triangle itself, and how to leave from there.
+inline Surface surface(Ray ray, SurfaceHit hit) { return raykiln_surface(ray, hit); }
 
 // The unit normal of the triangle's front, in the scene's axes. Zero for a miss.
 inline float3 normal(SurfaceHit hit) { return raykiln_normal(hit); }

@@ -2,31 +2,34 @@
 // new ones between steps (Aila and Laine 2009; Ylitie, Karras and Laine 2017).
 #pragma once
 #include "box_test.cuh"
+#include "collectors.cuh"
 #include "exact_test.cuh"
 #include "group.cuh"
-#include "ray.cuh"
-#include "triangle_test.cuh"
+#include "piercing.cuh"
+#include "sieve.cuh"
 
 // A group for each level of both trees, one for the border between them, and what a pair sets aside.
 using Stack = Group[2 * MAX_DEPTH + 5];
 
 // What a walk seldom touches. It lies apart, best in shared memory, so that the rest fits in 64 registers.
-struct WalkNotes {
+template <class Collecting> struct WalkNotes {
+    using Collector = Collecting;
+    static constexpr bool IS_DETAILED = false;
+
     // What the IAS and the exact test need of the ray.
     Vec3 scene_origin, scene_direction, scene_slope;
     float scene_speed;
     u32 scene_bearing;
     // Of the GAS that the ray is in.
     u32 placement, first_pair, first_vertex, instance;
-    // Of the best hit so far.
-    float second_weight, third_weight;
-    u32 hit_instance, hit_placement, hit_tag;
+    Collector collector;
 
     DEVICE Detail detail() const { return Detail::none(); }
 };
 
 // For rays that may be finer than f32. The others have no room to spare for that.
-struct DetailedNotes : WalkNotes {
+template <class Collector> struct DetailedNotes : WalkNotes<Collector> {
+    static constexpr bool IS_DETAILED = true;
     Detail of_ray;
 
     DEVICE Detail detail() const { return of_ray; }
@@ -35,7 +38,7 @@ struct DetailedNotes : WalkNotes {
 // What a walk keeps in registers.
 struct WalkState {
     LocalRay ray;
-    // tmax shrinks to the best hit so far.
+    // The collector may lower tmax.
     float tmin, tmax;
     Group nodes, leaves;
     // Of the stack. During a pause it is inverted.
@@ -44,19 +47,24 @@ struct WalkState {
     u32 steps;
 };
 
-template <Kind kind, class Notes = WalkNotes> class Walk : WalkState {
+// The tree is a `Bvh` or a `SiftedBvh`.
+template <class Tree, class Notes> class Walk : WalkState {
+    using Collector = typename Notes::Collector;
+
   public:
     using WalkState::steps;
 
     // It is finished until it is started.
-    DEVICE Walk(const Bvh& bvh, Stack& stack, Notes& notes) : bvh(bvh), stack(stack), notes(notes) { stop(); }
+    DEVICE Walk(const Tree& bvh, Stack& stack, Notes& notes) : bvh(bvh), stack(stack), notes(notes) {
+        stop();
+    }
 
     // An invalid ray is finished at once.
     DEVICE void start(const Ray& query) {
         // Adding zero turns -0 into 0.
         tmin = query.tmin + 0.0f;
         tmax = query.tmax + 0.0f;
-        notes.hit_instance = NO_ID;
+        notes.collector.clear();
         steps = 0;
         stop();
         if (!query.is_valid() || bvh.placement_count == 0) return;
@@ -107,7 +115,7 @@ template <Kind kind, class Notes = WalkNotes> class Walk : WalkState {
             while (is_under_way()) step();
             if (!is_paused()) continue;
             Notes own_notes = notes;
-            Bvh own_bvh = bvh;
+            Tree own_bvh = bvh;
             Walk aside(own_bvh, stack, own_notes);
             static_cast<WalkState&>(aside) = *this;
             aside.test_exactly();
@@ -116,28 +124,16 @@ template <Kind kind, class Notes = WalkNotes> class Walk : WalkState {
         }
     }
 
-    DEVICE bool has_hit() const { return notes.hit_instance != NO_ID; }
-
-    DEVICE Hit hit() const {
-        if (!has_hit()) return Hit::miss();
-        TriangleTag tag = bvh.tags[notes.hit_tag];
-        float second = notes.second_weight, third = notes.third_weight;
-        Vec3 weights = tag.in_source_order(Vec3{fmaxf(1.0f - second - third, 0.0f), second, third});
-        return {tmax, weights.y + 0.0f, weights.z + 0.0f, notes.hit_instance, tag.triangle()};
-    }
-
-    DEVICE Vec3 normal() const {
-        return has_hit() ? scene_normal(placed_triangle(bvh, notes.hit_placement, notes.hit_tag))
-                         : splat(0.0f);
-    }
+    // Of a walk that collects the nearest hit.
+    DEVICE FoundIn nearest() const { return {bvh, notes.collector.found(tmax)}; }
 
   private:
-    const Bvh& bvh;
+    const Tree& bvh;
     Stack& stack;
     Notes& notes;
 
     DEVICE bool is_idle() const { return Group{0, nodes.bits | leaves.bits}.is_empty(); }
-    DEVICE bool is_f32() const { return notes.detail().grade == Grade::F32; }
+    DEVICE bool is_f32() const { return notes.detail().grade == F32; }
     DEVICE bool is_in_ias() const { return ray.bearing & LocalRay::IN_IAS; }
 
     DEVICE void stop() {
@@ -155,7 +151,7 @@ template <Kind kind, class Notes = WalkNotes> class Walk : WalkState {
 
     DEVICE void visit_node() {
         steps++;
-        u32 index = kind == Kind::Any ? nodes.take_any() : nodes.take_nearest(ray.bearing);
+        u32 index = Collector::IS_ORDERED ? nodes.take_nearest(ray.bearing) : nodes.take_any();
         if (!nodes.is_empty()) stack[height++] = nodes;
 
         Node node = load((is_in_ias() ? bvh.ias : bvh.nodes) + index);
@@ -174,6 +170,7 @@ template <Kind kind, class Notes = WalkNotes> class Walk : WalkState {
     DEVICE void enter(u32 index, Vec3 origin, Vec3 direction) {
         steps++;
         Placement placement = load(bvh.placements + index);
+        u32 rule = rule_of(bvh, placement.instance);
         Vec3 offset = origin - placement.translation;
         if (!is_f32()) {
             offset = offset + (notes.detail().origin - remainder_of(bvh.remainders, index));
@@ -181,11 +178,12 @@ template <Kind kind, class Notes = WalkNotes> class Walk : WalkState {
             offset = offset - remainder_of(bvh.remainders, index);
         }
         ray = LocalRay::make(placement.vector_to_object(offset), placement.vector_to_object(direction));
+        if (rule & SIFT_GAS) ray.bearing |= LocalRay::SIFTED;
         notes.placement = index;
         notes.first_pair = placement.first_pair;
         notes.first_vertex = placement.first_vertex;
         notes.instance = placement.instance;
-        nodes = ray.is_usable() ? Group::only(placement.root) : Group::none();
+        nodes = ray.is_usable() && !(rule & SKIP_GAS) ? Group::only(placement.root) : Group::none();
         leaves = Group::none();
     }
 
@@ -197,15 +195,23 @@ template <Kind kind, class Notes = WalkNotes> class Walk : WalkState {
         Vertex a = vertex(pair.a);
         Vec3 corners[4] = {a.position, vertex(pair.b).position, vertex(pair.c).position,
                            vertex(pair.d).position};
-        bool is_observer = notes.detail().grade == Grade::F32Observer;
+        ProjectedPair projected = ProjectedPair::make(ray, corners);
+        auto is_near = [&](u32 side) {
+            if (!Collector::COUNTS_ONCE) return !is_far_outside(side ? projected.second : projected.first);
+            return is_pierced(projected, a.member, 2 * index + side, side == 0 || pair.c != pair.d);
+        };
+        auto is_wanted = [&](u32 side, Face face) {
+            return Collector::COUNTS_ONCE || is_kept(a.member, 2 * index + side, face);
+        };
+        Grade grade = notes.detail().grade;
         u32 underfoot = 0;
         auto found = [&](u32 side, Crossing crossing) {
-            u32 tag = 2 * index + side;
-            if (is_observer && crossing.t >= tmin &&
-                !is_clear_of(notes.scene_origin, placed_triangle(bvh, notes.placement, tag))) {
+            u32 leaf = 2 * index + side;
+            if (grade & FROM_SURFACE && crossing.t >= tmin &&
+                !is_clear_of(notes.scene_origin, notes.scene_direction, grade, triangle_at(leaf))) {
                 underfoot |= (IN_DOUBT | INSIDE) << side;
             } else {
-                offer(crossing, a.member, tag);
+                offer(crossing, a.member, leaf);
             }
         };
         // Registers cannot be spared for what so few need.
@@ -214,8 +220,8 @@ template <Kind kind, class Notes = WalkNotes> class Walk : WalkState {
             aside[0] = {__float_as_uint(crossing.t), __float_as_uint(leeway)};
             aside[1] = {__float_as_uint(crossing.second_weight), __float_as_uint(crossing.third_weight)};
         };
-        u32 doubts =
-            cross_pair(ray, corners, pair.c != pair.d, is_f32() || is_observer, tmin, found, blurred);
+        u32 doubts = projected.judge(ray, is_near(0), (pair.c != pair.d) & is_near(1), !(grade & F64), tmin,
+                                     is_wanted, found, blurred);
         if ((doubts | underfoot) == 0) return;
 #pragma unroll 1
         for (u32 inside = is_f32() ? doubts / INSIDE : 0; inside != 0; inside &= inside - 1) {
@@ -226,15 +232,28 @@ template <Kind kind, class Notes = WalkNotes> class Walk : WalkState {
         if ((doubts | underfoot) != 0) pause(index, doubts | underfoot);
     }
 
+    DEVICE PlacedTriangle triangle_at(u32 leaf) const { return placed_triangle(bvh, notes.placement, leaf); }
+
+    DEVICE bool is_kept(u32 member, u32 leaf, Face face) const {
+        return !(ray.bearing & LocalRay::SIFTED) || keeps(bvh, notes.instance + member, leaf, face);
+    }
+
+    // Whether the ray passes through the triangle, by a face that is kept.
+    DEVICE bool is_pierced(const ProjectedPair& projected, u32 member, u32 leaf, bool exists) const {
+        Face face = exists ? projected.pierced_face(ray, leaf % 2, projected.edge_error()) : Face::None;
+        if (face == Face::Unsure)
+            face = pierced_face(bvh, notes.placement, leaf, ray.origin, notes.scene_direction);
+        return face != Face::None && is_kept(member, leaf, face);
+    }
+
     // Offers a crossing that was set aside with the t of its plane, unless that leaves a doubt.
-    DEVICE bool sharpen(const Group* aside, u32 member, u32 tag) {
+    DEVICE bool sharpen(const Group* aside, u32 member, u32 leaf) {
         float rough = __uint_as_float(aside[0].first), leeway = __uint_as_float(aside[0].bits);
-        float t =
-            plane_t(notes.scene_origin, notes.scene_direction, placed_triangle(bvh, notes.placement, tag));
+        float t = plane_t(notes.scene_origin, notes.scene_direction, triangle_at(leaf));
         bool is_sharp =
             (ray.reach(fabsf(t - rough)) <= leeway) & (ray.reach(fabsf(t)) > NEAR_ORIGIN * leeway);
         if (is_sharp)
-            offer({t, __uint_as_float(aside[1].first), __uint_as_float(aside[1].bits)}, member, tag);
+            offer({t, __uint_as_float(aside[1].first), __uint_as_float(aside[1].bits)}, member, leaf);
         return is_sharp;
     }
 
@@ -256,31 +275,21 @@ template <Kind kind, class Notes = WalkNotes> class Walk : WalkState {
         for (u32 side = 0; side < 2; side++) {
             if (!(doubts >> side & IN_DOUBT)) continue;
             Ray whole = {notes.scene_origin, notes.scene_direction, tmin, tmax};
-            PlacedTriangle triangle = placed_triangle(bvh, notes.placement, 2 * pair + side);
-            offer(exact_crossing(whole, notes.detail(), triangle, doubts >> side & INSIDE), member,
-                  2 * pair + side);
+            u32 leaf = 2 * pair + side;
+            PlacedTriangle triangle = triangle_at(leaf);
+            bool was_inside = doubts >> side & INSIDE;
+            if (Collector::COUNTS_ONCE) {
+                offer(pierced_crossing(whole, notes.detail(), triangle), member, leaf);
+            } else if (was_inside || is_kept(member, leaf, face_towards(whole.direction, triangle))) {
+                offer(exact_crossing(whole, notes.detail(), triangle, was_inside), member, leaf);
+            }
         }
     }
 
-    DEVICE void offer(Crossing crossing, u32 member, u32 tag) {
+    DEVICE void offer(Crossing crossing, u32 member, u32 leaf) {
         if (!(crossing.t >= tmin && crossing.t <= tmax && fabsf(crossing.t) < infinity())) return;
-        if (kind == Kind::Any) {
-            notes.hit_instance = 0;
-            return stop();
-        }
-        u32 owner = notes.instance + member;
-        if (crossing.t == tmax && !has_lower_ids(owner, tag)) return;
-        tmax = crossing.t;
-        notes.second_weight = crossing.second_weight;
-        notes.third_weight = crossing.third_weight;
-        notes.hit_instance = owner;
-        notes.hit_placement = notes.placement;
-        notes.hit_tag = tag;
-    }
-
-    DEVICE bool has_lower_ids(u32 owner, u32 tag) const {
-        if (owner != notes.hit_instance || !has_hit()) return owner <= notes.hit_instance;
-        return bvh.tags[tag].bits < bvh.tags[notes.hit_tag].bits;
+        if (notes.collector.offer(bvh, {crossing, notes.instance + member, notes.placement, leaf}, tmax))
+            stop();
     }
 
     // Takes up the work that was last set aside, leaving the GAS if none of it is left.

@@ -1,8 +1,10 @@
 //! Rays on a GPU, and where their fields go. The twin of `cuda/batch.cuh`.
 
+use std::ops::Range;
+
 use bytemuck::{Pod, Zeroable};
 
-use crate::field::{Field, PerField};
+use crate::field::{Field, FieldSet, Needs, PerField};
 use crate::source::DeviceSource;
 
 /// The kernels count rays in 32 bits, and idle lanes count on past the end.
@@ -15,19 +17,32 @@ pub struct Batch {
     /// Its rays.
     pub source: DeviceSource,
     columns: PerField<u64>,
-    invalid_rays: u64,
+    /// The address of a `u64` to add the number of invalid rays to, or null.
+    pub invalid_rays: u64,
+    /// The index of its first ray in the whole query.
+    first_ray: u64,
     /// At most [`MAX_RAYS_PER_LAUNCH`].
     pub ray_count: u32,
-    /// A bit for each column.
-    wanted: u32,
+    wanted: FieldSet,
 }
 
 impl Batch {
-    /// `columns` has the address of each field's array, and `invalid_rays` that of a `u64` to add their number to.
-    /// Any may be null.
-    pub fn new(source: DeviceSource, ray_count: usize, columns: PerField<u64>, invalid_rays: u64) -> Batch {
-        let wanted = (0..).zip(columns).map(|(field, address)| u32::from(address != 0) << field).sum();
-        Batch { source, columns, invalid_rays, ray_count: ray_count as u32, wanted }
+    /// A run of a query's rays, of which no field is wanted yet.
+    pub fn new(source: DeviceSource, run: Range<usize>, invalid_rays: u64) -> Batch {
+        Batch {
+            source,
+            invalid_rays,
+            first_ray: run.start as u64,
+            ray_count: run.len() as u32,
+            ..Batch::zeroed()
+        }
+    }
+
+    /// Sends each field to the address in `columns`, unless that is null.
+    #[must_use]
+    pub fn writing(self, columns: PerField<u64>) -> Batch {
+        let wanted = Field::ALL.iter().copied().filter(|&field| columns[field as usize] != 0).collect();
+        Batch { columns, wanted, ..self }
     }
 
     /// The address of a field's array, or null.
@@ -37,11 +52,11 @@ impl Batch {
 
     /// Whether OptiX can trace it. That has no `f64`, and counts no steps.
     pub fn suits_optix(&self) -> bool {
-        self.source.is_f32() && self.column(Field::Steps) == 0
+        self.source.is_f32() && !self.wanted.needs(Needs::OwnWalk)
     }
 
     /// Whether the plain kernels can.
     pub fn is_plain(&self) -> bool {
-        self.source.is_plain() && self.column(Field::Steps) == 0
+        self.source.is_plain() && self.wanted.iter().all(|field| field.needs() == Needs::Nothing)
     }
 }

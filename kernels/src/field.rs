@@ -14,18 +14,39 @@ pub enum Scalar {
     Integer,
     /// A byte that is 0 or 1.
     Flag,
+    /// An `f64`.
+    Double,
+    /// A `u64`.
+    Long,
 }
 
 impl Scalar {
     /// The size of one.
     pub const fn bytes(self) -> usize {
-        if matches!(self, Scalar::Flag) { 1 } else { 4 }
+        match self {
+            Scalar::Flag => 1,
+            Scalar::Float | Scalar::Integer => 4,
+            Scalar::Double | Scalar::Long => 8,
+        }
     }
 }
 
+/// What it takes to work a field out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Needs {
+    /// Any kernel has it.
+    Nothing,
+    /// It is left out of the plain kernels.
+    General,
+    /// That, and the bundle's [ids](crate::ids).
+    Ids,
+    /// Our own general kernels, which OptiX cannot stand in for.
+    OwnWalk,
+}
+
 macro_rules! fields {
-    ($($(#[$doc:meta])* $field:ident: $name:literal, $kind:ident, [$($column:literal: $scalar:ident),*];)*) => {
-        /// One output of a query. Each goes into an array of its own, with an element for each ray.
+    ($($(#[$doc:meta])* $field:ident: $name:literal, $kinds:pat, $needs:ident, [$($column:literal: $scalar:ident),*];)*) => {
+        /// One output of a query. Each goes into an array of its own, with an element for each ray or hit.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Field { $($(#[$doc])* $field),* }
@@ -39,9 +60,13 @@ macro_rules! fields {
                 match self { $(Field::$field => $name),* }
             }
 
-            /// The kind of query that has it.
-            pub const fn kind(self) -> Kind {
-                match self { $(Field::$field => Kind::$kind),* }
+            /// Whether a query of this kind has it.
+            pub const fn suits(self, kind: Kind) -> bool {
+                match self { $(Field::$field => matches!(kind, $kinds)),* }
+            }
+
+            pub(crate) const fn needs(self) -> Needs {
+                match self { $(Field::$field => Needs::$needs),* }
             }
 
             /// The numbers of an element, each with its name as a table's column.
@@ -52,25 +77,55 @@ macro_rules! fields {
     };
 }
 
+macro_rules! of_hits {
+    () => {
+        Kind::Closest | Kind::First(_) | Kind::All
+    };
+}
+
 fields! {
     /// The next five together, as a [`Hit`](crate::Hit).
-    Hit: "hit", Closest, ["t": Float, "u": Float, "v": Float, "instance": Integer, "triangle": Integer];
+    Hit: "hit", of_hits!(), Nothing, ["t": Float, "u": Float, "v": Float, "instance": Integer, "triangle": Integer];
     /// The distance, counted in the ray's directions. Infinite for a miss.
-    T: "t", Closest, ["t": Float];
+    T: "t", of_hits!(), Nothing, ["t": Float];
     /// The weight of the triangle's second vertex.
-    U: "u", Closest, ["u": Float];
+    U: "u", of_hits!(), Nothing, ["u": Float];
     /// The weight of its third.
-    V: "v", Closest, ["v": Float];
+    V: "v", of_hits!(), Nothing, ["v": Float];
     /// The placement, counted in the source's order.
-    Instance: "instance", Closest, ["instance": Integer];
+    Instance: "instance", of_hits!(), Nothing, ["instance": Integer];
     /// The triangle, counted through the primitives of the instance's mesh.
-    Triangle: "triangle", Closest, ["triangle": Integer];
+    Triangle: "triangle", of_hits!(), Nothing, ["triangle": Integer];
     /// The unit normal of the triangle's front, in the scene's axes. Zero for a miss.
-    Normal: "normal", Closest, ["nx": Float, "ny": Float, "nz": Float];
+    Normal: "normal", of_hits!(), Nothing, ["nx": Float, "ny": Float, "nz": Float];
     /// Whether the ray meets anything.
-    Occluded: "occluded", Any, ["occluded": Flag];
+    Occluded: "occluded", Kind::Any, Nothing, ["occluded": Flag];
+    /// Whether the ray is valid, and meets nothing.
+    Visible: "visible", Kind::Any, OwnWalk, ["visible": Flag];
     /// How many nodes, placements and pairs of triangles the ray visits. It differs between back ends.
-    Steps: "steps", Closest, ["steps": Integer];
+    Steps: "steps", Kind::Closest, OwnWalk, ["steps": Integer];
+    /// The bundle that was hit. A tracer has only the one, which is 0.
+    Body: "body", of_hits!(), General, ["body": Integer];
+    /// The source's node that places the mesh.
+    Node: "node", of_hits!(), Ids, ["node": Integer];
+    /// The source's mesh.
+    Mesh: "mesh", of_hits!(), Ids, ["mesh": Integer];
+    /// The primitive within that mesh.
+    Primitive: "primitive", of_hits!(), Ids, ["primitive": Integer];
+    /// The triangle within that primitive.
+    PrimitiveTriangle: "primitive_triangle", of_hits!(), Ids, ["primitive_triangle": Integer];
+    /// That primitive's material.
+    Material: "material", of_hits!(), Ids, ["material": Integer];
+    /// The point of the triangle that was hit, as exact as its corners however far the ray came. NaNs for a miss.
+    Position: "position", of_hits!(), General, ["x": Float, "y": Float, "z": Float];
+    /// The same in `f64`.
+    Position64: "position", of_hits!(), General, ["x": Double, "y": Double, "z": Double];
+    /// How far from the position, along the normal, [a new ray must start](crate::Surface::spawn). Zero for a miss.
+    Offset: "offset", of_hits!(), General, ["offset": Float];
+    /// The index of the hit's ray.
+    Ray: "ray", of_hits!(), General, ["ray": Long];
+    /// How many surfaces the ray crosses.
+    Count: "count", Kind::Count, General, ["count": Integer];
 }
 
 /// Something for each field, in the order of [`Field::ALL`].
@@ -80,5 +135,47 @@ impl Field {
     /// The size of an element.
     pub const fn bytes(self) -> usize {
         self.columns().len() * self.columns()[0].1.bytes()
+    }
+}
+
+/// Which fields are wanted: a bit for each.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+pub struct FieldSet(u32);
+
+impl FieldSet {
+    /// The same, and this one.
+    #[must_use]
+    #[inline]
+    pub const fn with(self, field: Field) -> FieldSet {
+        FieldSet(self.0 | 1 << field as u32)
+    }
+
+    /// Whether it has this one.
+    #[inline]
+    pub const fn has(self, field: Field) -> bool {
+        self.0 >> field as u32 & 1 != 0
+    }
+
+    /// Whether it has any from this one on.
+    #[inline]
+    pub const fn reaches(self, field: Field) -> bool {
+        self.0 >> field as u32 != 0
+    }
+
+    /// Each of them, in the order of [`Field::ALL`].
+    pub fn iter(self) -> impl Iterator<Item = Field> + Clone {
+        Field::ALL.iter().copied().filter(move |&field| self.has(field))
+    }
+
+    /// Whether one of them needs this.
+    pub fn needs(self, needs: Needs) -> bool {
+        self.iter().any(|field| field.needs() == needs)
+    }
+}
+
+impl FromIterator<Field> for FieldSet {
+    fn from_iter<I: IntoIterator<Item = Field>>(fields: I) -> FieldSet {
+        fields.into_iter().fold(FieldSet::default(), FieldSet::with)
     }
 }

@@ -2,8 +2,8 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::Ray;
-use crate::vec3::{Vec3, add, dot, max_magnitude, normalized, scale, two_to};
+use crate::vec3::{Vec3, add, dot, normalized, scale, two_to};
+use crate::{Ray, Ray64, Surface};
 
 /// A vector that changes evenly across a picture.
 #[repr(C)]
@@ -43,14 +43,12 @@ pub struct Lens {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct SeenSurface {
-    /// Of either side.
-    pub normal: Vec3,
-    /// Infinite where it has hit nothing.
-    pub t: f32,
+    /// Where rays leave it, in the scene. NaNs where it has hit nothing.
+    origin: [f64; 3],
+    /// Of the side that is seen.
+    normal: Vec3,
+    unused: u32,
 }
-
-/// How far, for the size of the coordinates involved, a ray must start from a surface to be clear of it.
-const CLEARANCE: f32 = two_to(-17);
 
 /// Steps of the R2 sequence (Roberts 2018), as fractions of 2^32.
 const R2_STEPS: [u32; 2] = [0xc13f_a9a9, 0x91e1_0da5];
@@ -61,22 +59,18 @@ impl Lens {
         let (column, row) = (pixel % self.width, pixel / self.width);
         Ray::new(self.origin.at(column, row), self.direction.at(column, row))
     }
+}
 
-    /// One of the cosine-weighted rays, `range` long, that leave the surface seen in a pixel.
-    /// Where the pixel sees nothing, it is invalid.
-    pub fn ambient_ray(
-        &self,
-        pixel: u32,
-        SeenSurface { normal, t }: SeenSurface,
-        sample: u32,
-        range: f32,
-    ) -> Ray {
-        let camera = self.camera_ray(pixel);
-        let normal = if dot(normal, camera.direction) > 0.0 { scale(normal, -1.0) } else { normal };
-        let travelled = scale(camera.direction, t);
-        let clearance = (max_magnitude(camera.origin) + max_magnitude(travelled)) * CLEARANCE;
-        let origin = add(add(camera.origin, travelled), scale(normal, clearance));
+impl SeenSurface {
+    /// The side of a surface that a ray in this direction meets.
+    pub fn new(surface: Surface<f64>, direction: Vec3) -> SeenSurface {
+        let normal =
+            if dot(surface.normal, direction) > 0.0 { scale(surface.normal, -1.0) } else { surface.normal };
+        SeenSurface { origin: surface.spawn(normal.map(f64::from)), normal, unused: 0 }
+    }
 
+    /// One of the cosine-weighted rays, `range` long, that leave it for a pixel. Where that sees nothing, it is invalid.
+    pub fn ambient_ray(&self, pixel: u32, sample: u32, range: f32) -> Ray64 {
         // Each pixel starts the sequence somewhere else, which turns banding into fine noise.
         let fraction = |axis: usize| {
             let start = scramble(pixel.wrapping_mul(2) + axis as u32);
@@ -85,7 +79,8 @@ impl Lens {
         let (height, angle) = (1.0 - 2.0 * fraction(0), std::f32::consts::TAU * fraction(1));
         let radius = (1.0 - height * height).sqrt();
         let on_sphere = [radius * angle.cos(), height, radius * angle.sin()];
-        Ray::new(origin, normalized(add(normal, on_sphere))).within(0.0, range)
+        Ray64::new(self.origin, normalized(add(self.normal, on_sphere)).map(f64::from))
+            .within(0.0, range.into())
     }
 }
 

@@ -9,6 +9,7 @@ pub mod cpu;
 #[cfg(feature = "cuda")]
 pub mod cuda;
 pub mod field;
+pub mod ids;
 pub mod lens;
 #[cfg(feature = "optix")]
 pub mod optix;
@@ -18,8 +19,9 @@ pub mod program;
 #[cfg(feature = "cuda")]
 pub mod ptx;
 mod ray;
+pub mod sieve;
 pub mod source;
 mod vec3;
 
 pub use phases::Phases;
-pub use ray::{Detail, Grade, Hit, Kind, Ray, Ray64};
+pub use ray::{Detail, Grade, Hit, Kind, Ray, Ray64, Surface};

@@ -5,6 +5,8 @@ use raykiln_cache_format::parts::program::{Compiled, MAX_ARGUMENT_BYTES};
 
 use crate::Ray;
 use crate::cuda::Address;
+use crate::cuda::trace::DeviceBvh;
+use crate::ids::DeviceIds;
 
 /// What a program includes, by name. The first is the one that users know.
 pub const HEADERS: [(&str, &str); 2] = [
@@ -29,8 +31,8 @@ pub struct LaunchConstant {
     pub dimensions: [u64; 3],
     /// What both back ends need.
     pub services: Services,
-    /// What the back end knows of the scene, and then zeros.
-    pub scene: [u8; 152],
+    /// What OptiX knows of the scene, and then zeros.
+    pub scene: [u8; 80],
     /// The program's parameters, laid out as the members of a struct.
     pub arguments: [u8; MAX_ARGUMENT_BYTES],
 }
@@ -41,16 +43,16 @@ const _: () = assert!(std::mem::offset_of!(LaunchConstant, arguments) == 256);
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Services {
-    /// For each instance: its glTF node and mesh, and the first and the number of that mesh's primitives.
-    pub instances: Address,
-    /// The scene part's records of primitives.
-    pub primitives: Address,
-    /// How many instances there are.
-    pub instance_count: u32,
-    /// 1 where valid rays are to be counted too, else 0.
-    pub counts_rays: u32,
+    /// Only for a program that [needs them](crate::ptx::uses_ids).
+    pub ids: DeviceIds,
     /// A [`Tally`], or null.
     pub tally: Address,
+    /// 1 where valid rays are to be counted too, else 0.
+    pub counts_rays: u32,
+    /// Zero.
+    pub unused: u32,
+    /// On `optix`, only for a program that [needs it](crate::ptx::uses_own_tree).
+    pub bvh: DeviceBvh,
 }
 
 /// What a launch has traced.
@@ -67,4 +69,4 @@ pub struct Tally {
     pub ray: Ray,
 }
 
-const _: () = assert!(size_of::<Services>() == 32 && size_of::<Tally>() == 72);
+const _: () = assert!(size_of::<Services>() == 104 && size_of::<Tally>() == 72);

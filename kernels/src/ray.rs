@@ -1,5 +1,7 @@
 //! Rays and hits, the same on host and device. The twin of `cuda/ray.cuh`.
 
+use std::ops::{Add, Mul};
+
 use bytemuck::{Pod, Zeroable};
 use glam::DVec3;
 
@@ -77,6 +79,9 @@ impl Ray64 {
 
     #[inline]
     pub(crate) fn split(&self, grade: Grade) -> (Ray, Detail) {
+        if grade == Grade::F32 {
+            return (self.rounded(), Detail::NONE);
+        }
         let rest = |vector: [f64; 3]| {
             (DVec3::from(vector) - DVec3::from(vector).as_vec3().as_dvec3()).as_vec3().into()
         };
@@ -90,18 +95,43 @@ impl From<Ray> for Ray64 {
     }
 }
 
-/// How a ray was given. Those in `f64` are always decided by the exact test.
-#[repr(u32)]
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Grade {
+/// How a ray was given, as flags.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+pub struct Grade(u32);
+
+impl Grade {
     /// As a [`Ray`].
-    F32,
-    /// As a [`Ray64`].
-    F64,
-    /// From an eye in `f64`, which does not see the surfaces that it lies on.
-    Observer,
-    /// The same, from an eye that was rounded to `f32`.
-    F32Observer,
+    pub const F32: Grade = Grade(0);
+    /// In `f64`, so the exact test always decides.
+    pub const F64: Grade = Grade(1);
+    /// From an eye, which does not see the surfaces that it lies on.
+    pub const FROM_SURFACE: Grade = Grade(2);
+    /// Nor are those seen that lie where `t` is 1.
+    pub const TO_SURFACE: Grade = Grade(4);
+    /// That eye was rounded to `f32`.
+    pub const ROUNDED_START: Grade = Grade(8);
+    /// The point where `t` is 1 was.
+    pub const ROUNDED_END: Grade = Grade(16);
+
+    /// From an eye of this width.
+    pub fn of_observer(is_f64: bool) -> Grade {
+        Grade::FROM_SURFACE | if is_f64 { Grade::F64 } else { Grade::ROUNDED_START }
+    }
+
+    /// Whether it has this flag.
+    #[inline(always)]
+    pub fn has(self, flag: Grade) -> bool {
+        self.0 & flag.0 != 0
+    }
+}
+
+impl std::ops::BitOr for Grade {
+    type Output = Grade;
+
+    fn bitor(self, other: Grade) -> Grade {
+        Grade(self.0 | other.0)
+    }
 }
 
 /// What a [`Ray`] leaves out of the ray that was given.
@@ -123,11 +153,26 @@ impl Detail {
 
 /// What is asked of a ray.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Kind {
     /// The hit with the least `t`, and among equals the lowest ids.
     Closest,
     /// Whether there is a hit at all.
     Any,
+    /// How many surfaces it crosses. An edge or a vertex that triangles share counts once, and a graze twice or not
+    /// at all.
+    Count,
+    /// This many of those crossings, by `t` and then by their ids, with misses where there are too few.
+    First(u32),
+    /// All of them, in that order.
+    All,
+}
+
+impl Kind {
+    /// How many elements a ray has in each field's array. For all hits, that is not known ahead.
+    pub fn places(self) -> usize {
+        if let Kind::First(count) = self { count as usize } else { 1 }
+    }
 }
 
 /// Where a ray first meets the scene, or [`Hit::MISS`].
@@ -153,6 +198,26 @@ impl Hit {
     /// Whether the ray hit anything.
     pub const fn is_hit(&self) -> bool {
         self.instance != u32::MAX
+    }
+}
+
+/// Where a hit lies, as the fields of these names have it. `T` is as wide as the rays.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Surface<T = f32> {
+    /// [`Field::Position`](crate::field::Field::Position), or its twin in `f64`.
+    pub position: [T; 3],
+    /// [`Field::Normal`](crate::field::Field::Normal).
+    pub normal: [f32; 3],
+    /// [`Field::Offset`](crate::field::Field::Offset).
+    pub offset: f32,
+}
+
+impl<T: Copy + PartialOrd + From<f32> + Add<Output = T> + Mul<Output = T>> Surface<T> {
+    /// The origin for a ray in this direction. With a `tmin` of 0, that ray cannot hit this surface, and skips no other.
+    pub fn spawn(&self, direction: [T; 3]) -> [T; 3] {
+        let [x, y, z] = [0, 1, 2].map(|axis| T::from(self.normal[axis]) * direction[axis]);
+        let step = if x + y + z < T::from(0.0) { -self.offset } else { self.offset };
+        [0, 1, 2].map(|axis| self.position[axis] + T::from(self.normal[axis] * step))
     }
 }
 

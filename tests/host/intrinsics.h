@@ -1,4 +1,4 @@
-// What the traversal uses of CUDA, for a host compiler.
+// What the tracer's kernels use of CUDA, for a host compiler. A launch is one warp of one lane.
 #pragma once
 #include <algorithm>
 #include <cmath>
@@ -7,6 +7,10 @@
 #define __device__
 #define __forceinline__ inline
 #define __noinline__
+#define __global__
+#define __grid_constant__
+#define __launch_bounds__(...)
+#define __shared__ static thread_local
 
 using std::max;
 using std::min;
@@ -14,6 +18,8 @@ using std::min;
 struct uint4 {
     unsigned x, y, z, w;
 };
+
+constexpr uint4 threadIdx = {}, blockIdx = {}, gridDim = {1, 1, 1, 1};
 
 template <class To, class From> To same_bits(From from) {
     To to;
@@ -27,7 +33,7 @@ inline int __float_as_int(float x) { return __float_as_uint(x); }
 inline float __uint_as_float(unsigned x) { return same_bits<float>(x); }
 inline float __int_as_float(int x) { return same_bits<float>(x); }
 
-inline int __popc(unsigned x) { return __builtin_popcount(x); }
+inline unsigned __popc(unsigned x) { return __builtin_popcount(x); }
 inline float rough_reciprocal(float x) { return 1.0f / x; }
 template <class T> T __ldg(const T* from) { return *from; }
 
@@ -46,3 +52,14 @@ inline unsigned add_weighted_bytes(unsigned sum, unsigned weights, unsigned byte
     if (upper) bytes >>= 16;
     return sum + (weights & 0xffff) * (bytes & 0xff) + (weights >> 16) * (bytes >> 8 & 0xff);
 }
+
+inline int __ffs(unsigned x) { return __builtin_ffs(x); }
+inline float cospif(float x) { return cosf(x * 3.14159265f); }
+inline float sinpif(float x) { return sinf(x * 3.14159265f); }
+
+inline unsigned __ballot_sync(unsigned, bool vote) { return vote; }
+inline bool __any_sync(unsigned, bool vote) { return vote; }
+inline bool __all_sync(unsigned, bool vote) { return vote; }
+template <class T> T __shfl_sync(unsigned, T value, unsigned) { return value; }
+template <class T> T __shfl_up_sync(unsigned, T value, unsigned) { return value; }
+template <class T, class U> T atomicAdd(T* total, U more) { return (*total += more) - more; }

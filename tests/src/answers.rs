@@ -1,11 +1,8 @@
 //! Everything that a back end says about a batch of rays.
 
-use std::ffi::c_void;
+use raykiln_loader::{Field, Hit, Kind, Query, Ray, RaySource, Tracer};
 
-use raykiln_cache_format::parts::MappedBvh;
-use raykiln_kernels::Detail;
-use raykiln_loader::{Bundle, Field, Hit, Query, Ray, RaySource, Tracer};
-use rayon::prelude::*;
+use crate::emulation::Emulated;
 
 /// The results of every kind of query.
 #[derive(Debug)]
@@ -46,6 +43,18 @@ impl Answers {
         Answers { invalid_rays: closest.invalid_rays, ..answers }
     }
 
+    /// Asks the CUDA kernels, compiled for this machine.
+    pub fn of_emulated(kernels: &Emulated, rays: RaySource) -> Answers {
+        let closest = kernels.ask(Kind::Closest, rays, &[Field::Hit, Field::Normal]);
+        let occluded = kernels.ask(Kind::Any, rays, &[Field::Occluded]).get::<u8>(Field::Occluded);
+        Answers {
+            hits: closest.get(Field::Hit),
+            normals: closest.get(Field::Normal),
+            occluded: occluded.into_iter().map(|flag| flag.try_into().unwrap()).collect(),
+            invalid_rays: closest.invalid_rays,
+        }
+    }
+
     /// Panics unless `other` has the same bits.
     pub fn assert_identical(&self, other: &Answers) {
         assert_eq!((self.hits.len(), self.invalid_rays), (other.hits.len(), other.invalid_rays));
@@ -58,45 +67,4 @@ impl Answers {
             assert!(bits(ours) == bits(theirs), "ray {index}: {ours:?} against {theirs:?}");
         }
     }
-}
-
-/// `Bvh` in `cuda/layout.cuh`.
-#[repr(C)]
-struct RawBvh {
-    arrays: [*const c_void; 7],
-    placement_count: u64,
-}
-
-unsafe extern "C" {
-    fn walk_on_host(
-        bvh: &RawBvh,
-        ray: &Ray,
-        detail: &Detail,
-        hit: &mut Hit,
-        normal: &mut [f32; 3],
-        occluded: &mut bool,
-    ) -> bool;
-}
-
-/// Asks the CUDA traversal's source, compiled for this machine.
-pub fn answers_of_device_source(bundle: &Bundle, rays: RaySource) -> Answers {
-    let mapped = MappedBvh::verified(bundle.scene()).unwrap();
-    let bvh = mapped.bvh();
-    let mut answers = Answers::unwritten(rays.count());
-    let is_invalid = |(index, hit, normal, occluded)| {
-        let (ray, detail) = rays.ray(index);
-        let raw = RawBvh {
-            arrays: bvh
-                .arrays()
-                .map(|bytes| if bytes.is_empty() { std::ptr::null() } else { bytes.as_ptr().cast() }),
-            placement_count: bvh.placements.len() as u64,
-        };
-        // SAFETY: the BVH is sound and mapped, and the function writes one of each output.
-        u64::from(!unsafe { walk_on_host(&raw, &ray, &detail, hit, normal, occluded) })
-    };
-    answers.invalid_rays = (0..rays.count(), &mut answers.hits, &mut answers.normals, &mut answers.occluded)
-        .into_par_iter()
-        .map(is_invalid)
-        .sum();
-    answers
 }

@@ -2,10 +2,14 @@
 
 mod answers;
 mod baking;
+mod emulation;
 pub mod mutation;
 pub mod programs;
 pub mod reference;
 pub mod scenes;
+mod table;
 
-pub use answers::{Answers, answers_of_device_source};
+pub use answers::Answers;
 pub use baking::{bake, differing_sections, empty_cache, program};
+pub use emulation::Emulated;
+pub use table::Table;

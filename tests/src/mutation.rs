@@ -14,7 +14,7 @@ use raykiln_loader::{Backend, Bundle, Error, Ray, Tracer};
 
 use crate::reference::Reference;
 use crate::scenes::{aimed_rays, instance, jumble};
-use crate::{Answers, answers_of_device_source, bake};
+use crate::{Answers, Emulated, bake};
 
 /// The bytes of one change: which section, what to do, where, and a word to write.
 pub const CHANGE_BYTES: usize = 8;
@@ -77,7 +77,9 @@ fn use_bundle(bundle: &Bundle, rays: &[Ray]) -> Result<(), Error> {
     let (meshes, plan) =
         (bundle.mesh_triangles().map(drop), plan::sections(bundle.scene()).map(drop).map_err(Error::from));
     let answers = Answers::of(&Tracer::builder().backend(Backend::Cpu).build(bundle)?, rays);
-    answers_of_device_source(bundle, rays.into());
+    if let Ok(kernels) = Emulated::new(bundle) {
+        Answers::of_emulated(&kernels, rays.into());
+    }
     let catalog = bundle.catalog()?;
     for hit in &answers.hits {
         let mesh = catalog.instance(hit.instance).and_then(|instance| catalog.mesh(instance.mesh));

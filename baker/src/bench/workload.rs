@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use glam::DVec3;
-use raykiln_kernels::lens::Lens;
-use raykiln_loader::{Bundle, Error, Projection, Ray, Tracer};
+use glam::{DVec3, Vec3};
+use raykiln_kernels::lens::{Lens, SeenSurface};
+use raykiln_loader::{Bundle, Error, Projection, Ray, Surface, Tracer};
 
 use super::surface::surface_rays;
 use crate::view::framing::{framing_eye, lens, looking_along};
@@ -15,6 +15,8 @@ const TILE: [u32; 2] = [8, 4];
 const FIELD_OF_VIEW: f64 = 35.0;
 /// How far occlusion rays reach, as a part of the scene's diagonal.
 const OCCLUSION_RANGE: f64 = 0.1;
+/// How far a bounce starts from its surface, for the size of the coordinates. Any peer can trace from there.
+const CLEARANCE: f32 = 1.0 / (1 << 17) as f32;
 
 /// From the most coherent to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,7 +86,14 @@ fn bounces(tracer: &Tracer, lens: &Lens, range: f32) -> Result<Vec<Ray>, Error> 
     let seen = Seen::through(lens, tracer, 0..pixels, Measure::Surface)?;
     let lit: Vec<u32> = (0..pixels).filter(|&pixel| seen.hits[pixel as usize].is_hit()).collect();
     let bounce = |(index, &pixel): (usize, &u32)| {
-        lens.ambient_ray(pixel, seen.surface(pixel as usize), (index / lit.len()) as u32, range)
+        let (camera, normal) = (lens.camera_ray(pixel), seen.normals[pixel as usize]);
+        let (eye, way) =
+            (Vec3::from(camera.origin), Vec3::from(camera.direction) * seen.hits[pixel as usize].t);
+        let offset = CLEARANCE * (eye.abs().max_element() + way.abs().max_element());
+        let surface = Surface { position: (eye + way).as_dvec3().into(), normal, offset };
+        SeenSurface::new(surface, camera.direction)
+            .ambient_ray(pixel, (index / lit.len()) as u32, range)
+            .rounded()
     };
     Ok(lit.iter().cycle().take(pixels as usize).enumerate().map(bounce).collect())
 }

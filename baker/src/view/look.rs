@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use raykiln_kernels::lens::{Lens, SeenSurface};
 use raykiln_kernels::source::{Ambience, Pixels};
-use raykiln_loader::{Error, Field, Hit, Query, RaySource, Tracer};
+use raykiln_loader::{Error, Field, Hit, Query, RaySource, Surface, Tracer};
 use rayon::prelude::*;
 
 /// What to find out about each pixel, besides its hit and normal.
@@ -44,13 +44,26 @@ impl Seen {
         };
         let mut query = Query::closest(RaySource::Camera(pixels)).field(Field::Hit, &mut seen.hits);
         query = query.normals(&mut seen.normals);
-        if measure == Measure::Steps {
-            query = query.field(Field::Steps, &mut seen.counts);
+        let (mut positions, mut offsets) = (Vec::new(), Vec::new());
+        match measure {
+            Measure::Surface => {}
+            Measure::Steps => query = query.field(Field::Steps, &mut seen.counts),
+            Measure::Occlusion { .. } => {
+                (positions, offsets) = (vec![[0.0; 3]; count], vec![0.0; count]);
+                query = query.field(Field::Position64, &mut positions).field(Field::Offset, &mut offsets);
+            }
         }
         tracer.trace(query)?;
 
         if let Measure::Occlusion { samples, range } = measure {
-            let surfaces = Vec::from_iter((0..count).map(|pixel| seen.surface(pixel)));
+            let surface = |pixel: usize| {
+                let (position, normal, offset) = (positions[pixel], seen.normals[pixel], offsets[pixel]);
+                SeenSurface::new(
+                    Surface { position, normal, offset },
+                    lens.camera_ray(run.start + pixel as u32).direction,
+                )
+            };
+            let surfaces: Vec<_> = (0..count).into_par_iter().map(surface).collect();
             let ambience = Ambience { seen: &surfaces, samples, range };
             let mut occluded = vec![false; count * samples as usize];
             tracer.trace(Query::any(RaySource::Ambient(pixels, &ambience), &mut occluded))?;
@@ -58,10 +71,5 @@ impl Seen {
             seen.counts = occluded.par_chunks(samples as usize).map(total).collect();
         }
         Ok(seen)
-    }
-
-    /// What ambient rays leave.
-    pub fn surface(&self, pixel: usize) -> SeenSurface {
-        SeenSurface { normal: self.normals[pixel], t: self.hits[pixel].t }
     }
 }

@@ -131,6 +131,8 @@ fn parameter(record: &ParameterRecord) -> Option<Parameter> {
         (b'u', 1 | 2 | 4 | 8, 1..=4) => Number::Unsigned,
         (b'b', 1, 1) => Number::Bool,
         (b'V', 1.., 1) => Number::Opaque,
+        (b'F', 8, 1) if role == 0 => Number::Filter,
+        (b'F', 8, 1) => Number::Opaque,
         _ => return None,
     };
     let role = *[Role::Value, Role::Input, Role::Output].get(role)?;

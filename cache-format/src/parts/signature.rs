@@ -66,6 +66,8 @@ pub enum Number {
     Bool = b'b',
     /// A type of the program's own, which counts as one number of its whole size.
     Opaque = b'V',
+    /// A `raykiln::Filter`.
+    Filter = b'F',
 }
 
 impl Element {
@@ -98,6 +100,7 @@ impl fmt::Display for Element {
             Number::Unsigned => write!(f, "uint{bits}"),
             Number::Bool => write!(f, "bool"),
             Number::Opaque => write!(f, "struct of {} bytes", self.number_bytes),
+            Number::Filter => write!(f, "filter"),
         }?;
         if self.lanes > 1 { write!(f, "x{}", self.lanes) } else { Ok(()) }
     }

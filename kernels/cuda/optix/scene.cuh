@@ -19,6 +19,8 @@ enum Word : u32 {
 // OptiX rounds a ray on its way into an instance. That matters for a hit this many times nearer than zero is.
 constexpr float MAX_ORIGIN_RATIO = 1024.0f;
 
+enum class Kind { Closest, Any };
+
 struct Scene {
     u64 root;
     const Placement* placements;
@@ -35,7 +37,6 @@ struct Scene {
         const HitRecord* record;
 
         DEVICE Hit hit() const { return where; }
-        DEVICE Vec3 normal() const { return where.is_hit() ? scene_normal(triangle()) : splat(0.0f); }
 
         DEVICE PlacedTriangle triangle() const {
             uint3 corners = record->indices[where.triangle];

@@ -15,7 +15,10 @@ struct Launch {
 };
 
 static_assert(sizeof(Launch) == 2304 && sizeof(Ray) == 32 && sizeof(Hit) == 20 && sizeof(SurfaceHit) == 32);
-static_assert(sizeof(Triangle) == 36 && sizeof(GltfIds) == 20);
+static_assert(sizeof(Triangle) == 36 && sizeof(GltfIds) == 20 && sizeof(Surface) == 28);
+
+// The most hits that `raykiln_tree_next_hits` gives.
+constexpr unsigned ROUND = 8;
 
 } // namespace raykiln::detail
 
@@ -28,17 +31,25 @@ __device__ unsigned raykiln_occluded(raykiln::Ray);
 __device__ float3 raykiln_normal(raykiln::SurfaceHit);
 __device__ raykiln::Triangle raykiln_vertices(raykiln::SurfaceHit);
 __device__ raykiln::GltfIds raykiln_gltf_ids(unsigned instance, unsigned triangle);
+__device__ raykiln::Surface raykiln_surface(raykiln::Ray, raykiln::SurfaceHit);
+// These walk raykiln's own tree on both back ends.
+__device__ raykiln::SurfaceHit raykiln_tree_closest_hit(raykiln::Ray, raykiln::Filter);
+__device__ unsigned raykiln_tree_occluded(raykiln::Ray, raykiln::Filter);
+__device__ unsigned raykiln_tree_next_hits(raykiln::Ray, raykiln::Filter, raykiln::SurfaceHit last,
+                                           raykiln::SurfaceHit* hits);
 }
 
 namespace raykiln::detail {
 
-// `lanes` numbers of `bytes` each. The kind is numpy's letter for them, or V for any other type.
+// `lanes` numbers of `bytes` each. The kind is numpy's letter for them, F for a filter, or V for any other
+// type.
 struct Element {
     unsigned kind, bytes, lanes;
 };
 
 template <class T> constexpr Element element = {'V', sizeof(T), 1};
 template <> constexpr Element element<void> = {'u', 1, 1};
+template <> constexpr Element element<Filter> = {'F', sizeof(Filter), 1};
 template <> constexpr Element element<bool> = {'b', 1, 1};
 template <> constexpr Element element<char> = {'i', 1, 1};
 template <> constexpr Element element<long> = {'i', sizeof(long), 1};

@@ -112,6 +112,11 @@ impl Probe for VectorRay {
     }
 
     #[inline(always)]
+    fn is_mirrored(&self) -> bool {
+        cast::<_, [u32; 4]>(self.axes)[2] != 2
+    }
+
+    #[inline(always)]
     fn boxes_hit(&self, node: &Node, reach: [f32; 2]) -> BoxHits {
         let [origin, steps, planes @ ..] = *cast_ref::<_, [__m128i; 5]>(node);
         // SAFETY: `self` proves that the processor has AVX2 and FMA.
@@ -176,7 +181,10 @@ impl Probe for VectorRay {
                 _mm256_fmadd_ps(least, near_miss, greatest),
             );
             let are_far = _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_GT_OQ>(outside, _mm256_setzero_ps()));
+            let sizes = _mm_max_ps(_mm_andnot_ps(_mm_set1_ps(-0.0), x), _mm_andnot_ps(_mm_set1_ps(-0.0), y));
+            let sizes = _mm_max_ps(sizes, _mm_movehl_ps(sizes, sizes));
             ProjectedPair {
+                width: _mm_cvtss_f32(_mm_max_ps(sizes, _mm_permute_ps::<1>(sizes))),
                 depths: cast(z),
                 areas: cast(areas),
                 is_near: [are_far & 1 == 0, are_far & 0x10 == 0],

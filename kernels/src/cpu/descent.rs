@@ -3,10 +3,10 @@
 use raykiln_cache_format::parts::tree::{Node, WIDTH};
 
 use super::box_test::with_slack;
+use super::collectors::Collector;
 use super::probe::Probe;
 use super::stack::{Child, LEAF, Stack, push_in_order, take_slot};
 use super::walk::Walk;
-use crate::Kind;
 
 /// How many rays make a packet.
 pub const PACKET_RAYS: usize = size_of::<Lanes>();
@@ -57,7 +57,7 @@ impl<'a, P: Probe> Descent<'a, P> {
 
     /// Descends to the next leaf, and gives it with the rays that may meet it.
     #[inline(always)]
-    pub fn next(&mut self, walks: &[Walk; PACKET_RAYS], kind: Kind) -> Option<(usize, Lanes)> {
+    pub fn next(&mut self, walks: &[Walk<impl Collector>; PACKET_RAYS]) -> Option<(usize, Lanes)> {
         let (mut reaches, mut ends) = ([[0.0; 2]; PACKET_RAYS], [0.0; PACKET_RAYS]);
         for lane in 0..PACKET_RAYS {
             reaches[lane] = self.probes[lane].reach(walks[lane].range());
@@ -65,7 +65,7 @@ impl<'a, P: Probe> Descent<'a, P> {
         }
         loop {
             let child = self.stack.pop()?;
-            let is_over = |lane: usize| (child.entry > ends[lane]) | walks[lane].is_satisfied(kind);
+            let is_over = |lane: usize| (child.entry > ends[lane]) | walks[lane].is_satisfied();
             let lanes = child.rays & !Lanes::from_le_bytes(std::array::from_fn(|lane| is_over(lane).into()));
             if lanes != 0 && child.index & LEAF != 0 {
                 return Some(((child.index & !LEAF) as usize, lanes));

@@ -8,7 +8,7 @@ use glam::{DVec2, DVec3, Vec3};
 
 use super::placed::PlacedTriangle;
 use super::triangle_test::{AREAS, Crossing};
-use crate::vec3::{self, add, cross, dot, scale, sub, two_to};
+use crate::vec3::{self, cross, dot, sub, two_to};
 use crate::{Detail, Grade, Ray};
 
 /// A ray that nears the plane by less than this part of the terms that add up to that is parallel to it.
@@ -35,30 +35,30 @@ const SURELY_OFF: f32 = two_to(-15);
 /// Within this part of its leeway from the origin, the sign of a plane's `t` may be only rounding.
 const NEAR_ORIGIN: f32 = two_to(-24);
 
-fn wide(vector: [f32; 3]) -> DVec3 {
+pub fn wide(vector: [f32; 3]) -> DVec3 {
     Vec3::from(vector).as_dvec3()
 }
 
-fn max_magnitude(vector: DVec3) -> f64 {
+pub fn max_magnitude(vector: DVec3) -> f64 {
     vector.abs().max_element()
 }
 
 /// A ray and a triangle in a GAS's space, with the first corner at zero. A `DVec2` weights the other two.
-struct Meeting {
+pub struct Meeting {
     origin: DVec3,
     direction: DVec3,
-    second: DVec3,
-    third: DVec3,
-    normal: DVec3,
+    pub second: DVec3,
+    pub third: DVec3,
+    pub normal: DVec3,
     /// Of the origin above the plane, times the normal's length.
     height: f64,
     /// Where the ray meets the plane.
     t: f64,
-    weights: DVec2,
+    pub weights: DVec2,
 }
 
 impl Meeting {
-    fn new(ray: &Ray, detail: &Detail, triangle: &PlacedTriangle) -> Meeting {
+    pub fn new(ray: &Ray, detail: &Detail, triangle: &PlacedTriangle) -> Meeting {
         let to_object =
             |vector: DVec3| DVec3::from(triangle.placement.to_object.map(|row| wide(row).dot(vector)));
         let offset = (wide(ray.origin) - wide(triangle.placement.translation))
@@ -77,7 +77,7 @@ impl Meeting {
         Meeting { origin, direction, second, third, normal, height, t: height * rate, weights }
     }
 
-    fn is_inside(&self) -> bool {
+    pub fn is_inside(&self) -> bool {
         self.weights.x >= 0.0 && self.weights.y >= 0.0 && self.weights.x + self.weights.y <= 1.0
     }
 
@@ -87,7 +87,7 @@ impl Meeting {
     }
 
     /// The point of the border that the ray passes nearest.
-    fn nearest_on_border(&self) -> DVec2 {
+    pub fn nearest_on_border(&self) -> DVec2 {
         let (mut nearest, mut least) = (DVec2::ZERO, f64::INFINITY);
         for (from, to) in [(DVec2::ZERO, DVec2::X), (DVec2::X, DVec2::Y), (DVec2::Y, DVec2::ZERO)] {
             let start = self.towards(from).cross(self.direction);
@@ -106,7 +106,7 @@ fn crossing(t: f64, point: DVec2) -> Crossing {
     Crossing { t: t as f32 + 0.0, second_weight: point.x as f32, third_weight: point.y as f32 }
 }
 
-fn size_of(triangle: &PlacedTriangle) -> f32 {
+pub fn size_of(triangle: &PlacedTriangle) -> f32 {
     let [a, b, c] = triangle.corners.map(Vec3::from);
     (b - a).abs().max((c - a).abs()).max_element()
 }
@@ -116,15 +116,28 @@ fn margin_of(triangle: &PlacedTriangle) -> f64 {
     f64::from(a.max(b).max(c).max_element().min(MAX_SIZES * size_of(triangle)) * MARGIN)
 }
 
-/// Whether the eye lies on the triangle's plane, as far as either is known.
-fn stands_on(ray: &Ray, grade: Grade, triangle: &PlacedTriangle, meeting: &Meeting) -> bool {
-    let (rows, own, eye) = (triangle.placement.to_object.map(wide), meeting.normal, wide(ray.origin));
-    let normal = rows[0] * own.x + rows[1] * own.y + rows[2] * own.z;
+pub fn normal_to_scene(triangle: &PlacedTriangle, own: DVec3) -> DVec3 {
+    let rows = triangle.placement.to_object.map(wide);
+    rows[0] * own.x + rows[1] * own.y + rows[2] * own.z
+}
+
+/// Whether an eye at this height lies on the triangle's plane, as far as either is known. `own` is its normal.
+fn stands_on(eye: DVec3, is_rounded: bool, height: f64, triangle: &PlacedTriangle, own: DVec3) -> bool {
+    let normal = normal_to_scene(triangle, own);
     // What turns a length in each space into a height.
     let (in_scene, in_gas) = (max_magnitude(normal), max_magnitude(own));
     let slop = FOOTING * (max_magnitude(eye) * in_scene + f64::from(size_of(triangle)) * in_gas);
-    let step = if grade == Grade::F32Observer { F32_FOOTING * normal.abs().dot(eye.abs()) } else { 0.0 };
-    meeting.height.abs() <= slop.min(MAX_FOOTING * in_scene) + step + 2.0 * margin_of(triangle) * in_gas
+    let step = if is_rounded { F32_FOOTING * normal.abs().dot(eye.abs()) } else { 0.0 };
+    height.abs() <= slop.min(MAX_FOOTING * in_scene) + step + 2.0 * margin_of(triangle) * in_gas
+}
+
+/// Whether an end of the ray that may lie on a surface lies on this one.
+fn is_underfoot(ray: &Ray, grade: Grade, triangle: &PlacedTriangle, meeting: &Meeting) -> bool {
+    let (start, &Meeting { normal: own, height, direction, .. }) = (wide(ray.origin), meeting);
+    let stands = |eye, rounded, height| stands_on(eye, grade.has(rounded), height, triangle, own);
+    (grade.has(Grade::FROM_SURFACE) && stands(start, Grade::ROUNDED_START, height))
+        || (grade.has(Grade::TO_SURFACE)
+            && stands(start + wide(ray.direction), Grade::ROUNDED_END, height + own.dot(direction)))
 }
 
 /// A [blurred](super::triangle_test::Verdict::Blurred) crossing of an `f32` ray, with the `t` of the triangle's plane.
@@ -136,9 +149,9 @@ pub fn sharpened(
     rough: Crossing,
     leeway: f32,
 ) -> Option<Crossing> {
-    let ([first, second, third], rows) = (triangle.corners.map(wide), triangle.placement.to_object.map(wide));
+    let [first, second, third] = triangle.corners.map(wide);
     let own = (second - first).cross(third - first);
-    let normal = rows[0] * own.x + rows[1] * own.y + rows[2] * own.z;
+    let normal = normal_to_scene(triangle, own);
     let offset = wide(ray.origin) - wide(triangle.placement.translation) - wide(triangle.remainder);
     let [height, rate] =
         [own.dot(first) - normal.dot(offset), normal.dot(wide(ray.direction))].map(|x| x as f32);
@@ -148,14 +161,17 @@ pub fn sharpened(
         .then_some(Crossing { t, ..rough })
 }
 
-/// Whether the eye is too far from the triangle's plane to stand on it. That spares most hits the exact test.
-pub fn is_clear_of(eye: [f32; 3], triangle: &PlacedTriangle) -> bool {
+/// Whether the ray's ends are too far from the triangle's plane to stand on it. That spares most hits the exact test.
+pub fn is_clear_of(ray: &Ray, grade: Grade, triangle: &PlacedTriangle) -> bool {
     let ([a, b, c], rows, greatest) = (triangle.corners, triangle.placement.to_object, vec3::max_magnitude);
-    let origin = rows.map(|row| dot(row, sub(eye, triangle.placement.translation)));
+    let way = if grade.has(Grade::TO_SURFACE) { ray.direction } else { [0.0; 3] };
+    let origin = rows.map(|row| dot(row, sub(ray.origin, triangle.placement.translation)));
     let own = cross(sub(b, a), sub(c, a));
-    let normal = add(add(scale(rows[0], own[0]), scale(rows[1], own[1])), scale(rows[2], own[2]));
-    let in_gas = greatest(origin) + greatest(a) + size_of(triangle);
-    dot(own, sub(origin, a)).abs() > SURELY_OFF * (greatest(eye) * greatest(normal) + in_gas * greatest(own))
+    let (normal, height) = (triangle.normal_to_scene(own), dot(own, sub(origin, a)));
+    let (in_scene, in_gas) =
+        (greatest(ray.origin) + greatest(way), greatest(origin) + greatest(a) + size_of(triangle));
+    height.abs().min((height + dot(normal, way)).abs())
+        > SURELY_OFF * (in_scene * greatest(normal) + in_gas * greatest(own))
 }
 
 /// Where the ray crosses the widened triangle, unless it meets the plane before `tmin`.
@@ -169,7 +185,7 @@ pub fn exact_crossing(
 ) -> Option<Crossing> {
     let meeting = Meeting::new(ray, detail, triangle);
     let is_ahead = meeting.t as f32 >= ray.tmin && meeting.t.is_finite();
-    if !is_ahead || (detail.grade >= Grade::Observer && stands_on(ray, detail.grade, triangle, &meeting)) {
+    if !is_ahead || is_underfoot(ray, detail.grade, triangle, &meeting) {
         return None;
     }
     if meeting.is_inside() {
@@ -182,4 +198,16 @@ pub fn exact_crossing(
     let is_near = max_magnitude(to - direction * passing) <= margin && (meeting.t - passing).abs() <= leeway;
     // Never before the ray passes the triangle, where its box could hide it, or it a neighbour that is really hit.
     (is_near || was_inside).then(|| crossing(meeting.t.max(passing).min(passing + leeway), nearest))
+}
+
+/// Where a ray crosses a triangle that it is known to [pierce](super::piercing), however nearly parallel they are.
+pub fn pierced_crossing(ray: &Ray, detail: &Detail, triangle: &PlacedTriangle) -> Crossing {
+    let meeting = Meeting::new(ray, detail, triangle);
+    if meeting.is_inside() {
+        return crossing(meeting.t, meeting.weights);
+    }
+    let (nearest, direction) = (meeting.nearest_on_border(), meeting.direction);
+    let passing = meeting.towards(nearest).dot(direction) / direction.length_squared();
+    let leeway = margin_of(triangle) / max_magnitude(direction);
+    crossing(meeting.t.max(passing - leeway).min(passing + leeway), nearest)
 }

@@ -20,7 +20,7 @@ pub struct LocalRay {
     /// The direction's main component.
     pub speed: f32,
     /// The axes, after the main one has been swapped with z.
-    axes: [usize; 3],
+    pub axes: [usize; 3],
 }
 
 /// The axis that a ray moves fastest along.

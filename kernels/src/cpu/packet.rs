@@ -7,12 +7,13 @@ use std::ops::Range;
 
 use raykiln_cache_format::parts::tree::Bvh;
 
+use super::collectors::Collector;
 use super::descent::{Descent, EVERY_RAY, PACKET_RAYS, each};
 use super::placed::PlacedGas;
 use super::probe::Instructions;
-use super::walk::Walk;
+use super::walk::{Scene, Walk};
 use crate::vec3::{dot, sub};
-use crate::{Detail, Kind, Ray};
+use crate::{Detail, Ray};
 
 /// The least squared cosine between the directions of a packet's rays.
 const LEAST_ALIGNMENT: f32 = 0.999;
@@ -23,14 +24,6 @@ const MAX_SPREAD: f32 = 2.0;
 
 /// With fewer rays than this at the mean node, a packet is slower than lone rays.
 const LEAST_COMPANY: u32 = 3;
-
-/// What a packet's rays found.
-pub struct Packet<'a> {
-    /// For each ray. Their steps are not counted.
-    pub walks: [Walk<'a>; PACKET_RAYS],
-    /// Whether they took such different ways that they would have been faster alone.
-    pub has_scattered: bool,
-}
 
 /// Whether the rays are valid, and likely to meet the same nodes.
 #[inline(always)]
@@ -49,18 +42,23 @@ fn are_coherent(bvh: &Bvh, rays: &[Ray; PACKET_RAYS]) -> bool {
     true
 }
 
-/// `None` where the rays are better traced one by one.
+/// Returns whether the rays took such different ways that they would have been faster alone. `None` where they are
+/// better traced one by one, and have not been traced.
 #[inline(always)]
-pub fn run<'a>(
-    bvh: &'a Bvh<'a>,
-    (rays, details): (&'a [Ray; PACKET_RAYS], &'a [Detail; PACKET_RAYS]),
-    kind: Kind,
+pub fn run(
+    scene: &Scene,
+    (rays, details): (&[Ray; PACKET_RAYS], &[Detail; PACKET_RAYS]),
+    collectors: &mut [impl Collector; PACKET_RAYS],
     instructions: impl Instructions,
-) -> Option<Packet<'a>> {
+) -> Option<bool> {
+    let (bvh, mut lanes) = (&scene.bvh, 0..);
     if !are_coherent(bvh, rays) {
         return None;
     }
-    let mut walks = std::array::from_fn(|lane| Walk::new(bvh, &rays[lane], &details[lane]));
+    let mut walks = collectors.each_mut().map(|collector| {
+        let lane = lanes.next().unwrap_or_default();
+        Walk::new(scene, &rays[lane], &details[lane], collector)
+    });
     let any_probe = instructions.probe(rays[0].origin, rays[0].direction);
     let (mut placements, mut pairs) = (Descent::new(bvh.ias, any_probe), Descent::new(bvh.nodes, any_probe));
     if bvh.placements.len() == 1 {
@@ -73,15 +71,15 @@ pub fn run<'a>(
             |lane| instructions.probe(rays[lane].origin, rays[lane].direction),
         );
     }
-    while let Some((placement, lanes)) = placements.next(&walks, kind) {
-        let gas = PlacedGas::new(bvh, placement);
+    while let Some((placement, lanes)) = placements.next(&walks) {
+        let Some(gas) = PlacedGas::new(bvh, scene.sieve, placement) else { continue };
         pairs.start(
             gas.placement.root,
             lanes,
             #[inline(always)]
             |lane| gas.probe(&rays[lane], &details[lane], instructions),
         );
-        while let Some((leaf, lanes)) = pairs.next(&walks, kind) {
+        while let Some((leaf, lanes)) = pairs.next(&walks) {
             let pair = gas.pair(leaf);
             for lane in each(lanes) {
                 walks[lane].test_pair(&pair, &pairs.probes[lane], instructions);
@@ -89,5 +87,5 @@ pub fn run<'a>(
         }
     }
     let [nodes, company] = [0, 1].map(|which| placements.visits[which] + pairs.visits[which]);
-    Some(Packet { walks, has_scattered: company < LEAST_COMPANY * nodes })
+    Some(company < LEAST_COMPANY * nodes)
 }

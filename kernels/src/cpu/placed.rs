@@ -3,6 +3,7 @@
 use raykiln_cache_format::parts::tree::{Bvh, Pair, Placement, Vertex, pair_triangle};
 
 use super::probe::Instructions;
+use crate::sieve::{Face, SIFT_GAS, SKIP_GAS, Sieve};
 use crate::vec3::{Vec3, add, cross, dot, normalized, rescaled, scale, sub};
 use crate::{Detail, Ray};
 
@@ -10,6 +11,8 @@ pub struct PlacedGas<'a> {
     index: usize,
     pub placement: &'a Placement,
     remainder: Vec3,
+    /// `None` where it keeps all of this GAS.
+    sieve: Option<&'a Sieve>,
     pub pairs: &'a [Pair],
     vertices: &'a [Vertex],
 }
@@ -17,6 +20,7 @@ pub struct PlacedGas<'a> {
 pub struct PlacedPair<'a> {
     pub corners: [&'a Vertex; 4],
     pub has_second: bool,
+    pub sieve: Option<&'a Sieve>,
     pub instance: u32,
     pub placement: usize,
     /// Among all of the BVH's pairs.
@@ -24,25 +28,26 @@ pub struct PlacedPair<'a> {
 }
 
 impl<'a> PlacedGas<'a> {
+    /// `None` where the sieve keeps nothing of it.
     #[inline(always)]
-    pub fn new(bvh: &Bvh<'a>, index: usize) -> Self {
+    pub fn new(bvh: &Bvh<'a>, sieve: Option<&'a Sieve>, index: usize) -> Option<Self> {
         let placement = &bvh.placements[index];
-        let pairs = &bvh.pairs[placement.first_pair as usize..];
-        PlacedGas {
+        let rule = sieve.map_or(0, |sieve| sieve.rule_of(placement.instance));
+        (rule & SKIP_GAS == 0).then_some(PlacedGas {
             index,
             placement,
             remainder: remainder_of(bvh, index),
-            pairs,
+            sieve: sieve.filter(|_| rule & SIFT_GAS != 0),
+            pairs: &bvh.pairs[placement.first_pair as usize..],
             vertices: &bvh.vertices[placement.first_vertex as usize..],
-        }
+        })
     }
 
     /// The ray in the GAS's space.
     #[inline(always)]
     pub fn probe<I: Instructions>(&self, ray: &Ray, detail: &Detail, instructions: I) -> I::Probe {
-        let Placement { to_object, translation, .. } = self.placement;
-        let offset = add(sub(ray.origin, *translation), sub(detail.origin, self.remainder));
-        instructions.probe(transform(to_object, offset), transform(to_object, ray.direction))
+        let (origin, direction) = to_object(self.placement, self.remainder, ray, detail);
+        instructions.probe(origin, direction)
     }
 
     #[inline(always)]
@@ -53,6 +58,7 @@ impl<'a> PlacedGas<'a> {
         PlacedPair {
             corners,
             has_second: c != d,
+            sieve: self.sieve,
             instance: self.placement.instance.wrapping_add(corners[0].member),
             placement: self.index,
             index: self.placement.first_pair as usize + leaf,
@@ -82,10 +88,27 @@ impl<'a> PlacedTriangle<'a> {
     /// The inverse transpose keeps a mirrored instance right side out, as glTF asks.
     #[inline(always)]
     pub fn scene_normal(&self) -> Vec3 {
-        let ([a, b, c], rows) = (self.corners, self.placement.to_object);
-        let n = rescaled(cross(rescaled(sub(b, a)), rescaled(sub(c, a))));
-        normalized(add(add(scale(rows[0], n[0]), scale(rows[1], n[1])), scale(rows[2], n[2])))
+        let [a, b, c] = self.corners;
+        normalized(self.normal_to_scene(rescaled(cross(rescaled(sub(b, a)), rescaled(sub(c, a))))))
     }
+
+    #[inline(always)]
+    pub fn normal_to_scene(&self, [x, y, z]: Vec3) -> Vec3 {
+        let rows = self.placement.to_object;
+        add(add(scale(rows[0], x), scale(rows[1], y)), scale(rows[2], z))
+    }
+
+    /// The face that a ray in this direction of the scene meets.
+    pub fn face_towards(&self, direction: Vec3) -> Face {
+        Face::front_if(dot(self.scene_normal(), direction) < 0.0)
+    }
+}
+
+/// The origin and direction of a ray in a GAS's space.
+#[inline(always)]
+pub fn to_object(placement: &Placement, remainder: Vec3, ray: &Ray, detail: &Detail) -> (Vec3, Vec3) {
+    let offset = add(sub(ray.origin, placement.translation), sub(detail.origin, remainder));
+    (transform(&placement.to_object, offset), transform(&placement.to_object, ray.direction))
 }
 
 #[inline(always)]

@@ -5,6 +5,7 @@ use raykiln_cache_format::parts::tree::{Node, Vertex};
 use super::box_test::{BoxHits, boxes_hit};
 use super::local_ray::LocalRay;
 use super::triangle_test::ProjectedPair;
+use crate::sieve::Face;
 use crate::vec3::Vec3;
 
 /// An instruction set. All give the same hits.
@@ -22,6 +23,15 @@ pub trait Instructions: Copy {
 pub trait Probe: Copy {
     /// The direction's main component.
     fn speed(&self) -> f32;
+
+    /// Whether its main axis is swapped with z, which turns the projection over.
+    fn is_mirrored(&self) -> bool;
+
+    /// The face that it meets of a triangle whose projection has this signed area.
+    #[inline(always)]
+    fn face(&self, area: f32) -> Face {
+        Face::front_if((area < 0.0) ^ (self.speed() < 0.0) ^ self.is_mirrored())
+    }
 
     /// An instance's scale may have made the direction overflow or vanish.
     #[inline(always)]
@@ -57,6 +67,11 @@ impl Probe for LocalRay {
     #[inline(always)]
     fn speed(&self) -> f32 {
         self.speed
+    }
+
+    #[inline(always)]
+    fn is_mirrored(&self) -> bool {
+        self.axes[2] != 2
     }
 
     #[inline(always)]

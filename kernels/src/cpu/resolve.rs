@@ -1,77 +1,62 @@
-//! From a finished walk to the fields that are wanted of it. The twin of `resolve` in `cuda/batch.cuh`.
+//! From a hit to the fields that are wanted of it. The twin of `resolve` in `cuda/batch.cuh`.
 
-use bytemuck::{NoUninit, bytes_of};
+use super::collectors::Found;
+use super::columns::Columns;
+use super::surface::{Spot, spot_of};
+use super::walk::Scene;
+use crate::field::{Field, FieldSet};
+use crate::source::RaySource;
+use crate::{Grade, Hit};
 
-use super::walk::Walk;
-use crate::field::{Field, PerField};
-
-/// The bytes of each wanted field's array, in host memory.
-#[derive(Default)]
-pub struct Columns<'a> {
-    arrays: PerField<&'a mut [u8]>,
-    /// A bit for each field.
-    wanted: u32,
+/// Stores at `place` the fields of a hit of the source's ray with this index.
+#[inline(always)]
+pub fn resolve(scene: &Scene, ray: (&RaySource, usize), found: &Found, columns: &mut Columns, place: usize) {
+    let hit = found.hit(&scene.bvh);
+    columns.store(Field::Hit, place, hit);
+    if columns.wanted() != FieldSet::default().with(Field::Hit) {
+        resolve_apart(scene, ray, (found, hit), columns, place);
+    }
 }
 
-impl<'a> Columns<'a> {
-    /// Sends `field` to `array`.
-    pub fn insert(&mut self, field: Field, array: &'a mut [u8]) {
-        self.arrays[field as usize] = array;
-        self.wanted |= 1 << field as u32;
+fn resolve_apart(
+    scene: &Scene,
+    (source, index): (&RaySource, usize),
+    (found, hit): (&Found, Hit),
+    columns: &mut Columns,
+    place: usize,
+) {
+    let wanted = columns.wanted();
+    columns.store(Field::T, place, hit.t);
+    columns.store(Field::U, place, hit.u);
+    columns.store(Field::V, place, hit.v);
+    columns.store(Field::Instance, place, hit.instance);
+    columns.store(Field::Triangle, place, hit.triangle);
+    if wanted.has(Field::Normal) {
+        columns.store(
+            Field::Normal,
+            place,
+            found.triangle(&scene.bvh).map_or([0.0; 3], |it| it.scene_normal()),
+        );
     }
-
-    /// Whether `field` has an array.
-    #[inline]
-    pub fn wants(&self, field: Field) -> bool {
-        self.wanted >> field as u32 & 1 != 0
+    if !wanted.reaches(Field::Body) {
+        return;
     }
-
-    /// Each wanted field, with its array.
-    pub fn each(&mut self) -> impl Iterator<Item = (Field, &mut &'a mut [u8])> {
-        let wanted = self.wanted;
-        Field::ALL
-            .iter()
-            .copied()
-            .zip(&mut self.arrays)
-            .filter(move |&(field, _)| wanted >> field as u32 & 1 != 0)
+    columns.store(Field::Body, place, if hit.is_hit() { 0 } else { u32::MAX });
+    columns.store(Field::Ray, place, index as u64);
+    if let Some(ids) = scene.ids.map(|ids| ids.of_hit(hit.instance, hit.triangle)) {
+        columns.store(Field::Node, place, ids.node);
+        columns.store(Field::Mesh, place, ids.mesh);
+        columns.store(Field::Primitive, place, ids.primitive);
+        columns.store(Field::PrimitiveTriangle, place, ids.primitive_triangle);
+        columns.store(Field::Material, place, ids.material);
     }
-
-    /// Takes the places of the first `count` rays from each array.
-    ///
-    /// # Panics
-    /// If one is shorter.
-    pub fn split_off(&mut self, count: usize) -> Columns<'a> {
-        let mut front = Columns::default();
-        for (field, array) in self.each() {
-            front.insert(field, array.split_off_mut(..count * field.bytes()).expect("each ray has a place"));
-        }
-        front
-    }
-
-    #[inline(always)]
-    fn store<T: NoUninit>(&mut self, field: Field, index: usize, value: impl FnOnce() -> T) {
-        if self.wants(field) {
-            self.arrays[field as usize][index * size_of::<T>()..][..size_of::<T>()]
-                .copy_from_slice(bytes_of(&value()));
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn resolve(&mut self, index: usize, walk: &Walk) {
-        if self.wants(Field::Occluded) {
-            return self.store(Field::Occluded, index, || walk.has_hit());
-        }
-        let hit = walk.hit();
-        self.store(Field::Hit, index, || hit);
-        if self.wanted == 1 << Field::Hit as u32 {
-            return;
-        }
-        self.store(Field::T, index, || hit.t);
-        self.store(Field::U, index, || hit.u);
-        self.store(Field::V, index, || hit.v);
-        self.store(Field::Instance, index, || hit.instance);
-        self.store(Field::Triangle, index, || hit.triangle);
-        self.store(Field::Normal, index, || walk.normal());
-        self.store(Field::Steps, index, || walk.steps());
+    if [Field::Position, Field::Position64, Field::Offset].iter().any(|&field| wanted.has(field)) {
+        let (ray, detail) = source.ray(index);
+        let is_rounded = !detail.grade.has(Grade::F64) || wanted.has(Field::Position);
+        let spot =
+            found.triangle(&scene.bvh).map_or(Spot::NONE, |it| spot_of(&ray, &detail, &it, is_rounded));
+        columns.store(Field::Position, place, spot.position.as_vec3());
+        columns.store(Field::Position64, place, spot.position);
+        columns.store(Field::Offset, place, spot.offset);
     }
 }

@@ -26,6 +26,9 @@ const MAX_DEPTH_RATIO: f32 = 64.0;
 /// is as long along the ray as it looks wide.
 const DEPTH_ERROR: f32 = two_to(-21);
 
+/// A corner is projected to within three roundings of its distance and of where it lands, and this is four.
+const PROJECTION_ERROR: f32 = two_to(-22);
+
 /// Twice the signed area between the ray and the edge from `p` to `q`.
 #[inline(always)]
 fn edge_function(p: Vec3, q: Vec3) -> f32 {
@@ -60,6 +63,8 @@ pub enum Verdict {
 
 /// A pair of triangles in the space where the ray is the z axis.
 pub struct ProjectedPair {
+    /// The greatest x or y of a corner.
+    pub width: f32,
     /// Each corner's z.
     pub depths: [f32; 4],
     /// Each triangle's three edge functions.
@@ -77,17 +82,45 @@ impl ProjectedPair {
             [-shared, edge_function(b, d), edge_function(d, c)],
         ];
         ProjectedPair {
+            width: corners.iter().fold(0.0, |width, &[x, y, _]| x.abs().max(y.abs()).max(width)),
             depths: corners.map(|corner| corner[2]),
             areas: areas.map(|[x, y, z]| [x, y, z, 0.0]),
             is_near: areas.map(|areas| !is_far_outside(areas)),
         }
     }
 
+    /// The most that an edge function differs from the one of the ray itself, with no rounding. Infinite where that is
+    /// not known.
+    #[inline(always)]
+    pub fn edge_error(&self) -> f32 {
+        let shift =
+            PROJECTION_ERROR * (self.width + self.depths.iter().fold(0.0, |depth, z| z.abs().max(depth)));
+        let error = 4.0 * shift * (self.width + shift);
+        if AREAS.contains(&error) { error } else { f32::INFINITY }
+    }
+
+    /// Whether the ray is inside one of the triangles, unless an edge function within `error` of zero decides that.
+    #[inline(always)]
+    pub fn is_inside(&self, side: usize, error: f32) -> Option<bool> {
+        let [x, y, z, _] = self.areas[side];
+        let is_positive = [x > error, y > error, z > error].map(u8::from).iter().sum::<u8>();
+        let is_negative = [x < -error, y < -error, z < -error].map(u8::from).iter().sum::<u8>();
+        let is_inside = (is_positive == 3) | (is_negative == 3);
+        (is_inside | (is_positive * is_negative != 0)).then_some(is_inside)
+    }
+
+    /// Twice the signed area of one of the triangles.
+    #[inline(always)]
+    pub fn area(&self, side: usize) -> f32 {
+        let [x, y, z, _] = self.areas[side];
+        x + y + z
+    }
+
     /// Judges one of the triangles. Unless it `may_decide`, it only says whether the ray is inside.
     #[inline(always)]
     pub fn judge(&self, side: usize, speed: f32, tmin: f32, may_decide: bool) -> Verdict {
         let [x, y, z, _] = self.areas[side];
-        let total = x + y + z;
+        let total = self.area(side);
         let share = 1.0 / total;
         let [first_weight, second_weight, third_weight] = scale([x, y, z], share);
         // In this form a triangle that faces the main axis gives the same depth everywhere.

@@ -1,171 +1,192 @@
-//! One ray's way through both levels of the BVH, nearest child first.
+//! One ray's way through both levels of the BVH.
 
-use raykiln_cache_format::parts::tree::{Bvh, TriangleTag};
+use raykiln_cache_format::parts::tree::Bvh;
 
-use super::exact_test::{exact_crossing, is_clear_of, sharpened};
+use super::collectors::{Collector, Found};
+use super::exact_test::{exact_crossing, is_clear_of, pierced_crossing, sharpened};
 use super::leaves::Leaves;
+use super::piercing::pierced_face;
 use super::placed::{PlacedGas, PlacedPair, PlacedTriangle};
 use super::probe::{Instructions, Probe};
 use super::stack::Stack;
-use super::triangle_test::{Crossing, Verdict};
-use crate::{Detail, Grade, Hit, Kind, Ray};
+use super::triangle_test::{Crossing, ProjectedPair, Verdict};
+use crate::ids::Ids;
+use crate::sieve::{Face, Sieve};
+use crate::{Detail, Grade, Ray};
 
-/// What one ray found.
-pub struct Walk<'a> {
-    bvh: &'a Bvh<'a>,
+/// What rays are traced through.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    /// Its tree.
+    pub bvh: Bvh<'a>,
+    /// What they pass through.
+    pub sieve: Option<&'a Sieve>,
+    /// Where a field needs them.
+    pub ids: Option<&'a Ids>,
+}
+
+/// A ray, and what it has found.
+pub struct Walk<'a, C> {
+    scene: &'a Scene<'a>,
     ray: &'a Ray,
     detail: &'a Detail,
-    /// Until there is a hit, its `t` is the ray's `tmax`.
-    best: Crossing,
-    instance: u32,
-    placement: usize,
-    pair: usize,
-    side: usize,
+    /// The collector may lower it.
+    tmax: f32,
+    collector: &'a mut C,
+    /// Nodes visited, placements entered and pairs tested.
     steps: u32,
 }
 
-impl<'a> Walk<'a> {
+impl<'a, C: Collector> Walk<'a, C> {
     /// One that has found nothing yet.
     #[inline(always)]
-    pub(super) fn new(bvh: &'a Bvh<'a>, ray: &'a Ray, detail: &'a Detail) -> Walk<'a> {
-        let best = Crossing { t: ray.tmax, second_weight: 0.0, third_weight: 0.0 };
-        let instance = Hit::MISS.instance;
-        Walk { bvh, ray, detail, best, instance, placement: 0, pair: 0, side: 0, steps: 0 }
+    pub fn new(scene: &'a Scene<'a>, ray: &'a Ray, detail: &'a Detail, collector: &'a mut C) -> Self {
+        collector.clear();
+        Walk { scene, ray, detail, tmax: ray.tmax, collector, steps: 0 }
     }
 
+    /// Walks alone, and returns its steps.
     #[inline(always)]
-    pub(super) fn run(
-        bvh: &'a Bvh<'a>,
-        (ray, detail): (&'a Ray, &'a Detail),
-        kind: Kind,
-        instructions: impl Instructions,
-    ) -> Walk<'a> {
-        let mut walk = Walk::new(bvh, ray, detail);
+    pub fn run(mut self, instructions: impl Instructions) -> u32 {
+        let (bvh, ray) = (&self.scene.bvh, self.ray);
         if !ray.is_valid() || bvh.placements.is_empty() {
-            return walk;
+            return 0;
         }
         if bvh.placements.len() == 1 {
             // The IAS could tell nothing that the GAS's root does not.
-            walk.visit_placement(0, kind, instructions);
-            return walk;
+            self.visit_placement(0, instructions);
+            return self.steps;
         }
         let (mut stack, probe) = (Stack::new(), instructions.probe(ray.origin, ray.direction));
         let mut placements = Leaves::new(instructions, probe, (bvh.ias, 0), bvh.placements, &mut stack);
-        while !walk.is_satisfied(kind)
-            && let Some(index) = placements.next(walk.range(), kind == Kind::Closest)
+        while !self.is_satisfied()
+            && let Some(index) = placements.next(self.range(), C::IS_ORDERED)
         {
-            walk.visit_placement(index, kind, instructions);
+            self.visit_placement(index, instructions);
         }
-        walk.steps += placements.steps;
-        walk
+        self.steps + placements.steps
     }
 
     /// The part of the ray that is still of interest.
     #[inline(always)]
-    pub(super) fn range(&self) -> [f32; 2] {
-        [self.ray.tmin, self.best.t]
+    pub fn range(&self) -> [f32; 2] {
+        [self.ray.tmin, self.tmax]
     }
 
     #[inline(always)]
-    pub(super) fn is_satisfied(&self, kind: Kind) -> bool {
-        kind == Kind::Any && self.has_hit()
+    pub fn is_satisfied(&self) -> bool {
+        self.collector.is_satisfied()
     }
 
     #[inline(always)]
-    fn visit_placement(&mut self, index: usize, kind: Kind, instructions: impl Instructions) {
-        let (gas, mut stack) = (PlacedGas::new(self.bvh, index), Stack::new());
-        let (probe, root) =
-            (gas.probe(self.ray, self.detail, instructions), (self.bvh.nodes, gas.placement.root));
-        let mut pairs = Leaves::new(instructions, probe, root, gas.pairs, &mut stack);
-        while !self.is_satisfied(kind)
-            && let Some(leaf) = pairs.next(self.range(), kind == Kind::Closest)
+    fn visit_placement(&mut self, index: usize, instructions: impl Instructions) {
+        let Scene { bvh, sieve, .. } = self.scene;
+        self.steps += 1;
+        let Some(gas) = PlacedGas::new(bvh, *sieve, index) else { return };
+        let (probe, mut stack) = (gas.probe(self.ray, self.detail, instructions), Stack::new());
+        let mut pairs =
+            Leaves::new(instructions, probe, (bvh.nodes, gas.placement.root), gas.pairs, &mut stack);
+        while !self.is_satisfied()
+            && let Some(leaf) = pairs.next(self.range(), C::IS_ORDERED)
         {
             self.steps += 1;
             self.test_pair(&gas.pair(leaf), &pairs.ray, instructions);
         }
-        self.steps += 1 + pairs.steps;
+        self.steps += pairs.steps;
     }
 
     #[inline(always)]
-    pub(super) fn test_pair(&mut self, pair: &PlacedPair, ray: &impl Probe, instructions: impl Instructions) {
-        let &PlacedPair { corners, has_second, instance, placement, index: pair } = pair;
-        let projected = ray.project(corners);
+    pub fn test_pair(&mut self, pair: &PlacedPair, ray: &impl Probe, instructions: impl Instructions) {
+        let projected = ray.project(pair.corners);
+        let is_near = if C::COUNTS_ONCE {
+            let error = projected.edge_error();
+            [
+                self.is_pierced(pair, &projected, ray, 0, error),
+                pair.has_second && self.is_pierced(pair, &projected, ray, 1, error),
+            ]
+        } else {
+            projected.is_near
+        };
         // Bit `side` is set where the ray is near that triangle.
-        let mut sides = u8::from(projected.is_near[0]) | u8::from(projected.is_near[1] & has_second) << 1;
+        let mut sides = u8::from(is_near[0]) | u8::from(is_near[1] & pair.has_second) << 1;
         while sides != 0 {
             let side = usize::from(sides == 2);
             sides &= sides - 1;
-            let triangle = || PlacedTriangle::new(self.bvh, placement, pair, side);
-            let (is_observer, tmin) = (self.detail.grade == Grade::F32Observer, self.ray.tmin);
-            let may_be_underfoot = |t| is_observer && t >= tmin && !is_clear_of(self.ray.origin, &triangle());
-            let crossing = match projected.judge(
-                side,
-                ray.speed(),
-                tmin,
-                self.detail.grade == Grade::F32 || is_observer,
-            ) {
-                Verdict::Crosses(crossing) if !may_be_underfoot(crossing.t) => crossing,
-                Verdict::Behind => continue,
-                verdict => {
-                    std::hint::cold_path();
-                    let found = match verdict {
-                        Verdict::Blurred(rough, leeway) if self.detail.grade == Grade::F32 => {
-                            sharpened(self.ray, ray.speed(), &triangle(), rough, leeway)
-                        }
-                        _ => None,
-                    };
-                    let exactly = || {
-                        exact_crossing(self.ray, self.detail, &triangle(), !matches!(verdict, Verdict::Doubt))
-                    };
-                    let Some(crossing) = found.or_else(exactly) else { continue };
-                    crossing
-                }
-            };
-            if self.is_better(crossing.t, instance, pair, side) {
-                instructions.prefetch(self.bvh.tags.as_ptr().wrapping_add(pair));
-                *self = Walk { best: crossing, instance, placement, pair, side, ..*self };
+            let Some(crossing) = self.cross(pair, &projected, ray, side) else { continue };
+            if crossing.t >= self.ray.tmin && crossing.t <= self.tmax && crossing.t.is_finite() {
+                instructions.prefetch(self.scene.bvh.tags.as_ptr().wrapping_add(pair.index));
+                let (placement, leaf) = (pair.placement as u32, (2 * pair.index + side) as u32);
+                let found = Found { crossing, instance: pair.instance, placement, leaf };
+                self.collector.offer(&self.scene.bvh, found, &mut self.tmax);
             }
         }
     }
 
     #[inline(always)]
-    fn is_better(&self, t: f32, instance: u32, pair: usize, side: usize) -> bool {
-        let has_lower_ids = || (instance, self.bvh.tags[pair][side]) < (self.instance, self.tag());
-        t >= self.ray.tmin && t.is_finite() && (t < self.best.t || (t == self.best.t && has_lower_ids()))
+    fn triangle(&self, pair: &PlacedPair, side: usize) -> PlacedTriangle<'a> {
+        PlacedTriangle::new(&self.scene.bvh, pair.placement, pair.index, side)
     }
 
-    fn tag(&self) -> TriangleTag {
-        self.bvh.tags[self.pair][self.side]
+    #[inline(always)]
+    fn is_kept(&self, pair: &PlacedPair, side: usize, face: impl FnOnce() -> Face) -> bool {
+        let triangle = || self.scene.bvh.tags[pair.index][side].triangle();
+        pair.sieve.is_none_or(|sieve| sieve.keeps(pair.instance, triangle, face()))
     }
 
-    /// Whether the ray hit anything.
-    #[inline]
-    pub fn has_hit(&self) -> bool {
-        self.instance != Hit::MISS.instance
+    /// Whether the ray passes through the triangle, by a face that is kept.
+    #[inline(always)]
+    fn is_pierced(
+        &self,
+        pair: &PlacedPair,
+        projected: &ProjectedPair,
+        ray: &impl Probe,
+        side: usize,
+        error: f32,
+    ) -> bool {
+        let Some(is_inside) = projected.is_inside(side, error) else {
+            std::hint::cold_path();
+            let face = pierced_face(self.ray, self.detail, &self.triangle(pair, side));
+            return face.is_some_and(|face| self.is_kept(pair, side, || face));
+        };
+        is_inside && self.is_kept(pair, side, || ray.face(projected.areas[side][0]))
     }
 
-    /// The hit that it found, or a miss.
-    #[inline]
-    pub fn hit(&self) -> Hit {
-        if !self.has_hit() {
-            return Hit::MISS;
+    /// Where the ray crosses a triangle that it is near, by the quickest test that can tell.
+    #[inline(always)]
+    fn cross(
+        &self,
+        pair: &PlacedPair,
+        projected: &ProjectedPair,
+        probe: &impl Probe,
+        side: usize,
+    ) -> Option<Crossing> {
+        let (ray, detail, grade) = (self.ray, self.detail, self.detail.grade);
+        let verdict = projected.judge(side, probe.speed(), ray.tmin, !grade.has(Grade::F64));
+        let is_wanted = || C::COUNTS_ONCE || self.is_kept(pair, side, || probe.face(projected.area(side)));
+        let may_be_underfoot = |t| {
+            grade.has(Grade::FROM_SURFACE)
+                && t >= ray.tmin
+                && !is_clear_of(ray, grade, &self.triangle(pair, side))
+        };
+        match verdict {
+            Verdict::Behind => return None,
+            Verdict::Crosses(_) | Verdict::Blurred(..) if !is_wanted() => return None,
+            Verdict::Crosses(crossing) if !may_be_underfoot(crossing.t) => return Some(crossing),
+            _ => std::hint::cold_path(),
         }
-        let Crossing { t, second_weight, third_weight } = self.best;
-        let first_weight = (1.0 - second_weight - third_weight).max(0.0);
-        let [_, u, v] = self.tag().in_source_order([first_weight, second_weight, third_weight]);
-        Hit { t, u: u + 0.0, v: v + 0.0, instance: self.instance, triangle: self.tag().triangle() }
-    }
-
-    /// The unit normal of the front of the triangle that was hit, or zero.
-    pub fn normal(&self) -> [f32; 3] {
-        if !self.has_hit() {
-            return [0.0; 3];
+        let triangle = self.triangle(pair, side);
+        if let (Verdict::Blurred(rough, leeway), Grade::F32) = (&verdict, grade)
+            && let sharp @ Some(_) = sharpened(ray, probe.speed(), &triangle, *rough, *leeway)
+        {
+            return sharp;
         }
-        PlacedTriangle::new(self.bvh, self.placement, self.pair, self.side).scene_normal()
-    }
-
-    /// Nodes visited, placements entered and pairs tested.
-    pub fn steps(&self) -> u32 {
-        self.steps
+        let was_inside = !matches!(verdict, Verdict::Doubt);
+        if C::COUNTS_ONCE {
+            Some(pierced_crossing(ray, detail, &triangle))
+        } else if was_inside || self.is_kept(pair, side, || triangle.face_towards(ray.direction)) {
+            exact_crossing(ray, detail, &triangle, was_inside)
+        } else {
+            None
+        }
     }
 }

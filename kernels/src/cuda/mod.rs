@@ -5,6 +5,7 @@
 
 mod compile;
 mod context;
+pub mod crossings;
 mod device;
 mod error;
 mod memory;

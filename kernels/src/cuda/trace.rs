@@ -1,4 +1,4 @@
-//! A BVH on the GPU, and the launches of `cuda/trace.cu`.
+//! A BVH on the GPU, and the launches of `cuda/trace.cu` and `cuda/sift.cu`.
 
 use std::sync::OnceLock;
 
@@ -9,6 +9,7 @@ use super::error::driver;
 use super::{Address, BLOCK_SIZE, Buffer, Error, Kernel, Module, Stream};
 use crate::Kind;
 use crate::batch::Batch;
+use crate::sieve::DeviceSieve;
 
 /// Where a [`Bvh`](raykiln_cache_format::parts::tree::Bvh) is on the GPU.
 #[repr(C)]
@@ -18,12 +19,28 @@ pub struct DeviceBvh {
     placement_count: u64,
 }
 
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-struct Work {
-    bvh: DeviceBvh,
-    batch: Batch,
-    rays_taken: Address,
+/// A BVH in GPU memory.
+pub struct Tree {
+    _memory: Buffer<u8>,
+    /// Valid while this lives.
+    pub bvh: DeviceBvh,
+}
+
+impl Tree {
+    /// Uploads the bytes of a BVH's arrays, in their order.
+    pub fn upload(stream: &Stream, sources: [&[u8]; 7]) -> Result<Tree, Error> {
+        // Each array starts on a cache line of one allocation.
+        let room = |bytes: &[u8]| bytes.len().next_multiple_of(128);
+        let memory = Buffer::new(stream.context(), sources.map(room).iter().sum())?;
+        let (mut arrays, mut offset) = ([0; 7], 0);
+        for (array, source) in arrays.iter_mut().zip(sources).filter(|(_, source)| !source.is_empty()) {
+            memory.upload(stream, offset, source)?;
+            *array = memory.address_of(offset);
+            offset += room(source);
+        }
+        let placement_count = (sources[1].len() / size_of::<Placement>()) as u64;
+        Ok(Tree { _memory: memory, bvh: DeviceBvh { arrays, placement_count } })
+    }
 }
 
 /// A batch to trace on a stream.
@@ -37,69 +54,93 @@ pub struct Order<'a> {
     pub kind: Kind,
     /// Of which rays.
     pub batch: Batch,
+    /// What they pass through, and the ids that their fields need.
+    pub sieve: DeviceSieve,
 }
 
-/// For each [`Kind`]: the plain kernel, and the general one, which is loaded when first used.
-const KERNELS: [[&str; 2]; 2] = [["closest_hits", "general_closest_hits"], ["occluded", "general_occluded"]];
+/// The twin of `Work` in `cuda/work.cuh`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub(super) struct Work {
+    bvh: DeviceBvh,
+    sieve: DeviceSieve,
+    batch: Batch,
+    rays_taken: Address,
+}
 
-/// A kernel, with how many of its blocks fill the GPU.
-type LazyKernel = OnceLock<Result<(Kernel, u32), Error>>;
+impl Work {
+    pub fn new(tree: &Tree, &Order { scratch, batch, sieve, .. }: &Order) -> Work {
+        Work { bvh: tree.bvh, sieve, batch, rays_taken: scratch }
+    }
+}
 
-/// A BVH in GPU memory, with the kernels that walk it.
-pub struct Traversal {
-    _memory: Buffer<u8>,
-    /// Valid while this lives.
-    pub bvh: DeviceBvh,
+/// A kernel of persistent warps, which is loaded when it is first needed.
+pub(super) struct Walker {
     module: Module,
-    /// As in [`KERNELS`].
-    kernels: [[LazyKernel; 2]; 2],
+    name: &'static str,
+    /// With how many of its blocks fill the GPU.
+    loaded: OnceLock<Result<(Kernel, u32), Error>>,
 }
 
-impl Traversal {
-    /// Uploads the bytes of a BVH's arrays, in their order. `module` holds [`crate::ptx::TRACE`].
-    pub fn new(module: &Module, stream: &Stream, sources: [&[u8]; 7]) -> Result<Traversal, Error> {
-        // Each array starts on a cache line of one allocation.
-        let room = |bytes: &[u8]| bytes.len().next_multiple_of(128);
-        let memory = Buffer::new(module.context(), sources.map(room).iter().sum())?;
-        let (mut arrays, mut offset) = ([0; 7], 0);
-        for (array, source) in arrays.iter_mut().zip(sources).filter(|(_, source)| !source.is_empty()) {
-            memory.upload(stream, offset, source)?;
-            *array = memory.address_of(offset);
-            offset += room(source);
-        }
-
-        let traversal = Traversal {
-            _memory: memory,
-            bvh: DeviceBvh { arrays, placement_count: (sources[1].len() / size_of::<Placement>()) as u64 },
-            module: module.clone(),
-            kernels: Default::default(),
-        };
-        traversal.kernel(Kind::Closest, false)?;
-        traversal.kernel(Kind::Any, false)?;
-        Ok(traversal)
+impl Walker {
+    /// The kernel of this name.
+    pub fn new(module: &Module, name: &'static str) -> Walker {
+        Walker { module: module.clone(), name, loaded: OnceLock::new() }
     }
 
-    fn kernel(&self, kind: Kind, is_general: bool) -> Result<&(Kernel, u32), Error> {
-        let (kind, variant) = (kind as usize, usize::from(is_general));
+    /// Loads its code.
+    pub fn load(&self) -> Result<&(Kernel, u32), Error> {
         let load = || {
-            let kernel = self.module.kernel(KERNELS[kind][variant])?;
+            let kernel = self.module.kernel(self.name)?;
             kernel.resident_blocks(BLOCK_SIZE).map(|blocks| (kernel, blocks))
         };
-        self.kernels[kind][variant].get_or_init(load).as_ref().map_err(Clone::clone)
+        self.loaded.get_or_init(load).as_ref().map_err(Clone::clone)
     }
 
-    /// Queues the tracing of a batch.
+    /// # Safety
+    /// As for [`Kernel::launch`].
+    pub(super) unsafe fn launch(&self, order: &Order, parameter: impl Pod) -> Result<(), Error> {
+        let (kernel, resident_blocks) = self.load()?;
+        let blocks = order.batch.ray_count.div_ceil(BLOCK_SIZE).min(*resident_blocks);
+        let _current = order.stream.context().enter()?;
+        // SAFETY: as the caller promised.
+        unsafe {
+            driver!(cuMemsetD32Async(order.scratch, 0, 1, order.stream.raw()))?;
+            kernel.launch(order.stream, blocks, BLOCK_SIZE, parameter)
+        }
+    }
+}
+
+/// The kernels of one sort for the closest hit and for any.
+pub struct Walkers([Walker; 2]);
+
+impl Walkers {
+    /// Those for [plain](Batch::is_plain) batches with no filter, of [`crate::ptx::TRACE`].
+    pub fn plain(module: &Module) -> Walkers {
+        Walkers(["closest_hits", "occluded"].map(|name| Walker::new(module, name)))
+    }
+
+    /// Those for any batch, of the same.
+    pub fn general(module: &Module) -> Walkers {
+        Walkers(["general_closest_hits", "general_occluded"].map(|name| Walker::new(module, name)))
+    }
+
+    /// Those for plain batches with a filter, of [`crate::ptx::SIFT`].
+    pub fn sifted(module: &Module) -> Walkers {
+        Walkers(["sifted_closest_hits", "sifted_occluded"].map(|name| Walker::new(module, name)))
+    }
+
+    /// Loads their code.
+    pub fn load(&self) -> Result<(), Error> {
+        self.0.iter().try_for_each(|walker| walker.load().map(drop))
+    }
+
+    /// Queues the tracing of a batch that suits them.
     ///
     /// # Safety
-    /// The BVH must be sound, and the order's memory as it describes until the work has run.
-    pub unsafe fn enqueue(&self, Order { stream, scratch, kind, batch }: Order) -> Result<(), Error> {
-        let (kernel, resident_blocks) = self.kernel(kind, !batch.is_plain())?;
-        let blocks = batch.ray_count.div_ceil(BLOCK_SIZE).min(*resident_blocks);
-        let _current = stream.context().enter()?;
+    /// The tree must be sound, and the order's memory as it describes until the work has run.
+    pub unsafe fn enqueue(&self, tree: &Tree, order: Order) -> Result<(), Error> {
         // SAFETY: `Work` is the kernel's parameter, and the caller vouches for the memory.
-        unsafe {
-            driver!(cuMemsetD32Async(scratch, 0, 1, stream.raw()))?;
-            kernel.launch(stream, blocks, BLOCK_SIZE, Work { bvh: self.bvh, batch, rays_taken: scratch })
-        }
+        unsafe { self.0[usize::from(order.kind == Kind::Any)].launch(&order, Work::new(tree, &order)) }
     }
 }

@@ -9,6 +9,7 @@ use super::{BindingTable, Error, Handle, HitRecord, Pipeline, Programs, Root};
 use crate::Kind;
 use crate::batch::Batch;
 use crate::cuda::{Address, Stream};
+use crate::ids::DeviceIds;
 
 /// The built-in programs.
 pub const PROGRAMS: Programs = Programs {
@@ -82,6 +83,7 @@ impl DeviceScene {
 #[derive(Clone, Copy, Pod, Zeroable)]
 struct Work {
     scene: DeviceScene,
+    ids: DeviceIds,
     batch: Batch,
 }
 
@@ -105,13 +107,26 @@ impl Traversal {
         Ok(Traversal { pipeline, records, scene })
     }
 
-    /// Queues the tracing of a batch whose rays are `f32`. It counts no steps.
+    /// Queues the tracing of a batch that [suits OptiX](Batch::suits_optix), for the closest hit or for any.
     ///
     /// # Safety
     /// The batch's memory and the scene's must be as they describe until the work has run.
-    pub unsafe fn enqueue(&self, stream: &Stream, kind: Kind, batch: Batch) -> Result<(), Error> {
-        let work = Work { scene: self.scene, batch };
+    pub unsafe fn enqueue(
+        &self,
+        stream: &Stream,
+        kind: Kind,
+        batch: Batch,
+        ids: DeviceIds,
+    ) -> Result<(), Error> {
+        let work = Work { scene: self.scene, ids, batch };
         // SAFETY: `Work` is the programs' parameter, and the caller vouches for its memory.
-        unsafe { self.pipeline.launch(stream, (&self.records, kind as usize), [batch.ray_count, 1, 1], work) }
+        unsafe {
+            self.pipeline.launch(
+                stream,
+                (&self.records, usize::from(kind == Kind::Any)),
+                [batch.ray_count, 1, 1],
+                work,
+            )
+        }
     }
 }

@@ -7,7 +7,7 @@ mod read;
 pub use link::link_for_optix;
 pub use link::{LAUNCH_NAME, as_cuda_source, link_for_cuda};
 pub use read::{
-    compiler_version, double_operations, kernel_names, own_variables, register_limit, uses_gltf_ids,
+    compiler_version, double_operations, kernel_names, own_variables, register_limit, uses_ids, uses_own_tree,
 };
 
 /// The GPU builder's kernels, from `cuda/build.cu`.
@@ -15,6 +15,12 @@ pub const BUILD: &str = include_str!("../../ptx/build.ptx");
 
 /// The tracer's kernels, from `cuda/trace.cu`.
 pub const TRACE: &str = include_str!("../../ptx/trace.ptx");
+
+/// Its kernels for filtered rays, from `cuda/sift.cu`.
+pub const SIFT: &str = include_str!("../../ptx/sift.ptx");
+
+/// Its kernels that count and list hits, from `cuda/crossings.cu`.
+pub const CROSSINGS: &str = include_str!("../../ptx/crossings.ptx");
 
 /// The programs of the `optix` back end, from `cuda/optix_trace.cu`.
 #[cfg(feature = "optix")]

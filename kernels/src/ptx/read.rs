@@ -8,6 +8,26 @@ pub fn body(ptx: &str) -> &str {
     ptx.split_once(".address_size 64").map_or(ptx, |(_, body)| body)
 }
 
+/// A declaration or a definition of a function or a variable.
+pub struct Statement<'a> {
+    pub name: &'a str,
+    pub text: &'a str,
+}
+
+/// Those of one of our own modules, in order.
+pub fn statements(ptx: &str) -> impl Iterator<Item = Statement<'_>> {
+    let mut rest = body(ptx);
+    std::iter::from_fn(move || {
+        rest = &rest[rest.find("\n.")? + 1..];
+        let (text, line) =
+            (&rest[..rest.find("\n.").map_or(rest.len(), |end| end + 1)], rest.lines().next()?);
+        // What comes before the name is directives, their numbers, and a function's result.
+        let is_name = |word: &&str| word.starts_with(['_', 'r']);
+        let name = line.split([' ', '(', '[']).find(is_name)?;
+        Some(Statement { name, text })
+    })
+}
+
 /// The major and minor version of the CUDA that wrote it.
 pub fn compiler_version(ptx: &str) -> Option<(u32, u32)> {
     let (release, _) = ptx.split_once("// Cuda compilation tools, release ")?.1.split_once(',')?;
@@ -25,9 +45,14 @@ pub fn register_limit(ptx: &str) -> Option<usize> {
     ptx.lines().filter_map(|line| line.strip_prefix(".maxnreg ")?.parse().ok()).min()
 }
 
-/// Whether a program asks for the glTF ids of its hits.
-pub fn uses_gltf_ids(ptx: &str) -> bool {
-    ptx.contains("raykiln_gltf_ids")
+/// Whether a program asks for the glTF ids of its hits, or filters by them.
+pub fn uses_ids(ptx: &str) -> bool {
+    ptx.contains("raykiln_gltf_ids") || uses_own_tree(ptx)
+}
+
+/// Whether a program walks our own tree even on `optix`.
+pub fn uses_own_tree(ptx: &str) -> bool {
+    ptx.contains("raykiln_tree_")
 }
 
 /// The name and bytes of each array that raykiln's header has left in a program.

@@ -1,30 +1,77 @@
 //! The `cpu` back end: the mapped bundle in place, with batches spread over rayon's threads.
 
 use raykiln_cache_format::parts::MappedBvh;
-use raykiln_kernels::cpu::InstructionSet;
+use raykiln_kernels::cpu::{InstructionSet, Listed, Scene};
+use raykiln_kernels::field::{FieldSet, Needs};
+use rayon::prelude::*;
 
 use super::seam::Answering;
-use crate::{Error, Query};
+use crate::{AllHits, Bundle, Error, Filter, Query, RaySource};
 
 /// Enough rays to be worth another thread, and few enough that the threads finish together.
 const CHUNK_RAYS: usize = 512;
 
 pub struct Cpu {
+    pub bundle: Bundle,
     pub mapped: MappedBvh,
     pub instructions: InstructionSet,
 }
 
-impl Answering for Cpu {
-    fn answer(&self, query: Query) -> Result<u64, Error> {
+impl Cpu {
+    /// With no ids.
+    #[inline]
+    pub fn scene<'a>(&'a self, filter: Option<&'a Filter>) -> Scene<'a> {
+        Scene { bvh: self.mapped.bvh(), sieve: filter.map(|filter| &*filter.sieve), ids: None }
+    }
+
+    fn scene_for<'a>(&'a self, fields: FieldSet, filter: Option<&'a Filter>) -> Result<Scene<'a>, Error> {
+        let ids = fields.needs(Needs::Ids).then(|| self.bundle.ids()).transpose()?;
+        Ok(Scene { ids: ids.map(|ids| &**ids), ..self.scene(filter) })
+    }
+
+    fn spread(&self, scene: &Scene, query: Query) -> u64 {
         if query.run.len() <= CHUNK_RAYS {
             let Query { kind, source, run, columns } = query;
-            return Ok(self.instructions.trace(&self.mapped.bvh(), kind, (source, run), columns));
+            return self.instructions.trace(scene, kind, (&source, run), columns);
         }
         let half = query.run.len().div_ceil(2).next_multiple_of(CHUNK_RAYS);
         let mut halves = query.chunks(half);
         let [first, second] =
-            [halves.next(), halves.next()].map(|half| || half.map_or(Ok(0), |half| self.answer(half)));
+            [halves.next(), halves.next()].map(|half| || half.map_or(0, |half| self.spread(scene, half)));
         let (first, second) = rayon::join(first, second);
-        Ok(first? + second?)
+        first + second
+    }
+}
+
+impl Answering for Cpu {
+    fn answer(&self, query: Query, filter: Option<&Filter>) -> Result<u64, Error> {
+        Ok(self.spread(&self.scene_for(query.columns.wanted(), filter)?, query))
+    }
+
+    fn list_all(
+        &self,
+        rays: &RaySource,
+        fields: FieldSet,
+        filter: Option<&Filter>,
+    ) -> Result<AllHits, Error> {
+        let (scene, count) = (self.scene_for(fields, filter)?, rays.count());
+        let list =
+            |first: usize| self.instructions.list_all(&scene, (rays, first..count.min(first + CHUNK_RAYS)));
+        let runs: Vec<Listed> = if count <= CHUNK_RAYS {
+            vec![list(0)]
+        } else {
+            (0..count).into_par_iter().step_by(CHUNK_RAYS).map(list).collect()
+        };
+        let invalid_rays = runs.iter().map(|run| run.invalid_rays).sum();
+        Ok(AllHits::joined(
+            (&runs, invalid_rays),
+            fields,
+            |run| &run.ends,
+            |run, columns| run.resolve(&scene, rays, columns),
+        ))
+    }
+
+    fn prepare(&self, _: Option<&Filter>) -> Result<(), Error> {
+        self.bundle.ids().map(drop)
     }
 }

@@ -2,11 +2,20 @@
 
 use std::any::Any;
 
-use crate::{Counters, Error, Query};
+use raykiln_kernels::field::FieldSet;
 
+use crate::{AllHits, Counters, Error, Filter, Query, RaySource};
+
+/// Queries, rays and filters have been checked.
 pub trait Answering: Any + Send + Sync {
-    /// Answers a checked query, and returns how many of its rays were invalid.
-    fn answer(&self, query: Query) -> Result<u64, Error>;
+    /// Returns how many of the rays were invalid.
+    fn answer(&self, query: Query, filter: Option<&Filter>) -> Result<u64, Error>;
+
+    fn list_all(&self, rays: &RaySource, fields: FieldSet, filter: Option<&Filter>)
+    -> Result<AllHits, Error>;
+
+    /// Does now whatever a query would do the first time.
+    fn prepare(&self, filter: Option<&Filter>) -> Result<(), Error>;
 
     fn counters(&self) -> Counters {
         Counters::default()

@@ -10,9 +10,11 @@ use raykiln_cache_format::parts::scene::{self, Summary};
 use raykiln_cache_format::parts::signature::Program;
 use raykiln_cache_format::parts::{SceneView, Triangles};
 use raykiln_cache_format::{Entry, Error as FileError, Fault, Key, Part};
+use raykiln_kernels::ids::Ids;
 
 use super::catalog::Catalog;
 use crate::Error;
+use crate::lazy::Lazy;
 
 /// A baked scene. Clones share one mapping.
 ///
@@ -25,6 +27,7 @@ struct Contents {
     entry: Entry,
     scene: Part,
     summary: Summary,
+    ids: Lazy<Arc<Ids>>,
 }
 
 impl Bundle {
@@ -55,7 +58,7 @@ impl Bundle {
     fn assemble(entry: Entry, scene: Part) -> Result<Bundle, Error> {
         scene.require_only(scene::UNDERSTOOD)?;
         let summary = scene.record(&scene::SUMMARY)?;
-        Ok(Bundle(Arc::new(Contents { entry, scene, summary })))
+        Ok(Bundle(Arc::new(Contents { entry, scene, summary, ids: Lazy::default() })))
     }
 
     /// Its name in a cache.
@@ -92,6 +95,11 @@ impl Bundle {
     /// Verifies and opens what it remembers of its source: ids, names, transforms and cameras.
     pub fn catalog(&self) -> Result<Catalog, Error> {
         self.while_unchanged(|| Ok(Catalog(SceneView::open(self.scene())?)))
+    }
+
+    /// The tables that fields and filters read.
+    pub(crate) fn ids(&self) -> Result<&Arc<Ids>, Error> {
+        self.0.ids.get_or_make(|| Ok(Arc::new(Ids::of(&SceneView::open(self.scene())?))))
     }
 
     /// The exact triangles of each mesh, in the source's order.

@@ -53,7 +53,6 @@ impl Catalog {
     }
 
     /// `doubleSided` by material index. Each primitive's material, where it has one, is in range.
-    #[allow(dead_code)]
     pub(crate) fn double_sided(&self) -> Result<Vec<bool>, Error> {
         Ok(self.materials()?.iter().map(|material| material.double_sided).collect())
     }

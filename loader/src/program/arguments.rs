@@ -1,6 +1,6 @@
 //! What a launch gives for a program's parameters, checked against them.
 
-use super::{Parameter, Program, Role};
+use super::{Number, Parameter, Program, Role};
 
 /// A slice of the caller's that a pointer is to point at.
 pub enum Host<'a> {
@@ -38,6 +38,7 @@ impl<'a> Arguments<'a> {
 
     pub fn value(&mut self, name: &str, value: &[u8]) {
         let fault = |it: &Parameter| match it.role {
+            _ if is_filter(it) => Some("is a filter, and was given a value".into()),
             Role::Value if it.bytes() == value.len() => None,
             Role::Value => Some(format!("takes {} bytes, and was given {}", it.bytes(), value.len())),
             _ => Some("is a pointer, and was given a value".into()),
@@ -51,6 +52,20 @@ impl<'a> Arguments<'a> {
         if let Some(offset) = self.take(name, |it| (it.role == Role::Value).then(|| NO_POINTER.into())) {
             self.point(offset, address);
         }
+    }
+
+    pub fn filter(&mut self, name: &str, rules: u64) {
+        if let Some(offset) = self.take(name, |it| (!is_filter(it)).then(|| "is no filter".into())) {
+            self.point(offset, rules);
+        }
+    }
+
+    pub fn filter_by_default(&mut self, rules: u64) {
+        let mut filters = self.program.parameters.iter().filter(|it| is_filter(it)).peekable();
+        if filters.peek().is_none() {
+            self.refuse("a filter was given, and no parameter is a raykiln::Filter".into());
+        }
+        filters.for_each(|filter| self.point(filter.offset, rules));
     }
 
     pub fn point(&mut self, offset: usize, address: u64) {
@@ -82,8 +97,14 @@ impl<'a> Arguments<'a> {
                 bytes.len()
             ));
         }
-        self.bytes.copy_from_slice(bytes);
-        self.given.fill(true);
+        let before = std::mem::replace(&mut self.bytes, bytes.to_vec());
+        for (parameter, is_given) in self.program.parameters.iter().zip(&mut self.given) {
+            let own = parameter.offset..parameter.offset + parameter.bytes();
+            match is_filter(parameter) {
+                true => self.bytes[own.clone()].copy_from_slice(&before[own]),
+                false => *is_given = true,
+            }
+        }
     }
 
     /// The offset of the parameter with this name, unless there is a `fault` with it.
@@ -102,13 +123,22 @@ impl<'a> Arguments<'a> {
     }
 
     pub fn check(&self) -> Result<(), String> {
-        let missing = self.given.iter().position(|&is_given| !is_given);
-        let missing = missing.map(|index| format!("{} was not given", self.program.parameters[index].name));
+        let missing = self
+            .program
+            .parameters
+            .iter()
+            .zip(&self.given)
+            .find(|&(it, is_given)| !is_given && !is_filter(it));
+        let missing = missing.map(|(parameter, _)| format!("{} was not given", parameter.name));
         self.fault
             .clone()
             .or(missing)
             .map_or(Ok(()), |fault| Err(format!("{fault}; the program is {}", self.program)))
     }
+}
+
+fn is_filter(parameter: &Parameter) -> bool {
+    (parameter.role, parameter.element.number) == (Role::Value, Number::Filter)
 }
 
 const NO_POINTER: &str = "is a value, and was given a buffer";

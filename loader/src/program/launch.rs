@@ -11,7 +11,7 @@ use raykiln_kernels::program::{LaunchConstant, Tally};
 use super::arguments::{Arguments, Host};
 use super::slices;
 use crate::backend::gpu::{Gpu, Ready};
-use crate::{Error, Outcome};
+use crate::{Error, Filter, Outcome};
 
 /// Long enough to hide a slice's thinning end, and short enough for a progress bar and a desktop's watchdog.
 const SLICE_TIME: Duration = Duration::from_millis(100);
@@ -33,7 +33,12 @@ pub struct Launch<'a> {
 }
 
 impl<'a> Launch<'a> {
-    pub(crate) fn new(gpu: &'a Gpu, name: &str, given: &[u64]) -> Result<Self, Error> {
+    pub(crate) fn new(
+        gpu: &'a Gpu,
+        filter: Option<&'a Filter>,
+        name: &str,
+        given: &[u64],
+    ) -> Result<Self, Error> {
         let total = given.iter().try_fold(1u64, |total, &length| total.checked_mul(length));
         let Some(total) = total.filter(|_| (1..=3).contains(&given.len())) else {
             return Err(Error::BadLaunch(format!(
@@ -43,15 +48,11 @@ impl<'a> Launch<'a> {
         let (ready, dimensions) =
             (gpu.programs.find(name)?, [0, 1, 2].map(|axis| given.get(axis).copied().unwrap_or(1)));
         let progress = Box::new(|_, _| ControlFlow::Continue(()));
-        Ok(Launch {
-            gpu,
-            ready,
-            dimensions,
-            total,
-            arguments: Arguments::new(ready.program),
-            counts_rays: false,
-            progress,
-        })
+        let mut arguments = Arguments::new(ready.program);
+        if filter.is_some() {
+            arguments.filter_by_default(gpu.resident.rules(filter)?);
+        }
+        Ok(Launch { gpu, ready, dimensions, total, arguments, counts_rays: false, progress })
     }
 
     /// Gives a parameter its value, which must be of its size: `[f32; 3]` for a `float3`.
@@ -62,6 +63,16 @@ impl<'a> Launch<'a> {
     /// The same, where the type is not known until run time.
     pub fn value_bytes(mut self, name: &str, bytes: &[u8]) -> Self {
         self.arguments.value(name, bytes);
+        self
+    }
+
+    /// Gives a `raykiln::Filter` its value. One that is given none has the tracer's, or else ignores nothing.
+    pub fn filter(mut self, name: &str, filter: &'a Filter) -> Self {
+        let resident = &self.gpu.resident;
+        match filter.check_is_of(&resident.bundle).and_then(|()| resident.rules(Some(filter))) {
+            Ok(rules) => self.arguments.filter(name, rules),
+            Err(error) => self.arguments.refuse(format!("{name}: {error}")),
+        }
         self
     }
 
@@ -92,7 +103,8 @@ impl<'a> Launch<'a> {
         self
     }
 
-    /// Gives all parameters at once, as a `repr(C)` struct of them in their order. Its size is checked.
+    /// Gives all parameters at once, as a `repr(C)` struct of them in their order. Its size is checked. A filter takes
+    /// eight bytes of it, which are not read.
     ///
     /// # Safety
     /// As for [`Launch::address`], for each pointer in it.

@@ -1,10 +1,11 @@
 //! Rays that are already on the GPU.
 
 use raykiln_kernels::batch::{Batch, MAX_RAYS_PER_LAUNCH};
-use raykiln_kernels::field::PerField;
+use raykiln_kernels::field::{FieldSet, PerField};
+use raykiln_kernels::source::DeviceSource;
 
-use super::host::check_kind;
-use crate::{Error, Field, Kind, Ray, Ray64, RaySource};
+use super::fields::check_fields;
+use crate::{Error, Field, Kind, RayArrays};
 
 /// A [`Query`](crate::Query) whose rays and results are in GPU memory. Addresses are `CUdeviceptr`s.
 #[derive(Clone, Copy, Debug)]
@@ -13,18 +14,33 @@ pub struct DeviceQuery {
     pub(crate) kind: Kind,
     rays: u64,
     are_f64: bool,
-    count: usize,
+    /// In place of `rays`.
+    arrays: Option<RayArrays<u64>>,
+    pub(crate) count: usize,
     columns: PerField<u64>,
     invalid_rays: u64,
 }
 
 impl DeviceQuery {
-    /// Asks this of `count` [`Ray`]s, which must be aligned to 16 bytes. [`DeviceQuery::field`] says what is wanted.
+    /// Asks this of `count` [`Ray`](crate::Ray)s, which must be aligned to 16 bytes. [`DeviceQuery::field`] says what is wanted.
     pub fn new(kind: Kind, rays: u64, count: usize) -> Self {
-        DeviceQuery { kind, rays, are_f64: false, count, columns: Default::default(), invalid_rays: 0 }
+        DeviceQuery {
+            kind,
+            rays,
+            are_f64: false,
+            arrays: None,
+            count,
+            columns: Default::default(),
+            invalid_rays: 0,
+        }
     }
 
-    /// Says that the rays are [`Ray64`]s.
+    /// The same for origins and directions that lie apart.
+    pub fn of_arrays(kind: Kind, arrays: RayArrays<u64>) -> Self {
+        DeviceQuery { arrays: Some(arrays), ..DeviceQuery::new(kind, 0, arrays.count()) }
+    }
+
+    /// Says that the rays are [`Ray64`](crate::Ray64)s.
     pub fn in_f64(self) -> Self {
         DeviceQuery { are_f64: true, ..self }
     }
@@ -55,36 +71,47 @@ impl DeviceQuery {
         DeviceQuery { invalid_rays: counter, ..self }
     }
 
+    pub(crate) fn wanted(&self) -> FieldSet {
+        Field::ALL.iter().copied().filter(|&field| self.columns[field as usize] != 0).collect()
+    }
+
+    pub(crate) fn columns(&self) -> PerField<u64> {
+        self.columns
+    }
+
     pub(crate) fn check(&self) -> Result<(), Error> {
-        let wanted = || Field::ALL.iter().zip(self.columns).filter(|&(_, address)| address != 0);
-        let is_aligned = |(field, address): (&Field, u64)| address % field.columns()[0].1.bytes() as u64 == 0;
+        check_fields(self.kind, self.wanted())?;
+        self.arrays.as_ref().map_or(Ok(()), RayArrays::check).map_err(Error::BadQuery)?;
+        let is_aligned =
+            |field: Field| self.columns[field as usize].is_multiple_of(field.columns()[0].1.bytes() as u64);
+        let has_results = self.kind == Kind::All || self.wanted() != FieldSet::default();
         let fault = match () {
             _ if self.count == 0 => return Ok(()),
-            _ if self.rays == 0 || wanted().count() == 0 => {
+            _ if (self.rays == 0 && self.arrays.is_none()) || !has_results => {
                 "the address of the rays or of their results is null"
             }
             _ if !self.rays.is_multiple_of(16) => "rays on the GPU must be aligned to 16 bytes",
-            _ if !wanted().all(is_aligned) || !self.invalid_rays.is_multiple_of(8) => {
+            _ if !self.wanted().iter().all(is_aligned) || !self.invalid_rays.is_multiple_of(8) => {
                 "an output on the GPU is not aligned for its type"
             }
-            _ => return wanted().try_for_each(|(&field, _)| check_kind(self.kind, field)),
+            _ => return Ok(()),
         };
         Err(Error::BadQuery(fault.into()))
     }
 
     /// Pieces that are each short enough for one launch.
     pub(crate) fn launches(self) -> impl Iterator<Item = Batch> {
-        let (form, ray_bytes) = match self.are_f64 {
-            true => (RaySource::Rays64(&[]), size_of::<Ray64>()),
-            false => (RaySource::Rays(&[]), size_of::<Ray>()),
-        };
         (0..self.count).step_by(MAX_RAYS_PER_LAUNCH).map(move |first| {
-            let advanced =
-                |address: u64, size: usize| if address == 0 { 0 } else { address + (first * size) as u64 };
-            let source = form.for_device(0..0).0.at(advanced(self.rays, ray_bytes), 0);
-            let columns =
-                std::array::from_fn(|field| advanced(self.columns[field], Field::ALL[field].bytes()));
-            Batch::new(source, (self.count - first).min(MAX_RAYS_PER_LAUNCH), columns, self.invalid_rays)
+            let run = first..self.count.min(first + MAX_RAYS_PER_LAUNCH);
+            let source = match self.arrays {
+                Some(arrays) => arrays.run(run.clone()),
+                None => DeviceSource::of_rays(self.rays, self.are_f64, first),
+            };
+            let advanced = |field: usize| match self.columns[field] {
+                0 => 0,
+                address => address + (first * self.kind.places() * Field::ALL[field].bytes()) as u64,
+            };
+            Batch::new(source, run, self.invalid_rays).writing(std::array::from_fn(advanced))
         })
     }
 }
@@ -97,7 +124,7 @@ mod tests {
     fn a_long_query_is_cut_into_launches_that_continue_each_other() {
         let launches: Vec<_> = DeviceQuery::closest_hits(16, 4, (1 << 30) + 5).launches().collect();
         let summary = |batch: &Batch| {
-            (batch.source.items(), batch.column(Field::Hit), batch.column(Field::Normal), batch.ray_count)
+            (batch.source.address(), batch.column(Field::Hit), batch.column(Field::Normal), batch.ray_count)
         };
         assert_eq!(
             Vec::from_iter(launches.iter().map(summary)),

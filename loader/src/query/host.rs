@@ -5,9 +5,10 @@ use std::ops::Range;
 use bytemuck::{Pod, cast_slice_mut};
 use raykiln_kernels::cpu::Columns;
 
+use super::fields::check_fields;
 use crate::{Error, Field, Hit, Kind, Ray, RaySource};
 
-/// A batch of rays, with a place for each one's result. Every output is as long as the rays.
+/// A batch of rays, with a place for each one's result. Every output is as long as the rays, but for [`Query::first`].
 ///
 /// ```
 /// # use raykiln_loader::{Bundle, Hit, Query, Ray, Tracer};
@@ -28,21 +29,36 @@ pub struct Query<'a> {
 }
 
 impl<'a> Query<'a> {
-    fn new(kind: Kind, source: RaySource<'a>) -> Self {
+    /// Asks this of a slice of [`Ray`] or of [`Ray64`](crate::Ray64), or of [`RayArrays`](crate::RayArrays).
+    /// [`Query::field`] says what is wanted of them.
+    pub fn new(kind: Kind, rays: impl Into<RaySource<'a>>) -> Self {
+        let source = rays.into();
         Query { kind, source, run: 0..source.count(), columns: Columns::default() }
     }
 
-    /// Asks where each ray first meets the scene. The rays are a slice of [`Ray`] or of [`Ray64`](crate::Ray64), and
-    /// [`Query::field`] says what is wanted of them.
+    /// Asks where each ray first meets the scene.
     pub fn closest(rays: impl Into<RaySource<'a>>) -> Self {
-        Query::new(Kind::Closest, rays.into())
+        Query::new(Kind::Closest, rays)
     }
 
-    /// Asks whether each ray meets anything, which is faster. The rays are as for [`Query::closest`].
+    /// Asks for each ray's first `count` hits. So each field has that many elements for each ray.
+    pub fn first(rays: impl Into<RaySource<'a>>, count: u32) -> Self {
+        Query::new(Kind::First(count), rays)
+    }
+
+    /// Asks whether each ray meets anything, which is faster.
     pub fn any(rays: impl Into<RaySource<'a>>, occluded: &'a mut [bool]) -> Self {
-        // SAFETY: every back end writes only 0 or 1 to this field.
-        let flags = unsafe { &mut *(std::ptr::from_mut(occluded) as *mut [u8]) };
-        Query::new(Kind::Any, rays.into()).field(Field::Occluded, flags)
+        Query::new(Kind::Any, rays).flags(Field::Occluded, occluded)
+    }
+
+    /// Asks whether each ray is valid and meets nothing. It is meant for [lines of sight](crate::RayArrays::between).
+    pub fn visible(rays: impl Into<RaySource<'a>>, visible: &'a mut [bool]) -> Self {
+        Query::new(Kind::Any, rays).flags(Field::Visible, visible)
+    }
+
+    fn flags(self, field: Field, flags: &'a mut [bool]) -> Self {
+        // SAFETY: every back end writes only 0 or 1 to the fields that this is called with.
+        self.field(field, unsafe { &mut *(std::ptr::from_mut(flags) as *mut [u8]) })
     }
 
     /// Sends one field of each ray to `array`, whose bytes are as [`Field::columns`] says.
@@ -67,12 +83,17 @@ impl<'a> Query<'a> {
     }
 
     pub(crate) fn check(&mut self) -> Result<(), Error> {
-        let count = self.run.len();
+        if self.kind == Kind::All {
+            return Err(Error::BadQuery("the room for all hits is not known ahead: call all_hits".into()));
+        }
+        check_fields(self.kind, self.columns.wanted())?;
+        self.source.check().map_err(Error::BadQuery)?;
+        let (count, places) = (self.run.len(), self.kind.places());
         for (field, array) in self.columns.each() {
-            check_kind(self.kind, field)?;
-            if Some(array.len()) != count.checked_mul(field.bytes()) {
-                let room = array.len() / field.bytes();
-                return Err(Error::BadQuery(format!("{count} rays have room for {room} results")));
+            if Some(array.len()) != count.checked_mul(places * field.bytes()) {
+                let (room, each) = (array.len() / field.bytes(), format!(" of {places} hits"));
+                let each = if places > 1 { &each } else { "" };
+                return Err(Error::BadQuery(format!("{count} rays{each} have room for {room} results")));
             }
         }
         Ok(())
@@ -83,19 +104,9 @@ impl<'a> Query<'a> {
         let Query { kind, source, run, mut columns } = self;
         run.clone().step_by(size).map(move |first| {
             let run = first..run.end.min(first + size);
-            Query { kind, source, columns: columns.split_off(run.len()), run }
+            Query { kind, source, columns: columns.split_off(run.len() * kind.places()), run }
         })
     }
-}
-
-/// Fails unless a query of this kind has that field.
-pub(crate) fn check_kind(kind: Kind, field: Field) -> Result<(), Error> {
-    let fault = match kind {
-        _ if kind == field.kind() => return Ok(()),
-        Kind::Any => format!("an occlusion query has no {}s: ask for closest hits", field.name()),
-        Kind::Closest => format!("only an occlusion query has the field {}", field.name()),
-    };
-    Err(Error::BadQuery(fault))
 }
 
 /// What a query or a launch met, besides its results.

@@ -5,7 +5,7 @@ use std::ffi::c_void;
 
 use crate::backend::gpu::{ContextChoice, Gpu};
 use crate::program::Launch;
-use crate::{DeviceQuery, Error, Tracer, TracerBuilder};
+use crate::{DeviceQuery, Error, Field, Tracer, TracerBuilder};
 
 impl TracerBuilder {
     /// Which GPU's primary context to use, as CUDA counts them. The default is 0.
@@ -31,12 +31,36 @@ impl Tracer {
     pub unsafe fn enqueue(&self, query: DeviceQuery, stream: *mut c_void) -> Result<(), Error> {
         let gpu = self.gpu_for("a query of GPU memory").map_err(Error::BadQuery)?;
         // SAFETY: as the caller promised.
-        unsafe { gpu.enqueue(query, stream) }
+        unsafe { gpu.enqueue(query, self.filter.as_ref(), stream) }
     }
 
-    /// Prepares to run the program with this name once for each index of one, two or three `dimensions`.
+    /// Lists all hits of rays on the GPU, and waits for that. The query is of [`Kind::All`](crate::Kind::All), with no
+    /// fields. `splits` gets a `u64` for each ray, where its hits begin, and then their number. Once that is known,
+    /// `room` is called with it, and gives the address of an array for each field that is wanted. Returns that number.
+    ///
+    /// # Safety
+    /// As for [`Tracer::enqueue`], for `splits` and those arrays too.
+    pub unsafe fn all_hits_on_gpu(
+        &self,
+        query: DeviceQuery,
+        splits: u64,
+        stream: *mut c_void,
+        room: impl FnOnce(usize) -> Vec<(Field, u64)>,
+    ) -> Result<usize, Error> {
+        let gpu = self.gpu_for("a query of GPU memory").map_err(Error::BadQuery)?;
+        // SAFETY: as the caller promised.
+        unsafe { gpu.list_all_in_place((query, splits), self.filter.as_ref(), stream, room) }
+    }
+
+    /// Prepares to run the program with this name once for each index of one, two or three `dimensions`. This
+    /// tracer's filter goes to each of its `raykiln::Filter`s that is given no other.
     pub fn launch(&self, name: &str, dimensions: &[u64]) -> Result<Launch<'_>, Error> {
-        Launch::new(self.gpu_for("a program").map_err(Error::BadLaunch)?, name, dimensions)
+        Launch::new(
+            self.gpu_for("a program").map_err(Error::BadLaunch)?,
+            self.filter.as_ref(),
+            name,
+            dimensions,
+        )
     }
 
     /// The GPU, or why there is none for `work`.

@@ -3,11 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
-use raykiln_kernels::Detail;
+use bytemuck::allocation::try_zeroed_vec;
 
 use crate::backend::{Answering, Cpu};
+use crate::query::check_fields;
 use crate::{
-    Backend, Bundle, Counters, Error, Field, Hit, Kind, Outcome, Query, Ray, Ray64, RaySource, Report,
+    AllHits, Backend, Bundle, Counters, Error, Field, Filter, FilterBuilder, Hit, Kind, Outcome, Query, Ray,
+    Ray64, RayArrays, RaySource, Report, Series,
 };
 
 /// Traces rays through one bundle. Any number of threads may use it at once.
@@ -16,7 +18,8 @@ pub struct Tracer {
     /// Traces single rays, whatever the back end.
     pub(super) cpu: Arc<Cpu>,
     pub(super) backend: Arc<dyn Answering>,
-    pub(super) report: Report,
+    pub(super) report: Arc<Report>,
+    pub(super) filter: Option<Filter>,
 }
 
 impl Tracer {
@@ -30,19 +33,39 @@ impl Tracer {
         &self.report
     }
 
-    /// How much it has compiled and built. No query or launch adds to this.
+    /// How much it has compiled and built. Once it is [prepared](Tracer::prepare), no query adds to this, and no launch
+    /// ever does.
     pub fn counters(&self) -> Counters {
         self.backend.counters()
     }
 
+    /// Does now what filters, counts, lists of hits and ids would do when first used: a GPU loads their kernels and
+    /// tables. It also uploads this tracer's filter.
+    pub fn prepare(&self) -> Result<(), Error> {
+        self.bundle.while_unchanged(|| self.backend.prepare(self.filter.as_ref()))
+    }
+
+    /// Begins a filter for its bundle.
+    pub fn filter(&self) -> FilterBuilder<'_> {
+        FilterBuilder::new(&self.bundle, &self.cpu.mapped)
+    }
+
+    /// The same tracer, but that all of its calls pass through what `filter` ignores, and nothing else. It shares
+    /// everything with this one, so it takes no time to make.
+    pub fn filtered(&self, filter: &Filter) -> Result<Tracer, Error> {
+        filter.check_is_of(&self.bundle)?;
+        let (bundle, cpu, backend) = (self.bundle.clone(), self.cpu.clone(), self.backend.clone());
+        Ok(Tracer { bundle, cpu, backend, report: self.report.clone(), filter: Some(filter.clone()) })
+    }
+
     /// Where each ray first meets the scene.
     pub fn closest_hits(&self, rays: &[Ray]) -> Result<Vec<Hit>, Error> {
-        self.hits_of(rays.into())
+        self.hits_of(Kind::Closest, rays.into())
     }
 
     /// The same for rays in `f64`.
     pub fn closest_hits64(&self, rays: &[Ray64]) -> Result<Vec<Hit>, Error> {
-        self.hits_of(rays.into())
+        self.hits_of(Kind::Closest, rays.into())
     }
 
     /// Whether each ray meets anything.
@@ -55,9 +78,51 @@ impl Tracer {
         self.flags_of(rays.into())
     }
 
-    fn hits_of(&self, rays: RaySource) -> Result<Vec<Hit>, Error> {
-        let mut hits = bytemuck::zeroed_vec(rays.count());
-        self.trace(Query::closest(rays).field(Field::Hit, &mut hits))?;
+    /// Whether nothing lies between each point and the other. A surface that either lies on does not count. Both are
+    /// slices of `[f32; 3]` or `[f64; 3]`, and one of them may have a single point. False where one is not finite.
+    pub fn visible<'a, P>(&self, points: &'a [[P; 3]], others: &'a [[P; 3]]) -> Result<Vec<bool>, Error>
+    where
+        &'a [[P; 3]]: Into<Series<&'a [u8]>>,
+    {
+        let count = match (points.len(), others.len()) {
+            (count, 1) | (1, count) => count,
+            (count, other) if count == other => count,
+            (count, other) => {
+                return Err(Error::BadQuery(format!("{count} points have {other} others to see")));
+            }
+        };
+        let mut visible = vec![false; count];
+        self.trace(Query::visible(&RayArrays::between(count, points, others), &mut visible))?;
+        Ok(visible)
+    }
+
+    /// How many surfaces each ray crosses. The rays are as for [`Query::new`].
+    pub fn count_hits<'a>(&self, rays: impl Into<RaySource<'a>>) -> Result<Vec<u32>, Error> {
+        let rays = rays.into();
+        let mut counts = vec![0; rays.count()];
+        self.trace(Query::new(Kind::Count, rays).field(Field::Count, &mut counts))?;
+        Ok(counts)
+    }
+
+    /// For one ray after another, the first `count` of those crossings, and misses where there are too few.
+    pub fn first_hits<'a>(&self, rays: impl Into<RaySource<'a>>, count: u32) -> Result<Vec<Hit>, Error> {
+        self.hits_of(Kind::First(count), rays.into())
+    }
+
+    /// These fields of all of those crossings.
+    pub fn all_hits<'a>(&self, rays: impl Into<RaySource<'a>>, fields: &[Field]) -> Result<AllHits, Error> {
+        let (rays, fields) = (rays.into(), fields.iter().copied().collect());
+        check_fields(Kind::All, fields)?;
+        rays.check().map_err(Error::BadQuery)?;
+        self.bundle.while_unchanged(|| self.backend.list_all(&rays, fields, self.filter.as_ref()))
+    }
+
+    fn hits_of(&self, kind: Kind, rays: RaySource) -> Result<Vec<Hit>, Error> {
+        let too_many = |()| {
+            Error::BadQuery(format!("there is no memory for {} rays of {} hits", rays.count(), kind.places()))
+        };
+        let mut hits = try_zeroed_vec(rays.count().saturating_mul(kind.places())).map_err(too_many)?;
+        self.trace(Query::new(kind, rays).field::<Hit>(Field::Hit, &mut hits))?;
         Ok(hits)
     }
 
@@ -71,18 +136,21 @@ impl Tracer {
     pub fn trace(&self, mut query: Query) -> Result<Outcome, Error> {
         query.check()?;
         let rays = Some(query.run.len() as u64);
-        Ok(Outcome { invalid_rays: self.bundle.while_unchanged(|| self.backend.answer(query))?, rays })
+        Ok(Outcome {
+            invalid_rays: self.bundle.while_unchanged(|| self.backend.answer(query, self.filter.as_ref()))?,
+            rays,
+        })
     }
 
     /// Where one ray first meets the scene. One ray is too little for a GPU, so on every back end this thread
     /// traces it, as `cpu` does.
     pub fn closest_hit(&self, ray: &Ray) -> Hit {
-        self.cpu.instructions.walk(&self.cpu.mapped.bvh(), ray, &Detail::NONE, Kind::Closest).hit()
+        self.cpu.instructions.closest_hit(&self.cpu.scene(self.filter.as_ref()), ray)
     }
 
     /// Whether one ray meets anything. As with [`Tracer::closest_hit`], this thread traces it.
     pub fn is_occluded(&self, ray: &Ray) -> bool {
-        self.cpu.instructions.walk(&self.cpu.mapped.bvh(), ray, &Detail::NONE, Kind::Any).has_hit()
+        self.cpu.instructions.is_occluded(&self.cpu.scene(self.filter.as_ref()), ray)
     }
 }
 
@@ -96,4 +164,5 @@ const _: () = {
     const fn is_shareable<T: Send + Sync>() {}
     is_shareable::<Tracer>();
     is_shareable::<Bundle>();
+    is_shareable::<Filter>();
 };

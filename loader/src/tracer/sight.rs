@@ -1,9 +1,8 @@
 //! Observers as a source of rays.
 
 use raykiln_kernels::Grade;
-use raykiln_kernels::source::Fan;
 
-use crate::{Error, Field, Query, RaySource, Sight, Tracer};
+use crate::{Error, Field, Query, RayArrays, Series, Sight, Tracer};
 
 impl Tracer {
     /// Finds how far each observer sees in each direction: infinity where nothing is in sight. `blockers` gets the
@@ -16,7 +15,7 @@ impl Tracer {
         blockers: Option<&mut [u32]>,
     ) -> Result<(), Error> {
         let observers = observers.iter().map(|observer| observer.map(f64::from));
-        self.see(sight, (observers, Grade::F32Observer), distances, blockers)
+        self.see(sight, (observers, Grade::of_observer(false)), distances, blockers)
     }
 
     /// The same for observers in `f64`.
@@ -27,7 +26,7 @@ impl Tracer {
         distances: &mut [f32],
         blockers: Option<&mut [u32]>,
     ) -> Result<(), Error> {
-        self.see(sight, (observers.iter().copied(), Grade::Observer), distances, blockers)
+        self.see(sight, (observers.iter().copied(), Grade::of_observer(true)), distances, blockers)
     }
 
     fn see(
@@ -39,15 +38,14 @@ impl Tracer {
     ) -> Result<(), Error> {
         sight.check().map_err(|fault| Error::BadQuery(fault.into()))?;
         let rise = sight.axes()[2].map(|part| part * f64::from(sight.height));
-        let fan = Fan {
-            eyes: &Vec::from_iter(
-                observers.map(|observer| [0, 1, 2].map(|axis| observer[axis] + rise[axis])),
-            ),
-            directions: &sight.unit_vectors(),
-            range: [sight.tmin.unwrap_or(0.0), sight.range],
-            grade: if sight.tmin.is_none() { grade } else { Grade::F64 },
-        };
-        let query = Query::closest(RaySource::Fan(&fan)).field(Field::T, distances);
+        let eyes =
+            Vec::from_iter(observers.map(|observer| [0, 1, 2].map(|axis| observer[axis] + rise[axis])));
+        let directions = sight.unit_vectors();
+        let origins = Series::from(&eyes[..]).repeat(directions.len());
+        let rays = RayArrays::new(eyes.len().saturating_mul(directions.len()), origins, &directions[..])
+            .within(sight.tmin.unwrap_or(0.0), sight.range)
+            .graded(if sight.tmin.is_none() { grade } else { Grade::F64 });
+        let query = Query::closest(&rays).field(Field::T, distances);
         self.trace(blockers.into_iter().fold(query, |query, ids| query.field(Field::Instance, ids))).map(drop)
     }
 }

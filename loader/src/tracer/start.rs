@@ -59,7 +59,8 @@ impl TracerBuilder {
         Self { is_trusting: true, ..self }
     }
 
-    /// Starts the tracer. When this returns, nothing is left to compile or build.
+    /// Starts the tracer. When this returns, nothing is left to compile or build for closest hits, occlusion and
+    /// programs. [`Tracer::prepare`] does the same for the rest.
     pub fn build(&self, bundle: &Bundle) -> Result<Tracer, Error> {
         bundle.while_unchanged(|| self.start(bundle))
     }
@@ -98,11 +99,11 @@ impl TracerBuilder {
         };
         let (mapped, verify_time) = verified.expect("every way verifies");
         report.phases.add("verify", verify_time);
-        let cpu = Arc::new(Cpu { mapped: mapped?, instructions });
+        let cpu = Arc::new(Cpu { bundle: bundle.clone(), mapped: mapped?, instructions });
         let backend =
             self.backend.or_do("tracing on the CPU", &mut report.notes, gpu)?.unwrap_or(cpu.clone());
         report.phases.add("total", start.elapsed());
-        Ok(Tracer { bundle: bundle.clone(), cpu, backend, report })
+        Ok(Tracer { bundle: bundle.clone(), cpu, backend, report: Arc::new(report), filter: None })
     }
 
     fn map(&self, bundle: &Bundle) -> Result<MappedBvh, FileError> {

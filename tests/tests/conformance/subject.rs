@@ -6,14 +6,13 @@ use std::sync::LazyLock;
 use fastrand::Rng;
 use raykiln_baker::Baker;
 use raykiln_baker::scene::Scene;
-use raykiln_cache_format::parts::MappedBvh;
 use raykiln_kernels::cpu::PACKET_RAYS;
 use raykiln_kernels::cuda::{Context, Device};
 use raykiln_loader::{Backend, Bundle, Cache, Error, Ray, Ray64, Tracer, TracerBuilder};
 use raykiln_tests::programs::{PROBE, answers_of_program, with_program};
 use raykiln_tests::reference::Reference;
 use raykiln_tests::scenes::aimed_rays;
-use raykiln_tests::{Answers, answers_of_device_source};
+use raykiln_tests::{Answers, Emulated};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Subject {
@@ -23,7 +22,7 @@ pub enum Subject {
     Program(Backend),
     /// The CPU without SIMD.
     PortableCpu,
-    /// The CUDA traversal, compiled for the host.
+    /// The CUDA kernels, compiled for the host.
     DeviceSource,
 }
 
@@ -90,9 +89,7 @@ impl Subject {
             Subject::Backend(_) => Answers::of(&builder.build(bundle)?, rays),
             Subject::Program(_) => answers_of_program(&builder.build(bundle)?, rays),
             Subject::PortableCpu => Answers::of(&builder.portable_instructions().build(bundle)?, rays),
-            Subject::DeviceSource => {
-                MappedBvh::verified(bundle.scene()).map(|_| answers_of_device_source(bundle, rays.into()))?
-            }
+            Subject::DeviceSource => Answers::of_emulated(&Emulated::new(bundle)?, rays.into()),
         })
     }
 
@@ -116,7 +113,7 @@ impl Subject {
         let on = |builder: TracerBuilder| Answers::of_source(&builder.build(&bundle).unwrap(), rays.into());
         let answers = match self {
             Subject::PortableCpu => on(self.builder().portable_instructions()),
-            Subject::DeviceSource => answers_of_device_source(&bundle, rays.into()),
+            Subject::DeviceSource => Answers::of_emulated(&Emulated::new(&bundle).unwrap(), rays.into()),
             _ => on(self.builder()),
         };
         answers.assert_identical(&on(Subject::Backend(Backend::Cpu).builder()));

@@ -1,26 +1,32 @@
 //! The `cuda` engine: our own kernels, on our own BVH.
 
 use bytemuck::bytes_of;
-use raykiln_cache_format::parts::MappedBvh;
 use raykiln_cache_format::parts::program::{Compiled, KERNEL_PREFIX};
-use raykiln_kernels::cuda::trace::{Order, Traversal};
-use raykiln_kernels::cuda::{Address, BLOCK_SIZE, Kernel, Module, Stream, Turnstile};
+use raykiln_kernels::cuda::trace::Order;
+use raykiln_kernels::cuda::{Address, BLOCK_SIZE, Kernel, Stream, Turnstile};
 use raykiln_kernels::program::{self, LaunchConstant};
 use raykiln_kernels::ptx::LAUNCH_NAME;
 
 use super::engine::{Code, Engine};
+use super::resident::Resident;
+use crate::Error;
 use crate::targets::{PartFinder, load_module};
-use crate::{Bundle, Error};
 
-/// The bundle's BVH need not have been checked yet, but must be before a ray is traced.
-pub fn upload(bundle: &Bundle, module: &Module, stream: &Stream) -> Result<Traversal, Error> {
-    Ok(Traversal::new(module, stream, MappedBvh::unchecked_arrays(bundle.scene()))?)
+pub struct CudaEngine;
+
+impl CudaEngine {
+    /// Makes ready what plain queries need.
+    pub fn start(resident: &Resident) -> Result<CudaEngine, Error> {
+        resident.tree()?;
+        resident.plain.load()?;
+        Ok(CudaEngine)
+    }
 }
 
-impl Engine for Traversal {
-    unsafe fn enqueue(&self, order: Order) -> Result<(), Error> {
+impl Engine for CudaEngine {
+    unsafe fn enqueue(&self, resident: &Resident, order: Order) -> Result<(), Error> {
         // SAFETY: the BVH was verified or vouched for, and the caller vouches for the rest.
-        Ok(unsafe { Traversal::enqueue(self, order) }?)
+        unsafe { resident.enqueue(order) }
     }
 
     fn load(
@@ -39,7 +45,7 @@ impl Engine for Traversal {
     }
 
     fn scene(&self) -> &[u8] {
-        bytes_of(&self.bvh)
+        &[]
     }
 }
 

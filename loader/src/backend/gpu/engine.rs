@@ -5,19 +5,22 @@ use raykiln_kernels::cuda::Stream;
 use raykiln_kernels::cuda::trace::Order;
 use raykiln_kernels::program::LaunchConstant;
 
+use super::resident::Resident;
 use crate::targets::PartFinder;
 use crate::{Counters, Error};
 
 pub trait Engine: Send + Sync {
+    /// Queues any order but one for all hits.
+    ///
     /// # Safety
     /// Until the work has run, the order's memory must be as it describes.
-    unsafe fn enqueue(&self, order: Order) -> Result<(), Error>;
+    unsafe fn enqueue(&self, resident: &Resident, order: Order) -> Result<(), Error>;
 
     /// Makes one file of a user's programs ready to launch.
     fn load(&self, file: &Compiled, stream: &Stream, finder: &mut PartFinder)
     -> Result<Box<dyn Code>, Error>;
 
-    /// What those must be told of the scene.
+    /// What those must be told of its scene. Nothing where that is our own tree.
     fn scene(&self) -> &[u8];
 
     /// Its slow work, besides the driver's.

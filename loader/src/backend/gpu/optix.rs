@@ -1,20 +1,19 @@
 //! The `optix` engine: our programs, on structures that OptiX built.
 
-use std::sync::{Mutex, PoisonError};
-
 use raykiln_cache_format::parts::optix_accel;
 use raykiln_cache_format::parts::program::Compiled;
+use raykiln_kernels::cuda::Stream;
 use raykiln_kernels::cuda::trace::Order;
-use raykiln_kernels::cuda::{self, Module, Stream};
 use raykiln_kernels::optix::scene::Accel;
 use raykiln_kernels::optix::trace::{PROGRAMS, Traversal, with_programs};
 use raykiln_kernels::optix::{BindingTable, Context, Pipeline};
 use raykiln_kernels::program::LaunchConstant;
 
 use super::engine::{Code, Engine};
+use super::resident::Resident;
 use crate::targets::PartFinder;
 use crate::targets::optix::Setup;
-use crate::{Backend, Bundle, Counters, Error};
+use crate::{Backend, Bundle, Counters, Error, Kind};
 
 pub struct OptixEngine {
     // Dropped first, which waits for the launches that read the rest.
@@ -22,8 +21,6 @@ pub struct OptixEngine {
     accel: Accel,
     context: Context,
     setup: Setup,
-    /// Our own kernels answer what OptiX cannot. Their BVH is uploaded when that is first asked.
-    own: (Module, Mutex<Option<cuda::trace::Traversal>>),
 }
 
 /// Does ahead what needs no CUDA context. Whatever fails here fails again in the start, which reports it.
@@ -36,10 +33,10 @@ impl OptixEngine {
     /// `None` where `backend` does not come to OptiX.
     pub fn start(
         backend: Backend,
-        bundle: &Bundle,
-        (module, stream): (&Module, &Stream),
+        resident: &Resident,
         finder: &mut PartFinder,
     ) -> Result<Option<OptixEngine>, Error> {
+        let Resident { bundle, stream, .. } = resident;
         let Some(setup) = Setup::if_chosen(bundle, backend, stream.context().device())? else {
             return Ok(None);
         };
@@ -55,22 +52,20 @@ impl OptixEngine {
             .phases
             .time("optix records", || Traversal::new(pipeline, stream, scene, &accel.hit_records))?;
         finder.report.optix = Some(context.activity());
-        Ok(Some(OptixEngine { traversal, accel, context, setup, own: (module.clone(), Mutex::default()) }))
+        Ok(Some(OptixEngine { traversal, accel, context, setup }))
     }
 }
 
 impl Engine for OptixEngine {
-    unsafe fn enqueue(&self, order: Order) -> Result<(), Error> {
-        if order.batch.suits_optix() {
+    /// Our own kernels answer what OptiX cannot, or not exactly.
+    unsafe fn enqueue(&self, resident: &Resident, order: Order) -> Result<(), Error> {
+        let Order { stream, kind, batch, sieve, .. } = order;
+        if matches!(kind, Kind::Closest | Kind::Any) && batch.suits_optix() && sieve.rules == 0 {
             // SAFETY: `self` keeps the scene's memory, and the caller vouches for the batch's.
-            return Ok(unsafe { self.traversal.enqueue(order.stream, order.kind, order.batch) }?);
+            return Ok(unsafe { self.traversal.enqueue(stream, kind, batch, sieve.ids) }?);
         }
-        let mut own = self.own.1.lock().unwrap_or_else(PoisonError::into_inner);
-        let upload =
-            || super::cuda::upload(&self.setup.bundle, &self.own.0, &Stream::new(order.stream.context())?);
-        let own = own.take().map_or_else(upload, Ok).map(|uploaded| own.insert(uploaded))?;
-        // SAFETY: as the caller promised.
-        Ok(unsafe { own.enqueue(order) }?)
+        // SAFETY: the BVH was verified or vouched for, and the caller vouches for the rest.
+        unsafe { resident.enqueue(order) }
     }
 
     fn load(

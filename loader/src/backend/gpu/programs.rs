@@ -1,25 +1,23 @@
 //! A bundle's programs on a GPU.
 
 use bytemuck::Zeroable;
-use raykiln_cache_format::parts::SceneView;
 use raykiln_cache_format::parts::program::Compiled;
-use raykiln_cache_format::parts::scene::{Instance, Primitive, Run};
 use raykiln_cache_format::parts::signature::Program;
-use raykiln_kernels::cuda::{Buffer, Stream};
+use raykiln_kernels::cuda::Stream;
 use raykiln_kernels::program::{LaunchConstant, Services};
 use raykiln_kernels::ptx;
 
 use super::engine::{Code, Engine};
+use super::resident::Resident;
+use crate::Error;
 use crate::targets::PartFinder;
-use crate::{Bundle, Error};
 
 type Loaded = Result<Box<dyn Code>, Error>;
 
 pub struct Programs {
     /// Each file with its code, or why that did not load.
     files: Vec<(Compiled, Loaded)>,
-    /// Only where a program asks for glTF's ids.
-    ids: Option<(Buffer<[u32; 4]>, Buffer<Primitive>)>,
+    services: Services,
     scene: Vec<u8>,
 }
 
@@ -35,17 +33,20 @@ pub struct Ready<'a> {
 impl Programs {
     /// A program that does not load stops only its own launches.
     pub fn load(
-        bundle: &Bundle,
+        resident: &Resident,
         engine: &dyn Engine,
-        stream: &Stream,
         finder: &mut PartFinder,
     ) -> Result<Programs, Error> {
-        let mut programs = Programs { files: Vec::new(), ids: None, scene: engine.scene().into() };
-        for compiled in Compiled::all_in(bundle.entry())? {
-            if programs.ids.is_none() && ptx::uses_gltf_ids(&compiled.ptx) {
-                programs.ids = Some(upload_ids(bundle, stream)?);
+        let mut programs =
+            Programs { files: Vec::new(), services: Services::zeroed(), scene: engine.scene().into() };
+        for compiled in Compiled::all_in(resident.bundle.entry())? {
+            if ptx::uses_ids(&compiled.ptx) {
+                programs.services.ids = resident.ids()?;
             }
-            let code = engine.load(&compiled, stream, finder);
+            if ptx::uses_own_tree(&compiled.ptx) || programs.scene.is_empty() {
+                programs.services.bvh = resident.tree()?.bvh;
+            }
+            let code = engine.load(&compiled, &resident.stream, finder);
             finder
                 .report
                 .notes
@@ -75,17 +76,8 @@ impl Programs {
 
     /// A launch's constant, with all that is known of the scene.
     pub fn blank_launch(&self) -> LaunchConstant {
-        let mut launch = LaunchConstant::zeroed();
+        let mut launch = LaunchConstant { services: self.services, ..LaunchConstant::zeroed() };
         launch.scene[..self.scene.len()].copy_from_slice(&self.scene);
-        if let Some((instances, primitives)) = &self.ids {
-            let instance_count = instances.capacity() as u32;
-            launch.services = Services {
-                instances: instances.address(),
-                primitives: primitives.address(),
-                instance_count,
-                ..launch.services
-            };
-        }
         launch
     }
 }
@@ -98,17 +90,6 @@ fn again(error: &Error) -> Error {
         Error::Optix(error) => Error::Optix(error.clone()),
         other => Error::BadLaunch(other.to_string()),
     }
-}
-
-fn upload_ids(bundle: &Bundle, stream: &Stream) -> Result<(Buffer<[u32; 4]>, Buffer<Primitive>), Error> {
-    let view = SceneView::open(bundle.scene())?;
-    let ids = |instance: &Instance| {
-        let mesh = &view.meshes[instance.mesh as usize];
-        let Run { first, count } = view.primitives_of(mesh);
-        [instance.gltf_node, mesh.gltf_mesh, first, count]
-    };
-    let instances = Vec::from_iter(view.instances.iter().map(ids));
-    Ok((Buffer::from_slice(stream, &instances)?, Buffer::from_slice(stream, &view.primitives)?))
 }
 
 impl Ready<'_> {

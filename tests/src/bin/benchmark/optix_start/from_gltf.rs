@@ -9,8 +9,9 @@ use raykiln_kernels::field::PerField;
 use raykiln_kernels::optix::scene::build::{Budget, Structures, build};
 use raykiln_kernels::optix::trace::{self, PROGRAMS, Traversal};
 use raykiln_kernels::optix::{self, Blueprint, Context, HitRecord, Pipeline, Root, TriangleRun};
+use raykiln_kernels::source::DeviceSource;
 use raykiln_loader::optix::Options;
-use raykiln_loader::{Field, Hit, Kind, Phases, RaySource};
+use raykiln_loader::{Field, Hit, Kind, Phases};
 
 use crate::child::Start;
 use crate::scenes::import;
@@ -36,9 +37,9 @@ pub fn first_hit(start: &Start) -> anyhow::Result<()> {
         let (rays, hits) = (Buffer::from_slice(&stream, &[start.ray()])?, Buffer::<Hit>::new(&cuda, 1)?);
         let mut columns = PerField::default();
         columns[Field::Hit as usize] = hits.address();
-        let batch = Batch::new(RaySource::Rays(&[]).for_device(0..0).0.at(rays.address(), 0), 1, columns, 0);
+        let batch = Batch::new(DeviceSource::of_rays(rays.address(), false, 0), 0..1, 0).writing(columns);
         // SAFETY: there is room for one hit, the hit is too far away to need its triangle, and the read waits for the work.
-        unsafe { traversal.enqueue(&stream, Kind::Closest, batch)? };
+        unsafe { traversal.enqueue(&stream, Kind::Closest, batch, Default::default())? };
         Ok(hits.read_vec(&stream, 1)?[0])
     })?;
     start.finish(hit.t, &phases)

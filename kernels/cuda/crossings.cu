@@ -1,0 +1,118 @@
+// The kernels that count and list a ray's crossings. `src/cuda/crossings.rs` holds the twins of their
+// parameters, and says how they work together.
+#include "work.cuh"
+
+// A ray with more crossings than this takes several rounds.
+constexpr u32 ROUND = 32;
+constexpr u32 LISTING_BLOCKS = 6;
+
+struct alignas(16) Pooled {
+    Found found;
+    u32 ray, ordinal;
+};
+
+struct Listing : Work {
+    // Null, or gets how many hits each ray has. Those go to the pool, as far as it has room.
+    u64* counts;
+    Pooled* pool;
+    u64 room;
+    // Zero at the launch.
+    u64* pooled;
+    // The places that each ray has in the columns, or 0.
+    u32 places, unused;
+};
+
+// A round, with how many crossings the rounds before it found.
+struct Rounds : Crossings {
+    u32 earlier;
+};
+
+template <class Notes> DEVICE void list_crossings(const Listing& work) {
+    const Batch& batch = work.batch;
+    Found list[ROUND];
+    u32 most = work.places ? work.places : NO_ID;
+    auto start = [&](u32 index, Notes& notes) {
+        notes.collector.begin(list, min(ROUND, most), Found::none());
+        notes.collector.earlier = 0;
+        return batch.counted(ray_at(batch.source, index, notes));
+    };
+    auto resolve = [&](u32 index, u32 ordinal, const Found& found) {
+        batch.resolve(u64(index) * work.places + ordinal, index, FoundIn{work.tree, found},
+                      work.tree.sieve.ids);
+    };
+    auto finish = [&](u32 index, Notes& notes, Walk<SiftedBvh, Notes>& walk) {
+        Rounds& round = notes.collector;
+        u32 count = round.count, earlier = round.earlier;
+        bool is_over = count < round.room || earlier + count == most;
+        if (work.counts) {
+            u64 first = count > 0 ? atomicAdd(work.pooled, u64(count)) : 0;
+#pragma unroll 1
+            for (u32 i = 0; i < count && first + i < work.room; i++)
+                work.pool[first + i] = {list[i], index, earlier + i};
+            work.counts[index] = earlier + count;
+        }
+#pragma unroll 1
+        for (u32 i = 0; earlier + i < work.places && (is_over || i < count); i++)
+            resolve(index, earlier + i, i < count ? list[i] : Found::none());
+        if (is_over) return batch.store(COUNT, index, earlier + count);
+
+        // This round's walk found something, so the next cannot be finished at its start.
+        Ray ray = ray_at(batch.source, index, notes);
+        ray.tmin = list[count - 1].crossing.t;
+        round.begin(list, min(ROUND, most - earlier - count), list[count - 1]);
+        round.earlier = earlier + count;
+        walk.start(ray);
+    };
+    trace_each<Notes, SiftedBvh>(work.tree, batch.ray_count, work.rays_taken, start, finish);
+}
+
+KERNEL(crossings, LISTING_BLOCKS, Listing) { list_crossings<WalkNotes<Rounds>>(work); }
+KERNEL(general_crossings, LISTING_BLOCKS, Listing) { list_crossings<DetailedNotes<Rounds>>(work); }
+
+// `counts` has become where each ray's hits end, and `room` is how many the pool holds.
+KERNEL(resolve_pool, 1, Listing) {
+    for (u64 i = blockIdx.x * BLOCK_SIZE + threadIdx.x; i < work.room; i += gridDim.x * BLOCK_SIZE) {
+        auto [found, ray, ordinal] = load(work.pool + i);
+        work.batch.resolve((work.counts - 1)[ray] + ordinal, ray, FoundIn{work.tree, found},
+                           work.tree.sieve.ids);
+    }
+}
+
+// Turns counts into running totals. Each warp has a stretch of them, whose sum the first launch finds.
+struct Summing {
+    u64* counts;
+    u64* sums;
+    u32 length, stretch;
+};
+
+DEVICE u64 total_up_to_lane(u64 value) {
+    for (u32 step = 1; step < WARP_SIZE; step *= 2) {
+        u64 before = __shfl_up_sync(ALL_LANES, value, step);
+        if (threadIdx.x % WARP_SIZE >= step) value += before;
+    }
+    return value;
+}
+
+DEVICE u64 sum_by_warp(const u64* values, u32 first, u32 end) {
+    u64 sum = 0;
+    for (u32 i = first + threadIdx.x % WARP_SIZE; i < end; i += WARP_SIZE) sum += values[i];
+    return __shfl_sync(ALL_LANES, total_up_to_lane(sum), WARP_SIZE - 1);
+}
+
+DEVICE u32 warp_index() { return (blockIdx.x * BLOCK_SIZE + threadIdx.x) / WARP_SIZE; }
+
+KERNEL(sum_stretches, 1, Summing) {
+    u32 first = warp_index() * work.stretch;
+    work.sums[warp_index()] = sum_by_warp(work.counts, first, min(first + work.stretch, work.length));
+}
+
+KERNEL(accumulate, 1, Summing) {
+    u32 first = warp_index() * work.stretch, end = min(first + work.stretch, work.length);
+    u64 total = sum_by_warp(work.sums, 0, warp_index());
+    for (; first < end; first += WARP_SIZE) {
+        u32 i = first + threadIdx.x % WARP_SIZE;
+        total += total_up_to_lane(i < end ? work.counts[i] : 0);
+        if (i < end) work.counts[i] = total;
+        total = __shfl_sync(ALL_LANES, total, WARP_SIZE - 1);
+    }
+}

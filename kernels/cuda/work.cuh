@@ -1,0 +1,48 @@
+// What the tracer's kernels are launched with. The twin of `Work` in `src/cuda/trace.rs`.
+#pragma once
+#include "batch.cuh"
+#include "persistent.cuh"
+
+struct Work {
+    SiftedBvh tree;
+    Batch batch;
+    // Zero at the launch.
+    u32* rays_taken;
+};
+
+template <class Notes> DEVICE Ray ray_at(const RaySource& source, u32 index, Notes& notes) {
+    if constexpr (Notes::IS_DETAILED) {
+        return source.ray(index, notes.of_ray);
+    } else {
+        return source.stored_ray(index);
+    }
+}
+
+#define KERNEL(name, resident_blocks, Parameter)                                                             \
+    extern "C" __global__ void __launch_bounds__(BLOCK_SIZE, resident_blocks)                                \
+        name(const __grid_constant__ Parameter work)
+
+template <class Tree, class Notes> DEVICE void find_nearest(const Work& work) {
+    const Batch& batch = work.batch;
+    auto start = [&](u32 index, Notes& notes) { return batch.counted(ray_at(batch.source, index, notes)); };
+    auto finish = [&](u32 index, const Notes&, const Walk<Tree, Notes>& walk) {
+        if (!Notes::IS_DETAILED) return void(batch.resolve_plainly(index, walk.nearest()));
+        batch.resolve(index, index, walk.nearest(), work.tree.sieve.ids);
+        batch.store(STEPS, index, walk.steps);
+    };
+    trace_each<Notes, Tree>(work.tree, batch.ray_count, work.rays_taken, start, finish);
+}
+
+template <class Tree, class Notes> DEVICE void find_anything(const Work& work) {
+    const Batch& batch = work.batch;
+    auto start = [&](u32 index, Notes& notes) {
+        Ray ray = batch.counted(ray_at(batch.source, index, notes));
+        if (Notes::IS_DETAILED) batch.store<u8>(VISIBLE, index, ray.is_valid());
+        return ray;
+    };
+    auto finish = [&](u32 index, const Notes& notes, const Walk<Tree, Notes>&) {
+        batch.store<u8>(OCCLUDED, index, notes.collector.has_hit);
+        if (Notes::IS_DETAILED && notes.collector.has_hit) batch.store<u8>(VISIBLE, index, false);
+    };
+    trace_each<Notes, Tree>(work.tree, batch.ray_count, work.rays_taken, start, finish);
+}

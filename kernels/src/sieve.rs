@@ -1,0 +1,127 @@
+//! A filter, as a walk reads it. The twin of `cuda/sieve.cuh`.
+//!
+//! It is a byte of rules for each instance, and then for each primitive. A walk reads one as it enters a GAS. Only
+//! where that asks for it does it read a hit's instance's, and only for a mixed instance the primitive's.
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use raykiln_cache_format::parts::SceneView;
+use raykiln_cache_format::parts::scene::Primitive;
+use raykiln_cache_format::parts::tree::{Bvh, Placement};
+
+use crate::ids::{DeviceIds, Ids, InstanceIds};
+
+/// A rule: rays pass through the backs of triangles.
+pub const SKIP_BACK: u8 = 1;
+/// A rule: rays pass through their fronts.
+pub const SKIP_FRONT: u8 = 2;
+/// Both.
+pub const SKIP: u8 = SKIP_BACK | SKIP_FRONT;
+/// An instance's primitives differ.
+const BY_PRIMITIVE: u8 = 4;
+/// Of a placement's instance: some of its GAS is skipped.
+pub(crate) const SIFT_GAS: u8 = 8;
+/// All of it is.
+pub(crate) const SKIP_GAS: u8 = 16;
+
+/// The side of a triangle that a ray comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Face {
+    Back,
+    Front,
+}
+
+impl Face {
+    #[inline(always)]
+    pub fn front_if(is_front: bool) -> Face {
+        if is_front { Face::Front } else { Face::Back }
+    }
+}
+
+/// What rays pass through.
+pub struct Sieve {
+    rules: Vec<u8>,
+    ids: Arc<Ids>,
+}
+
+/// The same on a GPU.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+pub struct DeviceSieve {
+    /// The address of its [rules](Sieve::rules), or null to keep everything.
+    pub rules: u64,
+    /// Fields may need these too.
+    pub ids: DeviceIds,
+}
+
+impl Sieve {
+    /// Skips each instance that `is_ignored`, and of the rest what `rule_of` each primitive says. That is given `None`
+    /// for a mesh that has no primitives.
+    pub fn new(
+        (view, bvh, ids): (&SceneView, &Bvh, Arc<Ids>),
+        is_ignored: &[bool],
+        rule_of: impl Fn(Option<&Primitive>) -> u8,
+    ) -> Sieve {
+        let of_primitives = Vec::from_iter(ids.primitives.iter().map(|primitive| rule_of(Some(primitive))));
+        // A mesh's primitives are all alike where they lie within one run of equal rules.
+        let mut run_starts = Vec::from_iter(0..of_primitives.len());
+        for index in
+            (1..of_primitives.len()).filter(|&index| of_primitives[index] == of_primitives[index - 1])
+        {
+            run_starts[index] = run_starts[index - 1];
+        }
+        let of_instance = |(instance, &is_ignored): (&InstanceIds, &bool)| match instance.primitives.range() {
+            _ if is_ignored => SKIP,
+            own if own.is_empty() => rule_of(None),
+            own if run_starts[own.end - 1] <= own.start => of_primitives[own.start],
+            _ => BY_PRIMITIVE,
+        };
+        let mut rules = Vec::from_iter(ids.instances.iter().zip(is_ignored).map(of_instance));
+        mark_placements(&mut rules, view, bvh);
+        rules.extend(of_primitives);
+        Sieve { rules, ids }
+    }
+
+    /// What a GPU needs a copy of.
+    pub fn rules(&self) -> &[u8] {
+        &self.rules
+    }
+
+    #[inline]
+    pub(crate) fn rule_of(&self, instance: u32) -> u8 {
+        if (instance as usize) < self.ids.instances.len() { self.rules[instance as usize] } else { 0 }
+    }
+
+    #[inline]
+    pub(crate) fn keeps(&self, instance: u32, triangle: impl FnOnce() -> u32, face: Face) -> bool {
+        let mut rule = self.rule_of(instance);
+        if rule & BY_PRIMITIVE != 0 {
+            rule = self.rules[self.ids.instances.len() + self.ids.primitive_at(instance, triangle())];
+        }
+        rule & if face == Face::Front { SKIP_FRONT } else { SKIP_BACK } == 0
+    }
+}
+
+/// Adds to the rule of each placement's instance what holds for all the instances that share its GAS.
+fn mark_placements(rules: &mut [u8], view: &SceneView, bvh: &Bvh) {
+    let mut members = vec![Vec::new(); view.gases.len()];
+    for geometry in view.geometries.iter().filter(|geometry| geometry.vertices.count > 0) {
+        let first =
+            view.gases[geometry.gas as usize].vertices.first as usize + geometry.vertices.first as usize;
+        members[geometry.gas as usize].extend(bvh.vertices.get(first).map(|vertex| vertex.member));
+    }
+    for &Placement { root, instance, .. } in bvh.placements {
+        let gas = view.gases.partition_point(|gas| gas.nodes.range().end <= root as usize);
+        let rule = |&member: &u32| rules.get(instance.wrapping_add(member) as usize).copied().unwrap_or(0);
+        let own = members.get(gas).into_iter().flatten().map(rule);
+        let mark = if own.clone().all(|rule| rule == SKIP) {
+            SKIP_GAS
+        } else if own.clone().any(|rule| rule != 0) {
+            SIFT_GAS
+        } else {
+            0
+        };
+        rules.get_mut(instance as usize).into_iter().for_each(|rule| *rule |= mark);
+    }
+}

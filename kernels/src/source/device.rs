@@ -1,0 +1,201 @@
+//! A run of rays as a kernel reads it. The twin of `cuda/source.cuh`.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::arrays::{LANES, RayArrays};
+use super::host::RaySource;
+use super::series::Series;
+use crate::lens::{Lens, SeenSurface};
+use crate::{Grade, Ray, Ray64};
+
+/// The run's ray `i` takes element `(start + (phase + i) / repeat) % period`.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+struct DeviceSeries {
+    /// Null where there is no such series.
+    address: u64,
+    stride: u32,
+    is_f64: u32,
+    repeat: u32,
+    phase: u32,
+    period: u32,
+    start: u32,
+}
+
+#[derive(Clone, Copy)]
+enum Form {
+    Rays,
+    Rays64,
+    Arrays,
+    Camera,
+    Ambient,
+}
+
+/// A source as a GPU reads it.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct DeviceSource {
+    /// As in [`RayArrays`]. Whole rays, and the surfaces of ambient ones, are the first.
+    series: [DeviceSeries; 4],
+    form: u32,
+    grade: Grade,
+    range: [f32; 2],
+    first_pixel: u32,
+    unused: u32,
+    lens: Lens,
+}
+
+const _: () = assert!(size_of::<DeviceSource>() == 256);
+
+impl DeviceSource {
+    fn new(form: Form, grade: Grade) -> DeviceSource {
+        DeviceSource { form: form as u32, grade, ..Zeroable::zeroed() }
+    }
+
+    /// [`Ray`]s or [`Ray64`]s from the one at `first` on. `address` is aligned to 16 bytes.
+    pub fn of_rays(address: u64, are_f64: bool, first: usize) -> DeviceSource {
+        let (mut source, bytes) = match are_f64 {
+            true => (DeviceSource::new(Form::Rays64, Grade::F64), size_of::<Ray64>()),
+            false => (DeviceSource::new(Form::Rays, Grade::F32), size_of::<Ray>()),
+        };
+        source.series[0].address = address + (first * bytes) as u64;
+        source
+    }
+
+    /// The address of its first array.
+    pub fn address(&self) -> u64 {
+        self.series[0].address
+    }
+
+    /// Whether it is of arrays that hold only `f32`.
+    pub fn is_plain(&self) -> bool {
+        self.is_f32() && self.form <= Form::Arrays as u32
+    }
+
+    /// Whether `f32` holds all of each ray.
+    pub fn is_f32(&self) -> bool {
+        self.grade == Grade::F32 && self.series.iter().all(|series| series.is_f64 == 0)
+    }
+}
+
+impl<Memory> Series<Memory> {
+    /// How many elements a run of rays takes, from the first ray's on.
+    fn taken_by(&self, run: &Range<usize>) -> usize {
+        ((run.end - 1) / self.repeat - run.start / self.repeat + 1).min(self.count)
+    }
+
+    /// As `period` elements at `address`, of which the run's first ray takes the one at `start`.
+    fn on_device(
+        &self,
+        run: &Range<usize>,
+        (address, stride): (u64, usize),
+        start: usize,
+        period: usize,
+    ) -> DeviceSeries {
+        let (stride, repeat, phase) =
+            if period == 1 { (0, 1, 0) } else { (stride, self.repeat, run.start % self.repeat) };
+        // A single element needs no division.
+        let period = if period == 1 { u32::MAX } else { period as u32 };
+        let [stride, repeat, phase, start] = [stride, repeat, phase, start].map(|number| number as u32);
+        DeviceSeries { address, stride, is_f64: self.is_f64.into(), repeat, phase, period, start }
+    }
+}
+
+impl RayArrays<u64> {
+    /// Fails where they do not fit each other, or a kernel could not read them.
+    pub fn check(&self) -> Result<(), String> {
+        self.check_with(|series, _| {
+            let is_aligned =
+                (series.memory | series.stride as u64).is_multiple_of(series.number_bytes() as u64);
+            (series.memory == 0 || !is_aligned).then_some("are null, or not aligned for their type")
+        })
+    }
+
+    /// A run of them, which have been checked.
+    pub fn run(&self, run: Range<usize>) -> DeviceSource {
+        let in_place = |series: Series<u64>| {
+            let (start, taken) =
+                (series.element_of(run.start), (run.end - 1) / series.repeat - run.start / series.repeat + 1);
+            if start + taken > series.count {
+                return series.on_device(&run, (series.memory, series.stride), start, series.count);
+            }
+            series.on_device(&run, (series.memory + (start * series.stride) as u64, series.stride), 0, taken)
+        };
+        let series = self.series.map(|series| series.map_or(Zeroable::zeroed(), in_place));
+        DeviceSource { series, range: self.range, ..DeviceSource::new(Form::Arrays, self.grade) }
+    }
+}
+
+impl<'a> RaySource<'a> {
+    /// Each of its arrays, with the size of an element.
+    fn series(&self) -> [Option<(Series<&'a [u8]>, usize)>; 4] {
+        let only = |series: Series<&'a [u8]>| [Some((series, series.stride)), None, None, None];
+        match *self {
+            RaySource::Rays(rays) => only(Series::packed(rays)),
+            RaySource::Rays64(rays) => only(Series::packed(rays)),
+            RaySource::Arrays(arrays) => std::array::from_fn(|which| {
+                arrays.series[which].map(|it| (it, LANES[which] * it.number_bytes()))
+            }),
+            RaySource::Camera(_) => [None; 4],
+            RaySource::Ambient(_, ambience) => {
+                only(Series::packed::<SeenSurface>(ambience.seen).repeat(ambience.samples as usize))
+            }
+        }
+    }
+
+    /// The most bytes that [`RaySource::stage`] writes for this many rays.
+    pub fn staged_bytes(&self, rays: usize) -> usize {
+        let most = |(series, bytes): (Series<_>, usize)| {
+            ((rays.div_ceil(series.repeat.max(1)) + 1).min(series.count) * bytes).next_multiple_of(16)
+        };
+        self.series().into_iter().flatten().map(most).sum()
+    }
+
+    /// Copies what a run of its rays needs to the start of `stage`. Gives that run as it is once those bytes are at
+    /// `address`, and how many they are.
+    pub fn stage(&self, run: Range<usize>, stage: &mut [u8], address: u64) -> (DeviceSource, usize) {
+        let mut used = 0;
+        let mut copy = |(series, bytes): (Series<&[u8]>, usize)| {
+            let (taken, place) = (series.taken_by(&run), (address + used as u64, bytes));
+            let start = series.element_of(run.start);
+            let (to_end, wrapped) =
+                stage[used..][..taken * bytes].split_at_mut(taken.min(series.count - start) * bytes);
+            gather(&series, start, bytes, to_end);
+            gather(&series, 0, bytes, wrapped);
+            used += (taken * bytes).next_multiple_of(16);
+            series.on_device(&run, place, 0, taken)
+        };
+        let mut series = self.series().map(|series| series.map_or(Zeroable::zeroed(), &mut copy));
+        let of_form = |form| DeviceSource::new(form, self.grade());
+        let source = match *self {
+            RaySource::Rays(_) => of_form(Form::Rays),
+            RaySource::Rays64(_) => of_form(Form::Rays64),
+            RaySource::Arrays(arrays) => DeviceSource { range: arrays.range, ..of_form(Form::Arrays) },
+            RaySource::Camera(pixels) => DeviceSource {
+                lens: *pixels.lens,
+                first_pixel: pixels.first + run.start as u32,
+                ..of_form(Form::Camera)
+            },
+            RaySource::Ambient(pixels, ambience) => {
+                // Its rays are told apart by their place, even where they share one surface.
+                let samples = ambience.samples as usize;
+                (series[0].repeat, series[0].phase) = (ambience.samples, (run.start % samples) as u32);
+                let first_pixel = pixels.first + (run.start / samples) as u32;
+                DeviceSource { range: [0.0, ambience.range], first_pixel, ..of_form(Form::Ambient) }
+            }
+        };
+        (DeviceSource { series, ..source }, used)
+    }
+}
+
+/// Fills `packed` with the elements from the one at `first` on.
+fn gather(series: &Series<&[u8]>, first: usize, bytes: usize, packed: &mut [u8]) {
+    if series.stride == bytes {
+        return packed.copy_from_slice(series.element(first, packed.len()));
+    }
+    for (index, element) in (first..).zip(packed.chunks_exact_mut(bytes)) {
+        element.copy_from_slice(series.element(index, bytes));
+    }
+}

@@ -1,0 +1,91 @@
+//! One of the arrays that rays are read from.
+
+use bytemuck::{Pod, cast_slice, pod_read_unaligned};
+
+/// Vectors or numbers, in `f32` or `f64`, which need not be packed, and are broadcast over a query's rays.
+///
+/// Ray `i` takes element `(i / repeat) % count`. `Memory` is `&[u8]` on the host, and an address on a GPU.
+#[derive(Clone, Copy, Debug)]
+pub struct Series<Memory> {
+    pub(super) memory: Memory,
+    pub(super) is_f64: bool,
+    pub(super) count: usize,
+    pub(super) stride: usize,
+    pub(super) repeat: usize,
+}
+
+/// A kernel divides by no more than this.
+pub(super) const MAX_DIVISOR: usize = 1 << 31;
+
+impl<Memory> Series<Memory> {
+    /// `count` elements of `f32`s from the start of `memory`, each `stride` bytes after the one before.
+    pub fn new(memory: Memory, count: usize, stride: usize) -> Self {
+        Series { memory, is_f64: false, count, stride, repeat: 1 }
+    }
+
+    /// Says that they are of `f64`s.
+    #[must_use]
+    pub fn in_f64(self) -> Self {
+        Series { is_f64: true, ..self }
+    }
+
+    /// Gives each element to this many consecutive rays.
+    #[must_use]
+    pub fn repeat(self, rays: usize) -> Self {
+        Series { repeat: rays, ..self }
+    }
+
+    pub(super) fn number_bytes(&self) -> usize {
+        if self.is_f64 { 8 } else { 4 }
+    }
+
+    pub(super) fn element_of(&self, ray: usize) -> usize {
+        let place = if self.repeat == 1 { ray } else { ray / self.repeat };
+        if place < self.count { place } else { place % self.count }
+    }
+
+    /// Why it cannot be broadcast to this many rays.
+    pub(super) fn misfit(&self, rays: usize) -> Option<String> {
+        let Series { count, repeat, stride, .. } = *self;
+        let each = if repeat == 1 { String::new() } else { format!(", for {repeat} rays each,") };
+        match count.checked_mul(repeat) {
+            Some(cycle) if rays.is_multiple_of(cycle) => {
+                let is_large = (count > 1 && repeat > MAX_DIVISOR) || (cycle < rays && count > MAX_DIVISOR);
+                (is_large || stride > u32::MAX as usize).then(|| "repeat or step by more than 2^31".into())
+            }
+            _ => Some(format!("are {count}{each} which does not fit {rays} rays")),
+        }
+    }
+}
+
+impl<'a> Series<&'a [u8]> {
+    pub(super) fn packed<T: Pod>(elements: &'a [T]) -> Self {
+        Series::new(cast_slice(elements), elements.len(), size_of::<T>())
+    }
+
+    #[inline]
+    pub(super) fn element(&self, index: usize, bytes: usize) -> &'a [u8] {
+        &self.memory[index * self.stride..][..bytes]
+    }
+
+    #[inline]
+    pub(super) fn of_ray<const LANES: usize>(&self, ray: usize) -> [f64; LANES] {
+        let element = self.element_of(ray);
+        match self.is_f64 {
+            true => pod_read_unaligned(self.element(element, 8 * LANES)),
+            false => pod_read_unaligned::<[f32; LANES]>(self.element(element, 4 * LANES)).map(f64::from),
+        }
+    }
+}
+
+macro_rules! from_slices {
+    ($($element:ty: $is_f64:literal),*) => {$(
+        impl<'a> From<&'a [$element]> for Series<&'a [u8]> {
+            fn from(elements: &'a [$element]) -> Self {
+                Series { is_f64: $is_f64, ..Series::packed(elements) }
+            }
+        }
+    )*};
+}
+
+from_slices!([f32; 3]: false, [f64; 3]: true, f32: false, f64: true);
