@@ -3,6 +3,7 @@
 //! It is a byte of rules for each instance, and then for each primitive. A walk reads one as it enters a GAS. Only
 //! where that asks for it does it read a hit's instance's, and only for a mixed instance the primitive's.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
@@ -86,6 +87,19 @@ impl Sieve {
     /// What a GPU needs a copy of.
     pub fn rules(&self) -> &[u8] {
         &self.rules
+    }
+
+    /// The runs of an instance's `count` triangles of which either face is kept.
+    pub fn kept_triangles(&self, instance: u32, count: u32) -> Vec<Range<u32>> {
+        let rule = self.rule_of(instance);
+        if rule & BY_PRIMITIVE == 0 {
+            return Vec::from_iter((rule & SKIP != SKIP).then_some(0..count));
+        }
+        let own = self.ids.instances[instance as usize].primitives.range();
+        let starts = self.ids.primitives[own.clone()].iter().map(|it| it.first_triangle.min(count));
+        let runs = starts.clone().zip(starts.skip(1).chain([count])).map(|(start, end)| start..end);
+        let rules = &self.rules[self.ids.instances.len()..][own];
+        runs.zip(rules).filter(|&(_, &rule)| rule != SKIP).map(|(run, _)| run).collect()
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! What rays pass through.
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use raykiln_cache_format::parts::MappedBvh;
@@ -67,6 +68,11 @@ pub struct Filter {
 }
 
 impl Filter {
+    /// The runs of an instance's `count` triangles that rays can still hit, from one side at least.
+    pub fn kept_triangles(&self, instance: u32, count: u32) -> Vec<Range<u32>> {
+        self.sieve.kept_triangles(instance, count)
+    }
+
     pub(crate) fn check_is_of(&self, bundle: &Bundle) -> Result<(), Error> {
         if self.scene == bundle.scene().key() {
             return Ok(());
