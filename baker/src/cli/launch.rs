@@ -8,12 +8,13 @@ use std::time::Instant;
 use anyhow::{Context, bail};
 use raykiln_baker::Baker;
 use raykiln_cache_format::PendingFile;
-use raykiln_loader::program::{Element, Program};
+use raykiln_loader::program::{Element, Number, Program};
 use raykiln_loader::{Bundle, Outcome};
 use serde_json::json;
 
 use crate::destinations::{Outputs, check_format};
 use crate::fields;
+use crate::filter::FilterArgs;
 use crate::options::{BackendName, Common, GltfArgs, misuse};
 use crate::output::{self, counted};
 use crate::source::{Found, Opened, tell_notes};
@@ -48,6 +49,8 @@ pub struct Args {
     /// What runs the program, which takes a GPU
     #[arg(long, value_enum, default_value = "auto")]
     backend: BackendName,
+    #[command(flatten)]
+    filter: FilterArgs,
     #[command(flatten)]
     gltf: GltfArgs,
 }
@@ -94,9 +97,9 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let values =
         args.set.iter().map(|(name, text)| Ok((name, value(&element_of(program, name)?, name, text)?)));
     let values = values.collect::<anyhow::Result<Vec<_>>>()?;
+    let (tracer, _) = args.filter.apply(opened.quiet_tracer(args.backend.backend(), common)?)?;
     let mut buffers = buffers(args, program)?;
 
-    let tracer = opened.quiet_tracer(args.backend.backend(), common)?;
     let mut launch = tracer.launch(&args.entry, &args.dims.0)?;
     tell_notes(&tracer);
     let indices = args.dims.0.iter().product();
@@ -167,9 +170,13 @@ fn open(args: &Args, common: &Common) -> anyhow::Result<Opened> {
 
 fn element_of(program: &Program, name: &str) -> anyhow::Result<Element> {
     let parameter = program.parameters.iter().find(|parameter| parameter.name == name);
-    parameter
-        .map(|parameter| parameter.element)
-        .ok_or_else(|| misuse(&format!("{name} is no parameter of {program}")))
+    match parameter.map(|parameter| parameter.element) {
+        None => Err(misuse(&format!("{name} is no parameter of {program}"))),
+        Some(Element { number: Number::Filter, .. }) => Err(misuse(&format!(
+            "{name} is a filter, which --ignore-node, --ignore-material, --ignore-instance and --cull give"
+        ))),
+        Some(element) => Ok(element),
+    }
 }
 
 fn value(element: &Element, name: &str, text: &str) -> anyhow::Result<Vec<u8>> {

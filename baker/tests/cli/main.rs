@@ -3,6 +3,7 @@
 mod backends;
 mod bake;
 mod compiling;
+mod filters;
 #[path = "../import/support.rs"]
 #[allow(dead_code, reason = "the importer's suite uses the rest")]
 mod gltf;
@@ -19,6 +20,7 @@ mod names;
 mod optix;
 #[cfg(unix)]
 mod pipes;
+mod queries;
 mod refusals;
 mod render;
 mod shell;

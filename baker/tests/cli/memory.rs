@@ -3,6 +3,8 @@
 use std::process::{Command, Output};
 
 use npyz::{WriteOptions, WriterBuilder};
+use raykiln_fixtures::glb::Glb;
+use raykiln_fixtures::{Transform, cuboid};
 use serde_json::{Value, json};
 
 use crate::gltf::Gltf;
@@ -51,4 +53,18 @@ fn trace_holds_neither_all_its_rays_nor_all_their_hits() {
         assert!(output.status.success(), "{output:?}");
         assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["hits"], RAYS);
     }
+}
+
+/// These hits would take 100 MB, and the rays before them give no warning of that.
+#[test]
+fn all_hits_are_not_held_where_each_ray_has_thousands() {
+    let (shell, mut glb) = (Shell::new(), Glb::default());
+    let slab = glb.mesh("", &[(&cuboid([-1.0, -1.0, 0.0], [1.0, 1.0, 0.5]), None)]);
+    let stack =
+        glb.instanced("", slab, &Vec::from_iter((0..1000).map(|z| Transform::at(0.0, 0.0, z.into()))));
+    shell.write("stack.glb", glb.finish(&[stack]));
+    shell.write("deep.csv", "9,9,-1,0,0,1\n".repeat(1000) + &"0.5,0.25,-1,0,0,1\n".repeat(1000));
+    let output = capped(&shell, "-d", 96, "trace stack.glb --json --rays deep.csv --all-hits -o hits.npy");
+    assert!(output.status.success(), "{output:?}");
+    assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["hits"], 2_000_000);
 }

@@ -3,13 +3,14 @@
 use anyhow::{bail, ensure};
 use glam::DVec3;
 use raykiln_baker::view::framing::{framing_eye, looking_along};
-use raykiln_loader::{Bundle, Camera, Projection};
+use raykiln_loader::{Camera, Projection};
 
+use crate::kept::Kept;
 use crate::numbers::{parse_direction, parse_point, parse_positive};
 use crate::options::misuse;
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Camera (by default, the whole scene is framed)")]
+#[command(next_help_heading = "Camera (by default, all that is not ignored is framed)")]
 pub struct CameraArgs {
     /// Look through one of the scene's cameras; `inspect` lists them
     #[arg(long, value_name = "INDEX|NAME", conflicts_with_all = ["eye", "look_at", "up", "fov"])]
@@ -36,11 +37,12 @@ fn parse_fov(text: &str) -> anyhow::Result<f64> {
 
 impl CameraArgs {
     /// The camera, less the bundle's origin.
-    pub fn choose(&self, bundle: &Bundle, aspect: f64) -> anyhow::Result<Camera> {
+    pub fn choose(&self, kept: &Kept, aspect: f64) -> anyhow::Result<Camera> {
+        let bundle = kept.bundle;
         if let Some(name) = &self.camera {
             return named(bundle.catalog()?.cameras(), name);
         }
-        let bounds = bundle.bounds().map_or([DVec3::NEG_ONE, DVec3::ONE], |bounds| bounds.map(DVec3::from));
+        let bounds = kept.bounds()?.unwrap_or([DVec3::NEG_ONE, DVec3::ONE]);
         let less_origin = |point: DVec3| point - DVec3::from(bundle.origin());
         let target = self.look_at.map_or(bounds[0].midpoint(bounds[1]), less_origin);
         let (up, yfov) = (self.up, self.fov.to_radians());

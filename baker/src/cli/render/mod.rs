@@ -16,6 +16,8 @@ use serde_json::json;
 use self::camera::CameraArgs;
 use self::shading::{Mode, Shader};
 use crate::destinations::Outputs;
+use crate::filter::FilterArgs;
+use crate::kept::Kept;
 use crate::options::{BackendName, Common, GltfArgs, misuse};
 use crate::source::Opened;
 use crate::{fields, output, picture};
@@ -51,6 +53,8 @@ pub struct Args {
     #[command(flatten)]
     camera: CameraArgs,
     #[command(flatten)]
+    filter: FilterArgs,
+    #[command(flatten)]
     gltf: GltfArgs,
 }
 
@@ -70,14 +74,14 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let opened = Opened::new(&args.source, args.backend.backend(), common, &args.gltf)?;
     outputs.spare(&opened.files)?;
     let [width, height] = args.size;
-    let camera = args.camera.choose(&opened.bundle, f64::from(width) / f64::from(height))?;
-
     let samples = args.samples.unwrap_or(32).div_ceil(SUBPIXELS * SUBPIXELS);
     let rays_per_subpixel = if args.mode == Mode::Ao { 1 + samples } else { 1 };
-    let lens = framing::precise_lens(&camera, width * SUBPIXELS, height * SUBPIXELS);
-    let ray_count = u64::from(lens.width * lens.height) * u64::from(rays_per_subpixel);
-    let tracer = opened.tracer(args.backend.backend_for(ray_count), common)?;
+    let ray_count = u64::from(width * height * SUBPIXELS * SUBPIXELS) * u64::from(rays_per_subpixel);
+    let (tracer, filter) = args.filter.apply(opened.tracer(args.backend.backend_for(ray_count), common)?)?;
 
+    let kept = Kept { bundle: &opened.bundle, filter: filter.as_ref() };
+    let camera = args.camera.choose(&kept, f64::from(width) / f64::from(height))?;
+    let lens = framing::precise_lens(&camera, width * SUBPIXELS, height * SUBPIXELS);
     let shader = Shader::survey(&tracer, &camera, args.size, args.mode)?;
     let measure = match args.mode {
         Mode::Ao => Measure::Occlusion {

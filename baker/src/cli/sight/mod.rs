@@ -15,6 +15,8 @@ use serde_json::json;
 
 use self::views::ViewWriter;
 use crate::destinations::{Outputs, Table};
+use crate::filter::FilterArgs;
+use crate::kept::Kept;
 use crate::numbers::{parse_direction, parse_distance, parse_finite, parse_positive};
 use crate::options::{BackendName, Common, GltfArgs};
 use crate::output::{self, counted};
@@ -63,6 +65,8 @@ pub struct Args {
     #[arg(long, value_enum, default_value = "auto")]
     backend: BackendName,
     #[command(flatten)]
+    filter: FilterArgs,
+    #[command(flatten)]
     gltf: GltfArgs,
 }
 
@@ -98,7 +102,12 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let opened = Opened::new(&args.source, args.backend.backend(), common, &args.gltf)?;
     outputs.spare(&opened.files)?;
     let (bundle, mut sight, each) = (&opened.bundle, args.sight(), args.directions as usize);
-    let vertices = || observers::vertices(bundle).map(|points| Observers { points, heights: None });
+    // A closed mesh has half as many vertices as triangles.
+    let expected = given.as_ref().map_or(bundle.triangle_count() / 2, |given| given.points.len() as u64);
+    let backend = args.backend.backend_for(expected.saturating_mul(each as u64));
+    let (tracer, filter) = args.filter.apply(opened.tracer(backend, common)?)?;
+    let kept = Kept { bundle, filter: filter.as_ref() };
+    let vertices = || kept.vertices().map(|points| Observers { points, heights: None });
     let Observers { points, heights } = given.map_or_else(vertices, Ok)?;
     let mut raised = Vec::from_iter(points.iter().map(|&point| DVec3::from(point)));
     if let Some(heights) = heights {
@@ -108,7 +117,6 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let observers =
         Vec::from_iter(raised.into_iter().map(|point| (point - DVec3::from(bundle.origin())).to_array()));
     let rays = observers.len() as u64 * each as u64;
-    let tracer = opened.tracer(args.backend.backend_for(rays), common)?;
 
     let failed = &output::cannot_write(&args.output);
     let mut writer = ViewWriter::new(file, &sight, observers.len(), bundle.catalog()?).map_err(failed)?;
@@ -125,7 +133,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     drop(bar);
     let save = |(table, path)| observers::write(table, &points).map_err(output::cannot_write(path));
     let places = places.zip(args.save_observers.as_deref()).map(save).transpose()?;
-    let plot = plot.map(|file| plot::draw(file, &tracer, bundle, &sight, &observers)).transpose()?;
+    let plot = plot.map(|file| plot::draw(file, &tracer, &kept, &sight, &observers)).transpose()?;
     bundle.check_unchanged()?;
     PendingFile::publish_all([writer.finish().map_err(failed)?].into_iter().chain(places).chain(plot))?;
 

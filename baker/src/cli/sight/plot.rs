@@ -4,8 +4,9 @@ use glam::{DVec2, DVec3, Vec3};
 use raykiln_baker::view::framing;
 use raykiln_baker::view::look::{Measure, Seen};
 use raykiln_cache_format::PendingFile;
-use raykiln_loader::{Bundle, Camera, Projection, Sight, Tracer};
+use raykiln_loader::{Camera, Projection, Sight, Tracer};
 
+use crate::kept::Kept;
 use crate::{output, picture};
 
 const SIDE: u32 = 1024;
@@ -27,7 +28,7 @@ const COLOURS: [Vec3; 5] = [
 pub fn draw(
     mut file: PendingFile,
     tracer: &Tracer,
-    bundle: &Bundle,
+    kept: &Kept,
     sight: &Sight,
     all: &[[f64; 3]],
 ) -> anyhow::Result<PendingFile> {
@@ -39,13 +40,15 @@ pub fn draw(
     let axes = sight.axes().map(DVec3::from);
     let local = |point: DVec3| DVec3::from(axes.map(|axis| axis.dot(point)));
     let places = Vec::from_iter(observers.iter().map(|&observer| local(observer.into())));
-    let bounds = bundle.bounds().unwrap_or_default();
+    let bounds = kept.bounds()?.unwrap_or_default();
     let corners =
         (0..8).map(|corner| local(DVec3::from([0, 1, 2].map(|axis| bounds[corner >> axis & 1][axis]))));
     let (low, high) = corners
         .chain(places.iter().copied())
         .fold((DVec3::MAX, DVec3::MIN), |(low, high), it| (low.min(it), high.max(it)));
-    let (centre, width) = (low.midpoint(high), (high - low).truncate().max_element().max(1e-30) / FILL);
+    let (centre, extent) = (low.midpoint(high), (high - low).truncate().max_element());
+    // What is one point from above fits a picture of any width.
+    let width = if extent > 0.0 { extent / FILL } else { 1.0 };
 
     let eye = axes[0] * centre.x + axes[1] * centre.y + axes[2] * (high.z + width);
     let camera =

@@ -17,4 +17,4 @@ pub use error::TableError;
 pub use format::Format;
 pub use observers::{Observers, read_observers};
 pub use rays::RayReader;
-pub use write::{CsvWriter, HitWriter, write_array_header};
+pub use write::{CsvWriter, HitFile, HitWriter, write_array_header};

@@ -1,4 +1,4 @@
-//! Reads rays from a table.
+//! Reads rays from a table, or the pairs of points that they lie between.
 
 use std::array;
 use std::path::Path;
@@ -13,6 +13,7 @@ const RAY: Schema = Schema {
     required: &["ox", "oy", "oz", "dx", "dy", "dz"],
     optional: &[("tmin", 0.0), ("tmax", f64::INFINITY)],
 };
+const PAIR: Schema = Schema { required: &["x1", "y1", "z1", "x2", "y2", "z2"], optional: &[] };
 
 /// Streams the rays of a `.npy` or `.csv` file.
 pub struct RayReader {
@@ -26,7 +27,12 @@ impl RayReader {
         Ok(Self { table: TableReader::open(path, &RAY)?, origin: [0.0; 3] })
     }
 
-    /// Takes a bundle's `origin` from each ray's.
+    /// The same for a table of pairs, which [`read_pairs`](Self::read_pairs) reads.
+    pub fn open_pairs(path: &Path) -> Result<Self, TableError> {
+        Ok(Self { table: TableReader::open(path, &PAIR)?, origin: [0.0; 3] })
+    }
+
+    /// Takes a bundle's `origin` from each point.
     #[must_use]
     pub fn relative_to(self, origin: [f64; 3]) -> Self {
         Self { origin, ..self }
@@ -50,6 +56,13 @@ impl RayReader {
             rays.push(Ray64::new(origin, array::from_fn(|axis| row[3 + axis])).within(row[6], row[7]));
         })?;
         Ok(rays)
+    }
+
+    /// The same for pairs, each one point and then the other.
+    pub fn read_pairs(&mut self, at_most: usize) -> Result<Vec<[f64; 6]>, TableError> {
+        let mut pairs = Vec::new();
+        self.table.read(at_most, |row| pairs.push(array::from_fn(|it| row[it] - self.origin[it % 3])))?;
+        Ok(pairs)
     }
 
     /// Whether its rays lose nothing in `f32`.

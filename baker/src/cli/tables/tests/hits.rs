@@ -2,24 +2,18 @@ use std::fs;
 
 use bytemuck::cast_slice;
 use npyz::NpyHeader;
-use raykiln_loader::{Field, GltfIds, Hit};
+use raykiln_loader::{Field, Hit};
 use tempfile::TempDir;
 
-use crate::tables::HitWriter;
+use crate::tables::{HitFile, HitWriter};
 
 const HIT: Hit = Hit { t: 2.5, u: 0.1, v: 0.25, instance: 3, triangle: 4 };
-const HEADER: &str = "t,u,v,instance,triangle,node,mesh,primitive,material,primitive_triangle";
-
-fn ids(material: Option<u32>) -> Option<GltfIds> {
-    let mut ids = GltfIds::default();
-    (ids.node, ids.mesh, ids.primitive, ids.material, ids.primitive_triangle) = (5, 6, 7, material, 9);
-    Some(ids)
-}
+const HEADER: &str = "t,u,v,instance,triangle";
 
 fn written(name: &str, columns: &[Field], fill: impl FnOnce(&mut HitWriter)) -> Vec<u8> {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join(name);
-    let mut writer = HitWriter::create(&path, columns).unwrap();
+    let mut writer = HitFile::create(&path).unwrap().begin(columns).unwrap();
     fill(&mut writer);
     writer.finish().unwrap();
     fs::read(path).unwrap()
@@ -39,10 +33,10 @@ fn npy(columns: &[Field], fill: impl FnOnce(&mut HitWriter)) -> (String, Vec<u64
 #[test]
 fn csv_has_a_row_for_each_ray_and_minus_one_for_absent_ids() {
     let text = csv(&[Field::Hit], |writer| {
-        writer.write(&[cast_slice(&[HIT, Hit::MISS])], &[ids(Some(8)), None]).unwrap();
-        writer.write(&[cast_slice(&[HIT])], &[ids(None)]).unwrap();
+        writer.write(&[cast_slice(&[HIT, Hit::MISS])]).unwrap();
+        writer.write(&[cast_slice(&[HIT])]).unwrap();
     });
-    let rows = "2.5,0.1,0.25,3,4,5,6,7,8,9\ninf,0.0,0.0,-1,-1,-1,-1,-1,-1,-1\n2.5,0.1,0.25,3,4,5,6,7,-1,9\n";
+    let rows = "2.5,0.1,0.25,3,4\ninf,0.0,0.0,-1,-1\n2.5,0.1,0.25,3,4\n";
     assert_eq!(text, format!("{HEADER}\n{rows}"));
 }
 
@@ -50,32 +44,35 @@ fn csv_has_a_row_for_each_ray_and_minus_one_for_absent_ids() {
 fn csv_floats_read_back_exactly() {
     let hits: Vec<_> =
         (0..0x7f80_0000).step_by(99_991).map(|bits| Hit { t: f32::from_bits(bits), ..HIT }).collect();
-    let text =
-        csv(&[Field::Hit], |writer| writer.write(&[cast_slice(&hits)], &vec![None; hits.len()]).unwrap());
+    let text = csv(&[Field::Hit], |writer| writer.write(&[cast_slice(&hits)]).unwrap());
     let read_back = text.lines().skip(1).map(|row| row.split(',').next().unwrap().parse::<f32>().unwrap());
     assert!(read_back.eq(hits.iter().map(|hit| hit.t)));
 }
 
 #[test]
-fn normals_follow_the_ids() {
-    let fill = |writer: &mut HitWriter| {
-        writer.write(&[cast_slice(&[HIT]), cast_slice(&[0.0f32, -1.0, 0.5])], &[None]).unwrap()
-    };
-    let row = "2.5,0.1,0.25,3,4,-1,-1,-1,-1,-1,0.0,-1.0,0.5";
-    assert_eq!(csv(&[Field::Hit, Field::Normal], fill), format!("{HEADER},nx,ny,nz\n{row}\n"));
+fn each_field_has_its_columns_in_its_own_type() {
+    let fields = [Field::Ray, Field::Material, Field::Position64, Field::Normal];
+    let arrays: [&[u8]; 4] = [
+        cast_slice(&[1u64 << 40]),
+        cast_slice(&[u32::MAX]),
+        cast_slice(&[10_000_000.001f64, 0.0, -2.0]),
+        cast_slice(&[0.0f32, -1.0, 0.1]),
+    ];
+    let fill = |writer: &mut HitWriter| writer.write(&arrays).unwrap();
+    assert_eq!(
+        csv(&fields, fill),
+        "ray,material,x,y,z,nx,ny,nz\n1099511627776,-1,10000000.001,0.0,-2.0,0.0,-1.0,0.1\n"
+    );
 
-    let (dtype, shape, data) = npy(&[Field::Hit, Field::Normal], fill);
-    assert!(dtype.starts_with("[('t', '<f4'), ('u', '<f4'), ('v', '<f4'), ('instance', '<i4'), "), "{dtype}");
-    assert!(dtype.ends_with("_triangle', '<i4'), ('nx', '<f4'), ('ny', '<f4'), ('nz', '<f4'), ]"), "{dtype}");
-    assert_eq!(shape, [1]);
-    let floats = |values: [f32; 3]| values.map(f32::to_le_bytes).concat();
-    let ids = [3, 4, -1, -1, -1, -1, -1].map(i32::to_le_bytes).concat();
-    assert_eq!(data, [floats([2.5, 0.1, 0.25]), ids, floats([0.0, -1.0, 0.5])].concat());
+    let (dtype, shape, data) = npy(&fields, fill);
+    assert!(dtype.starts_with("[('ray', '<i8'), ('material', '<i4'), ('x', '<f8'), "), "{dtype}");
+    assert!(dtype.ends_with("('z', '<f8'), ('nx', '<f4'), ('ny', '<f4'), ('nz', '<f4'), ]"), "{dtype}");
+    assert_eq!((shape, data), (vec![1], arrays.concat()));
 }
 
 #[test]
 fn occlusion_is_one_column() {
-    let fill = |writer: &mut HitWriter| writer.write(&[&[1, 0, 1]], &[]).unwrap();
+    let fill = |writer: &mut HitWriter| writer.write(&[&[1, 0, 1]]).unwrap();
     assert_eq!(csv(&[Field::Occluded], fill), "occluded\n1\n0\n1\n");
     assert_eq!(npy(&[Field::Occluded], fill), ("[('occluded', '|u1'), ]".into(), vec![3], vec![1, 0, 1]));
 }
@@ -94,13 +91,13 @@ fn an_earlier_file_stays_until_the_new_one_is_finished() {
     fs::write(&path, "earlier").unwrap();
     let usual_permissions = fs::metadata(&path).unwrap().permissions();
 
-    let mut abandoned = HitWriter::create(&path, &[Field::Occluded]).unwrap();
-    abandoned.write(&[&vec![1; 1 << 20]], &[]).unwrap();
+    let mut abandoned = HitFile::create(&path).unwrap().begin(&[Field::Occluded]).unwrap();
+    abandoned.write(&[&vec![1; 1 << 20]]).unwrap();
     drop(abandoned);
     assert_eq!(fs::read_to_string(&path).unwrap(), "earlier");
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
 
-    HitWriter::create(&path, &[Field::Occluded]).unwrap().finish().unwrap();
+    HitFile::create(&path).unwrap().begin(&[Field::Occluded]).unwrap().finish().unwrap();
     assert_eq!(fs::read_to_string(&path).unwrap(), "occluded\n");
     assert_eq!(fs::metadata(&path).unwrap().permissions(), usual_permissions);
 }
@@ -112,7 +109,7 @@ fn an_unusable_path_is_refused_before_any_tracing() {
     for (name, cause) in
         [("hits.txt", "must end in .npy"), ("folder.csv", "is a folder"), ("no/hits.csv", "os error")]
     {
-        let message = HitWriter::create(&folder.path().join(name), &[Field::Hit]).err().unwrap().to_string();
+        let message = HitFile::create(&folder.path().join(name)).err().unwrap().to_string();
         assert!(message.contains(name) && message.contains(cause), "{message}");
     }
 }

@@ -21,8 +21,8 @@ impl<W: Write> CsvWriter<W> {
         self
     }
 
-    /// With the fewest digits that read back as the same `f32`.
-    pub fn float(&mut self, value: f32) -> &mut Self {
+    /// With the fewest digits that read back as the same number of its type.
+    pub fn float(&mut self, value: impl ryu::Float) -> &mut Self {
         self.plain(ryu::Buffer::new().format(value))
     }
 

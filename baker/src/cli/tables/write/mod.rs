@@ -5,5 +5,5 @@ mod hits;
 mod npy;
 
 pub use self::csv::CsvWriter;
-pub use self::hits::HitWriter;
+pub use self::hits::{HitFile, HitWriter};
 pub use self::npy::write_array_header;

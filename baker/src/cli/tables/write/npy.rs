@@ -21,6 +21,8 @@ pub fn begin_rows(file: File, columns: &[(&str, Scalar)]) -> io::Result<NpyWrite
             Scalar::Float => "<f4",
             Scalar::Integer => "<i4",
             Scalar::Flag => "|u1",
+            Scalar::Double => "<f8",
+            Scalar::Long => "<i8",
             _ => unreachable!("no column is a {scalar:?}"),
         };
         Ok(Field { name: name.to_owned(), dtype: dtype(code)? })

@@ -1,0 +1,134 @@
+//! `raykiln trace`
+
+mod answers;
+mod question;
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::thread;
+
+use indicatif::{HumanCount, ProgressBar};
+use raykiln_loader::{Field, Kind};
+use serde_json::json;
+
+use self::answers::{Answers, Tally};
+use self::question::{Question, QuestionArgs};
+use crate::destinations::{Outputs, table_format};
+use crate::fields;
+use crate::filter::FilterArgs;
+use crate::options::{BackendName, Common, GltfArgs};
+use crate::output::{self, counted};
+use crate::source::Opened;
+use crate::tables::{HitFile, RayReader, TableError};
+
+/// How many rays are in memory at a time.
+const BATCH_RAYS: usize = 1 << 18;
+/// About how long a row of rays is in a text file.
+const TEXT_ROW_BYTES: u64 = 60;
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("input").args(["rays", "visible"]).required(true))]
+pub struct Args {
+    /// A bundle file, a pinned name, a key or the start of one, or a glTF file
+    source: PathBuf,
+    /// Rows of ox,oy,oz,dx,dy,dz[,tmin,tmax], as .npy or .csv, in the scene's own coordinates; - for standard input
+    #[arg(long, value_name = "FILE")]
+    rays: Option<PathBuf>,
+    /// In place of rays, rows of x1,y1,z1,x2,y2,z2: find whether nothing lies between each two points
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["kind", "fields", "normals"])]
+    visible: Option<PathBuf>,
+    /// Where the hits go, as .npy or .csv
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// What traces the rays
+    #[arg(long, value_enum, default_value = "auto")]
+    backend: BackendName,
+    #[command(flatten)]
+    question: QuestionArgs,
+    #[command(flatten)]
+    filter: FilterArgs,
+    #[command(flatten)]
+    gltf: GltfArgs,
+}
+
+pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
+    let input: &Path = args.rays.as_ref().or(args.visible.as_ref()).expect("clap requires one of them");
+    let are_pairs = args.visible.is_some();
+    let outputs = Outputs::new([&args.output], &[input, &args.source])?;
+    table_format(&args.output)?;
+    // A mistake in the fields or in either file shows before a bake, which can be long.
+    let (question, reader) = match are_pairs {
+        true => (Question::only(Kind::Any, Field::Visible), RayReader::open_pairs(input)?),
+        false => (args.question.question()?, RayReader::open(input)?),
+    };
+    let file = HitFile::create(&args.output)?;
+    let opened = Opened::new(&args.source, args.backend.backend(), common, &args.gltf)?;
+    outputs.spare(&opened.files)?;
+    let origin = opened.bundle.origin();
+    let mut reader = reader.relative_to(origin);
+    let text_bytes = input.metadata().map_or(0, |metadata| metadata.len());
+    let expected_rays = reader.len_hint().unwrap_or(text_bytes / TEXT_ROW_BYTES);
+    let (tracer, _) = args.filter.apply(opened.tracer(args.backend.backend_for(expected_rays), common)?)?;
+
+    let is_f32 = reader.is_f32();
+    let question = &if is_f32 { question.in_f32() } else { question };
+    let mut writer = file.begin(&question.fields)?;
+    let (origin, tally) = (origin.into(), Tally::default());
+    let mut answers = Answers { tracer: &tracer, question, origin, is_f32, writer: &mut writer, tally };
+    let bar = output::bar("rays", reader.len_hint());
+    match are_pairs {
+        true => read_ahead(|| reader.read_pairs(BATCH_RAYS), &bar, |pairs| answers.of_pairs(pairs))?,
+        false => read_ahead(|| reader.read(BATCH_RAYS), &bar, |rays| answers.of_rays(rays))?,
+    }
+    let Tally { rays, hits, invalid_rays } = answers.tally;
+    opened.bundle.check_unchanged()?;
+    writer.finish()?;
+    drop(bar);
+
+    let (row, invalid_fate) = match are_pairs {
+        true => ("pair", "cannot be visible, for having a NaN or an infinity"),
+        false => ("ray", "missed for having a NaN, an infinity, no direction, or tmin above tmax"),
+    };
+    reader.warnings().iter().for_each(output::warning);
+    if rays == 0 {
+        output::warning(format_args!("{}: the table has no {row}s", input.display()));
+    }
+    if invalid_rays > 0 {
+        output::warning(format_args!("{} {invalid_fate}", counted(invalid_rays, row)));
+    }
+    let (mut own, mut found) =
+        (json!({ "rays": rays, "hits": hits, "invalid_rays": invalid_rays }), counted(hits, "hit"));
+    if are_pairs {
+        let visible = rays - hits - invalid_rays;
+        (own["visible"], found) = (visible.into(), format!("{} visible", HumanCount(visible)));
+    }
+    let text = format!("{}, {found}, traced on {}", counted(rays, row), tracer.backend());
+    common.print(fields::of_tracer(&opened.bundle, &tracer, own), text)
+}
+
+/// Reads each batch while the one before is answered. One thread reads them all: the allocator keeps a freed batch for
+/// each thread that has made one.
+fn read_ahead<Row: Send>(
+    mut read: impl FnMut() -> Result<Vec<Row>, TableError> + Send,
+    bar: &ProgressBar,
+    mut answer: impl FnMut(&[Row]) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    thread::scope(|scope| {
+        let (sender, batches) = mpsc::sync_channel(0);
+        scope.spawn(move || {
+            loop {
+                let batch = read();
+                let has_failed = batch.is_err();
+                if batch.as_ref().is_ok_and(Vec::is_empty) || sender.send(batch).is_err() || has_failed {
+                    break;
+                }
+            }
+        });
+        for batch in batches {
+            let batch = batch?;
+            answer(&batch)?;
+            bar.inc(batch.len() as u64);
+        }
+        Ok(())
+    })
+}

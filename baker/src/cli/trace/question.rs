@@ -1,0 +1,94 @@
+//! What `trace` asks of each ray, and the columns that it writes.
+
+use raykiln_loader::{Field, Kind, field_named};
+
+use crate::options::misuse;
+
+/// What a hit has unless `--fields` is given.
+const USUAL_FIELDS: [Field; 6] =
+    [Field::Hit, Field::Node, Field::Mesh, Field::Primitive, Field::Material, Field::PrimitiveTriangle];
+/// One ray's hits must fit in a modest piece of memory.
+const MAX_FIRST: i64 = 1 << 16;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "What to find (by default, each ray's closest hit)")]
+pub struct QuestionArgs {
+    /// Every crossing: a row for each, with its ray's index first
+    #[arg(long, group = "kind")]
+    all_hits: bool,
+    /// The first N crossings: N rows for each ray, with its index first, and misses where there are too few
+    #[arg(long, group = "kind", value_name = "N", value_parser = clap::value_parser!(u32).range(1..=MAX_FIRST))]
+    first: Option<u32>,
+    /// Only how many surfaces each ray crosses
+    #[arg(long, group = "kind", conflicts_with_all = ["fields", "normals"])]
+    count: bool,
+    /// Only whether each ray meets anything
+    #[arg(long, group = "kind", conflicts_with_all = ["fields", "normals"])]
+    occlusion: bool,
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help = fields_help())]
+    fields: Vec<String>,
+    /// Add the unit normal of each triangle that is hit
+    #[arg(long)]
+    normals: bool,
+}
+
+fn fields_help() -> String {
+    let names = Field::ALL.iter().map(|field| field.name());
+    let mut names = Vec::from_iter(names.filter(|name| field_named(name, Kind::All, false).is_ok()));
+    names.dedup();
+    format!("What to write of each hit, in this order, with commas between: {}", names.join(", "))
+}
+
+pub struct Question {
+    pub kind: Kind,
+    /// In the order of their columns, each once.
+    pub fields: Vec<Field>,
+}
+
+impl QuestionArgs {
+    /// For rays in `f64`.
+    pub fn question(&self) -> anyhow::Result<Question> {
+        let (kind, first) = match *self {
+            QuestionArgs { count: true, .. } => return Ok(Question::only(Kind::Count, Field::Count)),
+            QuestionArgs { occlusion: true, .. } => return Ok(Question::only(Kind::Any, Field::Occluded)),
+            QuestionArgs { all_hits: true, .. } => (Kind::All, Some(Field::Ray)),
+            QuestionArgs { first: Some(count), .. } => (Kind::First(count), Some(Field::Ray)),
+            _ => (Kind::Closest, None),
+        };
+        let named = self.fields.iter().map(|name| field(name.trim(), kind)).collect::<Result<Vec<_>, _>>()?;
+        let chosen = if named.is_empty() { USUAL_FIELDS.to_vec() } else { named };
+        let mut fields = Vec::new();
+        for field in first.into_iter().chain(chosen).chain(self.normals.then_some(Field::Normal)) {
+            if !fields.contains(&field) {
+                fields.push(field);
+            }
+        }
+        Ok(Question { kind, fields })
+    }
+}
+
+fn field(name: &str, kind: Kind) -> anyhow::Result<Field> {
+    field_named(name, kind, true).map_err(|error| {
+        let has_column = |field: &&Field| field.columns().iter().any(|&(column, _)| column == name);
+        let advice = match Field::ALL.iter().find(has_column) {
+            Some(Field::Count) => "; give --count in place of --fields".into(),
+            Some(Field::Occluded) => "; give --occlusion in place of --fields".into(),
+            Some(Field::Visible) => "; give --visible in place of --rays and --fields".into(),
+            Some(field) if field.name() != name => format!("; {name} is a column of {}", field.name()),
+            _ => String::new(),
+        };
+        misuse(&format!("--fields: {error}{advice}"))
+    })
+}
+
+impl Question {
+    pub fn only(kind: Kind, field: Field) -> Question {
+        Question { kind, fields: vec![field] }
+    }
+
+    /// The same for rays in `f32`, since positions are as wide as the rays.
+    pub fn in_f32(self) -> Question {
+        let narrow = |field| if field == Field::Position64 { Field::Position } else { field };
+        Question { fields: self.fields.into_iter().map(narrow).collect(), ..self }
+    }
+}
