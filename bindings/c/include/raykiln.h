@@ -47,6 +47,8 @@ enum RaykilnStatus
     RAYKILN_STATUS_OUT_OF_MEMORY = 8,
     // An older raykiln wrote the bundle, without what the call needs. Bake it again.
     RAYKILN_STATUS_TOO_OLD = 9,
+    // There are more hits than the query has `room` for. All but its outputs have been written.
+    RAYKILN_STATUS_NO_ROOM = 10,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -76,6 +78,31 @@ enum RaykilnBackend
 typedef enum RaykilnBackend RaykilnBackend;
 #else
 typedef uint32_t RaykilnBackend;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What is asked of each ray.
+enum RaykilnKind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+    : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+{
+    // Its closest hit.
+    RAYKILN_KIND_CLOSEST = 0,
+    // Whether it meets anything: the fields `occluded` and `visible`.
+    RAYKILN_KIND_ANY = 1,
+    // How many surfaces it crosses: the field `count`. An edge or a vertex that triangles share counts once.
+    RAYKILN_KIND_COUNT = 2,
+    // The first `room` of those crossings, nearest first, with misses where there are too few.
+    RAYKILN_KIND_FIRST = 3,
+    // All of them, for one ray after another.
+    RAYKILN_KIND_ALL = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum RaykilnKind RaykilnKind;
+#else
+typedef uint32_t RaykilnKind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -180,6 +207,35 @@ typedef struct RaykilnMesh {
     size_t triangle_count;
 } RaykilnMesh;
 
+// Some nodes with their descendants, or some materials. One that selects nothing is refused.
+typedef struct RaykilnSelector {
+    // A glob over their names, in UTF-8 and any case. Null to select by `index`.
+    const char* pattern;
+    // The index in the source.
+    uint32_t index;
+} RaykilnSelector;
+
+// What rays pass through.
+typedef struct RaykilnFilter {
+    // Set it to `sizeof(RaykilnFilter)`.
+    size_t size;
+    // What lies under one of these.
+    const struct RaykilnSelector* nodes;
+    // How many `nodes` there are.
+    size_t node_count;
+    // What has one of these.
+    const struct RaykilnSelector* materials;
+    // How many `materials` there are.
+    size_t material_count;
+    // These placements, as hits count them.
+    const uint32_t* instances;
+    // How many `instances` there are.
+    size_t instance_count;
+    // Faces of the rest: null for none, `"back"`, `"front"`, or `"single-sided"` and `"single-sided-front"`
+    // for the backs and the fronts of materials that are not double-sided.
+    const char* cull;
+} RaykilnFilter;
+
 // The triangles behind one hit record: a run of one primitive of one mesh. Absent ids are `RAYKILN_NO_ID`.
 typedef struct RaykilnOptixHitRecord {
     // The GPU address of the mesh's positions, three floats each, in the space of its GAS.
@@ -214,61 +270,6 @@ typedef struct RaykilnOptixSceneInfo {
     // The stride of the shader binding table: ray type `r` of record `i` is at `i * ray_types + r`.
     size_t ray_types;
 } RaykilnOptixSceneInfo;
-
-// The points `origin + t * direction` for `tmin <= t <= tmax`, in the scene's coordinates less the bundle's
-// origin. One with a NaN, an infinite origin or direction, a zero direction or `tmin > tmax` is invalid, and
-// misses.
-typedef struct RaykilnRay {
-    // Where `t` is 0.
-    float origin[3];
-    // It need not be a unit vector.
-    float direction[3];
-    // Usually 0.
-    float tmin;
-    // Usually `INFINITY`.
-    float tmax;
-} RaykilnRay;
-
-// A `RaykilnRay` in double precision, whose origin keeps its precision however far from zero it lies.
-typedef struct RaykilnRay64 {
-    // Where `t` is 0.
-    double origin[3];
-    // It need not be a unit vector.
-    double direction[3];
-    // Usually 0.
-    double tmin;
-    // Usually `INFINITY`.
-    double tmax;
-} RaykilnRay64;
-
-// A batch of rays, with room for each one's result. Give `hits` or `occluded`, and leave what is not wanted
-// null.
-typedef struct RaykilnQuery {
-    // Set it to `sizeof(RaykilnQuery)`.
-    size_t size;
-    // How many rays there are.
-    size_t count;
-    // On a GPU, they must be aligned to 16 bytes.
-    const struct RaykilnRay* rays;
-    // Gets each ray's closest hit.
-    struct RaykilnHit* hits;
-    // Beside `hits`, gets three floats a ray: the unit normal of the triangle's front, or zeros.
-    float* normals;
-    // Gets 1 where a ray meets anything, else 0. That is faster to find than a hit.
-    uint8_t* occluded;
-    // One counter, to which the number of invalid rays is added.
-    uint64_t* invalid_rays;
-    // In place of `rays`, and aligned likewise.
-    const struct RaykilnRay64* rays64;
-} RaykilnQuery;
-
-// Some nodes with their descendants, or some materials. One that selects nothing is refused.
-typedef struct RaykilnSelector {
-    // A glob over their names, in UTF-8 and any case. Null to select by `index`.
-    const char* pattern;
-    // The index in the source.
-    uint32_t index;
-} RaykilnSelector;
 
 // Which points to draw.
 typedef struct RaykilnSampling {
@@ -309,6 +310,104 @@ typedef struct RaykilnSample {
     // The triangle within the primitive.
     uint32_t primitive_triangle;
 } RaykilnSample;
+
+// The points `origin + t * direction` for `tmin <= t <= tmax`, in the scene's coordinates less the bundle's
+// origin. One with a NaN, an infinite origin or direction, a zero direction or `tmin > tmax` is invalid, and
+// misses.
+typedef struct RaykilnRay {
+    // Where `t` is 0.
+    float origin[3];
+    // It need not be a unit vector.
+    float direction[3];
+    // Usually 0.
+    float tmin;
+    // Usually `INFINITY`.
+    float tmax;
+} RaykilnRay;
+
+// A `RaykilnRay` in double precision, whose origin keeps its precision however far from zero it lies.
+typedef struct RaykilnRay64 {
+    // Where `t` is 0.
+    double origin[3];
+    // It need not be a unit vector.
+    double direction[3];
+    // Usually 0.
+    double tmin;
+    // Usually `INFINITY`.
+    double tmax;
+} RaykilnRay64;
+
+// Vectors of three numbers, or single numbers, which need not be packed and are broadcast over a query's
+// rays: ray `i` takes element `(i / repeat) % count`. Zero is the default of each member, and the struct
+// never grows.
+typedef struct RaykilnSeries {
+    // The first element, or null where there is no such series. On a GPU its numbers must be aligned.
+    const void* data;
+    // How many elements there are. By default, as many as the rays take with none used again.
+    size_t count;
+    // How many consecutive rays take each. By default 1.
+    size_t repeat;
+    // The bytes from one element to the next. By default they are packed.
+    uint32_t stride;
+    // 0 for `float`, and 1 for `double`.
+    uint32_t is_double;
+} RaykilnSeries;
+
+// One field of a query, and where it goes. The struct never grows.
+typedef struct RaykilnOutput {
+    // Its name, such as `"t"`, `"material"` or `"position"`. The manual lists them, with their types.
+    const char* field;
+    // Packed elements: one for each ray, or as the query's `room` says.
+    void* array;
+    // The size of one, which is checked: `3 * sizeof(float)` for a normal.
+    size_t element_size;
+} RaykilnOutput;
+
+// A batch of rays, what is asked of them, and room for the results. Leave what is not wanted zero.
+//
+// The rays are `rays`, or `rays64`, or `origins` with either `directions` or `targets`. The results go to
+// `outputs`, and to `hits`, `normals` and `occluded`, which are short ways to give the usual ones.
+typedef struct RaykilnQuery {
+    // Set it to `sizeof(RaykilnQuery)`.
+    size_t size;
+    // How many rays there are.
+    size_t count;
+    // On a GPU, they must be aligned to 16 bytes.
+    const struct RaykilnRay* rays;
+    // Gets each ray's closest hit, or the hits that `kind` asks for.
+    struct RaykilnHit* hits;
+    // Beside `hits`, gets three floats for each: the unit normal of the triangle's front, or zeros.
+    float* normals;
+    // Gets 1 where a ray meets anything, else 0. That is faster to find than a hit, and needs no `kind`.
+    uint8_t* occluded;
+    // One counter, to which the number of invalid rays is added.
+    uint64_t* invalid_rays;
+    // In place of `rays`, and aligned likewise.
+    const struct RaykilnRay64* rays64;
+    // In place of `rays`: where they start. The rays, and so their hits' positions, are as wide as these.
+    struct RaykilnSeries origins;
+    // With `origins`: where they point.
+    struct RaykilnSeries directions;
+    // In place of `directions`: where they end, at `t` = 1. A surface that either end lies on is not met.
+    struct RaykilnSeries targets;
+    // With `directions`: single numbers. By default 0.
+    struct RaykilnSeries tmin;
+    // Likewise. By default infinity.
+    struct RaykilnSeries tmax;
+    // A `RaykilnKind`.
+    size_t kind;
+    // The fields that are wanted. Only those are worked out.
+    const struct RaykilnOutput* outputs;
+    // How many `outputs` there are.
+    size_t output_count;
+    // How many hits each output has room for: with `FIRST` for each ray, and with `ALL` for all rays
+    // together.
+    size_t room;
+    // With `ALL`, gets `count + 1` numbers: where each ray's hits begin, and then how many there are.
+    uint64_t* splits;
+    // With `ALL`, gets that last number, unless it is null.
+    size_t* hit_count;
+} RaykilnQuery;
 
 // How to start a tracer. Zero is the default of each member but `size`.
 typedef struct RaykilnTracerOptions {
@@ -361,6 +460,11 @@ RaykilnStatus raykiln_bundle_instances(const struct RaykilnBundle* bundle,
 RaykilnStatus raykiln_bundle_meshes(const struct RaykilnBundle* bundle, const struct RaykilnMesh** meshes,
                                     size_t* count);
 
+// Makes a tracer whose every query and launch obeys `filter`, in place of any that `tracer` has. The two
+// share all else, and each must be freed.
+RaykilnStatus raykiln_tracer_filter(const struct RaykilnTracer* tracer, const struct RaykilnFilter* filter,
+                                    struct RaykilnTracer** filtered);
+
 // Restores a bundle's structures, ready on every stream. Where it has none for this GPU and driver, they come
 // from the folder `cache` (null for the default), or are built and kept there.
 //
@@ -387,27 +491,44 @@ RaykilnStatus raykiln_optix_seed_cache(const struct RaykilnBundle* bundle, void*
 // Frees a seed, and deletes its files.
 void raykiln_optix_seed_free(struct RaykilnOptixSeed* seed);
 
-// Answers a query whose arrays are in host memory, on any back end, and waits for that.
-RaykilnStatus raykiln_trace(const struct RaykilnTracer* tracer, const struct RaykilnQuery* query);
-
-// Queues a query on `stream`, and returns without waiting. Its arrays and its counter are in GPU memory of
-// the tracer's context, and must last until the stream has done the work.
-RaykilnStatus raykiln_trace_device(const struct RaykilnTracer* tracer, const struct RaykilnQuery* query,
-                                   void* stream);
-
 // Writes `sampling->count` independent points, uniform by area in the scene.
 RaykilnStatus raykiln_bundle_sample_surface(const struct RaykilnBundle* bundle,
                                             const struct RaykilnSampling* sampling,
                                             struct RaykilnSample* samples);
 
+// Writes `count` origins, from which rays in those `directions` with a `tmin` of 0 cannot hit the surface
+// that they leave, and skip no other. It reads the fields `position`, `normal` and `offset` of hits. All is
+// in host memory, with three numbers to a vector.
+//
+// In a kernel, an origin is `position + normal * (dot(normal, direction) < 0 ? -offset : offset)`.
+RaykilnStatus raykiln_spawn(size_t count, const float* positions, const float* normals, const float* offsets,
+                            const float* directions, float* origins);
+
+// The same for the hits of rays in double precision.
+RaykilnStatus raykiln_spawn64(size_t count, const double* positions, const float* normals,
+                              const float* offsets, const double* directions, double* origins);
+
 // Why this thread's last failed call failed, in UTF-8. It is never null, and lasts until the next failure.
 const char* raykiln_last_error(void);
 
-// Verifies the bundle and starts a tracer, after which nothing is left to compile or build. `options` may be
-// null.
+// Answers a query whose arrays are in host memory, on any back end, and waits for that.
+RaykilnStatus raykiln_trace(const struct RaykilnTracer* tracer, const struct RaykilnQuery* query);
+
+// Queues a query on `stream`, and returns without waiting, unless it is for all hits. Its arrays, its
+// `splits` and its counter are in GPU memory of the tracer's context, and must last until the stream has done
+// the work. The list of `outputs`, their names and `hit_count` are in host memory.
+RaykilnStatus raykiln_trace_device(const struct RaykilnTracer* tracer, const struct RaykilnQuery* query,
+                                   void* stream);
+
+// Verifies the bundle and starts a tracer, after which closest hits and occlusion have nothing left to
+// compile or build. `options` may be null.
 RaykilnStatus raykiln_tracer_create(const struct RaykilnBundle* bundle,
                                     const struct RaykilnTracerOptions* options,
                                     struct RaykilnTracer** tracer);
+
+// Does now what other queries, filters and fields would do when first used: a GPU loads their kernels and
+// tables, and this tracer's filter. Call it before a frame loop.
+RaykilnStatus raykiln_tracer_prepare(const struct RaykilnTracer* tracer);
 
 // Tells which back end is in use, which is never `AUTO`.
 RaykilnStatus raykiln_tracer_backend(const struct RaykilnTracer* tracer, RaykilnBackend* backend);
@@ -415,11 +536,13 @@ RaykilnStatus raykiln_tracer_backend(const struct RaykilnTracer* tracer, Raykiln
 // Queues a baked program on `stream`, once for each index of `x` by `y` by `z`, and returns without waiting.
 //
 // `parameters` is a struct in host memory whose members are the program's parameters, in their order. It is
-// copied, and its size is checked. The pointers in it are to GPU memory of the tracer's context.
+// copied, and its size is checked. The pointers in it are to GPU memory of the tracer's context. A
+// `raykiln::Filter` takes the room of a pointer, which is not read: the program gets the tracer's filter.
 RaykilnStatus raykiln_launch(const struct RaykilnTracer* tracer, const char* program, uint64_t x, uint64_t y,
                              uint64_t z, const void* parameters, size_t parameters_size, void* stream);
 
-// Frees a tracer. On a GPU it first waits for all the work of its context.
+// Frees a tracer. On a GPU, the last of those that share a back end first waits for all the work of its
+// context.
 void raykiln_tracer_free(struct RaykilnTracer* tracer);
 
 #ifdef __cplusplus

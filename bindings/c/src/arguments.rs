@@ -47,6 +47,11 @@ pub unsafe fn array_mut<'a, T>(pointer: *mut T, count: usize, name: &str) -> Res
     Ok(unsafe { slice::from_raw_parts_mut(start_of(pointer, count, name)?, count) })
 }
 
+pub unsafe fn optional_mut<'a, T>(pointer: *mut T, name: &str) -> Result<Option<&'a mut T>, Failure> {
+    // SAFETY: as the caller promised.
+    Ok(unsafe { array_mut(pointer, (!pointer.is_null()).into(), name) }?.first_mut())
+}
+
 unsafe fn string<'a, T>(
     pointer: *const c_char,
     name: &str,

@@ -3,13 +3,18 @@
 mod arguments;
 mod bundle;
 mod catalog;
+mod filter;
 mod listings;
 mod optix;
+mod output;
 mod query;
 mod ray;
 mod sampling;
 mod selector;
+mod series;
+mod spawn;
 mod status;
+mod trace;
 mod tracer;
 
 /// Holds a struct of the header to the loader's struct that it is cast to.

@@ -1,15 +1,33 @@
-//! Rays in, results out.
+//! What is asked, of which rays, and where the results go.
 
-use std::ffi::c_void;
+use raykiln_loader::{Field, Kind, RayArrays};
 
-use raykiln_loader::{DeviceQuery, Field, Hit, Query, RaySource};
-
-use crate::arguments::{self, Growing, array, array_mut, borrow};
+use crate::arguments::{Growing, array};
+use crate::output::{Column, RaykilnOutput};
 use crate::ray::{RaykilnHit, RaykilnRay, RaykilnRay64};
-use crate::status::{Failure, RaykilnStatus, guard};
-use crate::tracer::RaykilnTracer;
+use crate::series::{Memory, RaykilnSeries};
+use crate::status::Failure;
 
-/// A batch of rays, with room for each one's result. Give `hits` or `occluded`, and leave what is not wanted null.
+/// What is asked of each ray.
+#[repr(u32)]
+#[derive(Clone, Copy)]
+pub enum RaykilnKind {
+    /// Its closest hit.
+    Closest = 0,
+    /// Whether it meets anything: the fields `occluded` and `visible`.
+    Any = 1,
+    /// How many surfaces it crosses: the field `count`. An edge or a vertex that triangles share counts once.
+    Count = 2,
+    /// The first `room` of those crossings, nearest first, with misses where there are too few.
+    First = 3,
+    /// All of them, for one ray after another.
+    All = 4,
+}
+
+/// A batch of rays, what is asked of them, and room for the results. Leave what is not wanted zero.
+///
+/// The rays are `rays`, or `rays64`, or `origins` with either `directions` or `targets`. The results go to `outputs`,
+/// and to `hits`, `normals` and `occluded`, which are short ways to give the usual ones.
 #[repr(C)]
 pub struct RaykilnQuery {
     /// Set it to `sizeof(RaykilnQuery)`.
@@ -18,16 +36,38 @@ pub struct RaykilnQuery {
     pub count: usize,
     /// On a GPU, they must be aligned to 16 bytes.
     pub rays: *const RaykilnRay,
-    /// Gets each ray's closest hit.
+    /// Gets each ray's closest hit, or the hits that `kind` asks for.
     pub hits: *mut RaykilnHit,
-    /// Beside `hits`, gets three floats a ray: the unit normal of the triangle's front, or zeros.
+    /// Beside `hits`, gets three floats for each: the unit normal of the triangle's front, or zeros.
     pub normals: *mut f32,
-    /// Gets 1 where a ray meets anything, else 0. That is faster to find than a hit.
+    /// Gets 1 where a ray meets anything, else 0. That is faster to find than a hit, and needs no `kind`.
     pub occluded: *mut u8,
     /// One counter, to which the number of invalid rays is added.
     pub invalid_rays: *mut u64,
     /// In place of `rays`, and aligned likewise.
     pub rays64: *const RaykilnRay64,
+    /// In place of `rays`: where they start. The rays, and so their hits' positions, are as wide as these.
+    pub origins: RaykilnSeries,
+    /// With `origins`: where they point.
+    pub directions: RaykilnSeries,
+    /// In place of `directions`: where they end, at `t` = 1. A surface that either end lies on is not met.
+    pub targets: RaykilnSeries,
+    /// With `directions`: single numbers. By default 0.
+    pub tmin: RaykilnSeries,
+    /// Likewise. By default infinity.
+    pub tmax: RaykilnSeries,
+    /// A `RaykilnKind`.
+    pub kind: usize,
+    /// The fields that are wanted. Only those are worked out.
+    pub outputs: *const RaykilnOutput,
+    /// How many `outputs` there are.
+    pub output_count: usize,
+    /// How many hits each output has room for: with `FIRST` for each ray, and with `ALL` for all rays together.
+    pub room: usize,
+    /// With `ALL`, gets `count + 1` numbers: where each ray's hits begin, and then how many there are.
+    pub splits: *mut u64,
+    /// With `ALL`, gets that last number, unless it is null.
+    pub hit_count: *mut usize,
 }
 
 // SAFETY: it begins with its size, and has only numbers and pointers.
@@ -36,70 +76,111 @@ unsafe impl Growing for RaykilnQuery {
 }
 
 impl RaykilnQuery {
-    fn wants_hits(&self) -> Result<bool, Failure> {
-        if self.count > 0 && self.hits.is_null() == self.occluded.is_null() {
-            return Err(Failure::argument("a query takes exactly one of hits and occluded".into()));
-        }
-        Ok(self.occluded.is_null())
+    pub fn kind(&self) -> Result<Kind, Failure> {
+        let kinds = [
+            (RaykilnKind::Closest, if self.occluded.is_null() { Kind::Closest } else { Kind::Any }),
+            (RaykilnKind::Any, Kind::Any),
+            (RaykilnKind::Count, Kind::Count),
+            (RaykilnKind::First, Kind::First(self.room as u32)),
+            (RaykilnKind::All, Kind::All),
+        ];
+        let found = kinds.into_iter().find(|&(id, _)| id as usize == self.kind).map(|(_, kind)| kind);
+        let fault = match found {
+            None => format!("there is no kind of query {}", self.kind),
+            Some(Kind::First(_)) if !(1..=u32::MAX as usize).contains(&self.room) => {
+                format!("room is {}; set it to how many hits of each ray are wanted", self.room)
+            }
+            Some(Kind::Closest | Kind::Any | Kind::Count) if self.room != 0 => {
+                "room is for first hits and for all hits; set kind too".into()
+            }
+            Some(kind) if kind != Kind::All && !(self.splits.is_null() && self.hit_count.is_null()) => {
+                "splits and hit_count are for all hits; set kind too".into()
+            }
+            Some(kind) => return Ok(kind),
+        };
+        Err(Failure::argument(fault))
     }
 
-    fn is_f64(&self) -> Result<bool, Failure> {
-        if !self.rays.is_null() && !self.rays64.is_null() {
-            return Err(Failure::argument("a query takes only one of rays and rays64".into()));
-        }
-        Ok(!self.rays64.is_null())
+    pub fn is_f64(&self) -> bool {
+        !self.rays64.is_null() || (self.origins.is_given() && self.origins.is_double != 0)
     }
-}
 
-/// Answers a query whose arrays are in host memory, on any back end, and waits for that.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn raykiln_trace(
-    tracer: *const RaykilnTracer,
-    query: *const RaykilnQuery,
-) -> RaykilnStatus {
-    // SAFETY: the caller keeps the header's rules, the layouts are the same, and a zero byte is a `bool`.
-    guard(|| unsafe {
-        let (tracer, given) = (borrow(tracer, "tracer")?, arguments::read(query, "query")?);
-        let count = given.count;
-        let rays = match given.is_f64()? {
-            true => RaySource::Rays64(array(given.rays64.cast(), count, "rays64")?),
-            false => RaySource::Rays(array(given.rays.cast(), count, "rays")?),
+    /// `None` where the rays are whole. Fails where they are given in two ways.
+    ///
+    /// # Safety
+    /// Its series must be as the header describes them.
+    pub unsafe fn rays_apart<M: Memory>(&self) -> Result<Option<RayArrays<M>>, Failure> {
+        let RaykilnQuery { count, ref origins, ref directions, ref targets, ref tmin, ref tmax, .. } = *self;
+        let wholes = usize::from(!self.rays.is_null()) + usize::from(!self.rays64.is_null());
+        let has_range = tmin.is_given() || tmax.is_given();
+        let is_apart = has_range || [origins, directions, targets].iter().any(|series| series.is_given());
+        let fault = match () {
+            _ if wholes > 1 => "a query takes only one of rays and rays64",
+            _ if !is_apart => return Ok(None),
+            _ if wholes > 0 => {
+                "a query with rays or rays64 takes no origins, directions, targets, tmin or tmax"
+            }
+            _ if count > 0 && !origins.is_given() => "origins is null",
+            _ if count > 0 && directions.is_given() == targets.is_given() => {
+                "origins need exactly one of directions and targets"
+            }
+            _ if has_range && targets.is_given() => "a query with targets takes no tmin or tmax",
+            // SAFETY: as the caller promised.
+            _ => return unsafe { self.arrays() }.map(Some),
         };
-        let mut query = if given.wants_hits()? {
-            Query::closest(rays).field(Field::Hit, array_mut(given.hits.cast::<Hit>(), count, "hits")?)
-        } else {
-            array_mut(given.occluded, count, "occluded")?.fill(0);
-            Query::any(rays, array_mut(given.occluded.cast(), count, "occluded")?)
-        };
-        if !given.normals.is_null() {
-            query = query.normals(array_mut(given.normals.cast(), count, "normals")?);
+        Err(Failure::argument(fault.into()))
+    }
+
+    unsafe fn arrays<M: Memory>(&self) -> Result<RayArrays<M>, Failure> {
+        let count = self.count;
+        // SAFETY: as the caller promised.
+        let read = |series: &RaykilnSeries, lanes, name| unsafe { series.read::<M>(count, lanes, name) };
+        let origins = read(&self.origins, 3, "origins")?;
+        if self.targets.is_given() {
+            return Ok(RayArrays::between(count, origins, read(&self.targets, 3, "targets")?));
         }
-        let counter = array_mut(given.invalid_rays, (!given.invalid_rays.is_null()).into(), "invalid_rays")?;
-        let outcome = tracer.0.trace(query)?;
-        counter.iter_mut().for_each(|total| *total = total.wrapping_add(outcome.invalid_rays));
-        Ok(())
-    })
-}
+        let mut arrays = RayArrays::new(count, origins, read(&self.directions, 3, "directions")?);
+        if self.tmin.is_given() {
+            arrays = arrays.tmin(read(&self.tmin, 1, "tmin")?);
+        }
+        if self.tmax.is_given() {
+            arrays = arrays.tmax(read(&self.tmax, 1, "tmax")?);
+        }
+        Ok(arrays)
+    }
 
-/// Queues a query on `stream`, and returns without waiting. Its arrays and its counter are in GPU memory of the
-/// tracer's context, and must last until the stream has done the work.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn raykiln_trace_device(
-    tracer: *const RaykilnTracer,
-    query: *const RaykilnQuery,
-    stream: *mut c_void,
-) -> RaykilnStatus {
-    // SAFETY: the caller keeps the header's rules.
-    guard(|| unsafe {
-        let (tracer, given) = (borrow(tracer, "tracer")?, arguments::read(query, "query")?);
-        let rays = if given.is_f64()? { given.rays64 as u64 } else { given.rays as u64 };
-        let query = if given.wants_hits()? {
-            DeviceQuery::closest_hits(rays, given.hits as u64, given.count)
-        } else {
-            DeviceQuery::occlusion(rays, given.occluded as u64, given.count)
-        };
-        let query = if given.is_f64()? { query.in_f64() } else { query };
-        let query = query.normals(given.normals as u64).count_invalid_rays(given.invalid_rays as u64);
-        Ok(tracer.0.enqueue(query, stream)?)
-    })
+    /// How many elements each output has.
+    pub fn elements(&self, kind: Kind) -> usize {
+        if kind == Kind::All { self.room } else { self.count.saturating_mul(kind.places()) }
+    }
+
+    /// All of its outputs, checked.
+    ///
+    /// # Safety
+    /// `outputs` and their names must be as the header describes them.
+    pub unsafe fn columns(&self, kind: Kind) -> Result<Vec<Column>, Failure> {
+        let usual = [
+            Column { field: Field::Hit, array: self.hits.cast() },
+            Column { field: Field::Normal, array: self.normals.cast() },
+            Column { field: Field::Occluded, array: self.occluded.cast() },
+        ];
+        let mut columns = Vec::from_iter(usual.into_iter().filter(|column| !column.array.is_null()));
+        let needs_usual = self.count > 0 && self.output_count == 0 && kind != Kind::All;
+        if needs_usual && self.hits.is_null() == self.occluded.is_null() {
+            return Err(Failure::argument(
+                "a query takes outputs, or exactly one of hits and occluded".into(),
+            ));
+        }
+        // SAFETY: as the caller promised.
+        for output in unsafe { array(self.outputs, self.output_count, "outputs") }? {
+            // SAFETY: as above.
+            let column = unsafe { output.column(kind, self.is_f64()) }?;
+            if columns.iter().any(|earlier| earlier.field == column.field) {
+                return Err(Failure::argument(format!("the field {} has two outputs", column.field.name())));
+            }
+            columns.push(column);
+        }
+        columns.iter().try_for_each(|column| column.check(self.elements(kind)).map(drop))?;
+        Ok(columns)
+    }
 }

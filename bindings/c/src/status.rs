@@ -31,6 +31,8 @@ pub enum RaykilnStatus {
     OutOfMemory = 8,
     /// An older raykiln wrote the bundle, without what the call needs. Bake it again.
     TooOld = 9,
+    /// There are more hits than the query has `room` for. All but its outputs have been written.
+    NoRoom = 10,
 }
 
 pub struct Failure(RaykilnStatus, String);
@@ -38,6 +40,11 @@ pub struct Failure(RaykilnStatus, String);
 impl Failure {
     pub fn argument(message: String) -> Failure {
         Failure(RaykilnStatus::BadArgument, message)
+    }
+
+    pub fn no_room(hits: usize, room: usize) -> Failure {
+        let message = format!("the rays have {hits} hits, and there is room for {room}; ask again with more");
+        Failure(RaykilnStatus::NoRoom, message)
     }
 }
 

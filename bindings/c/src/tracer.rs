@@ -52,8 +52,8 @@ unsafe impl Growing for RaykilnTracerOptions {
     const FIRST_SIZE: usize = 32;
 }
 
-/// Verifies the bundle and starts a tracer, after which nothing is left to compile or build. `options` may be
-/// null.
+/// Verifies the bundle and starts a tracer, after which closest hits and occlusion have nothing left to compile
+/// or build. `options` may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn raykiln_tracer_create(
     bundle: *const RaykilnBundle,
@@ -82,6 +82,14 @@ pub unsafe extern "C" fn raykiln_tracer_create(
     unsafe { create(tracer, "tracer", start) }
 }
 
+/// Does now what other queries, filters and fields would do when first used: a GPU loads their kernels and tables, and
+/// this tracer's filter. Call it before a frame loop.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn raykiln_tracer_prepare(tracer: *const RaykilnTracer) -> RaykilnStatus {
+    // SAFETY: the caller keeps the header's rules.
+    guard(|| Ok(unsafe { borrow(tracer, "tracer") }?.0.prepare()?))
+}
+
 /// Tells which back end is in use, which is never `AUTO`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn raykiln_tracer_backend(
@@ -100,7 +108,8 @@ pub unsafe extern "C" fn raykiln_tracer_backend(
 /// Queues a baked program on `stream`, once for each index of `x` by `y` by `z`, and returns without waiting.
 ///
 /// `parameters` is a struct in host memory whose members are the program's parameters, in their order. It is
-/// copied, and its size is checked. The pointers in it are to GPU memory of the tracer's context.
+/// copied, and its size is checked. The pointers in it are to GPU memory of the tracer's context. A
+/// `raykiln::Filter` takes the room of a pointer, which is not read: the program gets the tracer's filter.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn raykiln_launch(
     tracer: *const RaykilnTracer,
@@ -120,7 +129,7 @@ pub unsafe extern "C" fn raykiln_launch(
     })
 }
 
-/// Frees a tracer. On a GPU it first waits for all the work of its context.
+/// Frees a tracer. On a GPU, the last of those that share a back end first waits for all the work of its context.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn raykiln_tracer_free(tracer: *mut RaykilnTracer) {
     // SAFETY: the caller keeps the header's rules.

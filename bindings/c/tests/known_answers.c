@@ -1,25 +1,7 @@
 // usage: known_answers CACHE BACKEND
 // The cache has fixtures/cube.glb pinned as "cube", and its export cube.rkb lies beside it.
 // BACKEND is the number of a RaykilnBackend.
-#include <raykiln.h>
-
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-#define EXPECT(condition) expect(condition, #condition, __LINE__)
-#define SUCCEEDS(call) EXPECT((call) == RAYKILN_STATUS_OK)
-#define FAILS(call, status, words) EXPECT((call) == (status) && strstr(raykiln_last_error(), words))
-#define REFUSES(call, words) FAILS(call, RAYKILN_STATUS_BAD_ARGUMENT, words)
-
-static void expect(int holds, const char* condition, int line) {
-    if (holds) return;
-    fprintf(stderr, "line %d: %s\nthe last error: %s\n", line, condition, raykiln_last_error());
-    exit(1);
-}
-
-static int is_near(float found, float expected) { return fabsf(found - expected) < 1e-5f; }
+#include "expect.h"
 
 enum { COUNT = 6 };
 static const RaykilnRay RAYS[COUNT] = {

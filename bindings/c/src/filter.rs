@@ -1,0 +1,60 @@
+//! Tracers whose rays pass through parts of the scene.
+
+use std::ffi::c_char;
+
+use crate::arguments::{self, Growing, array, borrow, create, text};
+use crate::selector::{RaykilnSelector, selectors};
+use crate::status::RaykilnStatus;
+use crate::tracer::RaykilnTracer;
+
+/// What rays pass through.
+#[repr(C)]
+pub struct RaykilnFilter {
+    /// Set it to `sizeof(RaykilnFilter)`.
+    pub size: usize,
+    /// What lies under one of these.
+    pub nodes: *const RaykilnSelector,
+    /// How many `nodes` there are.
+    pub node_count: usize,
+    /// What has one of these.
+    pub materials: *const RaykilnSelector,
+    /// How many `materials` there are.
+    pub material_count: usize,
+    /// These placements, as hits count them.
+    pub instances: *const u32,
+    /// How many `instances` there are.
+    pub instance_count: usize,
+    /// Faces of the rest: null for none, `"back"`, `"front"`, or `"single-sided"` and `"single-sided-front"` for
+    /// the backs and the fronts of materials that are not double-sided.
+    pub cull: *const c_char,
+}
+
+// SAFETY: it begins with its size, and has only numbers and pointers.
+unsafe impl Growing for RaykilnFilter {
+    const FIRST_SIZE: usize = 64;
+}
+
+/// Makes a tracer whose every query and launch obeys `filter`, in place of any that `tracer` has. The two share all
+/// else, and each must be freed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn raykiln_tracer_filter(
+    tracer: *const RaykilnTracer,
+    filter: *const RaykilnFilter,
+    filtered: *mut *mut RaykilnTracer,
+) -> RaykilnStatus {
+    // SAFETY: the caller keeps the header's rules.
+    let make = || unsafe {
+        let (tracer, given) = (&borrow(tracer, "tracer")?.0, arguments::read(filter, "filter")?);
+        let cull = if given.cull.is_null() { None } else { Some(text(given.cull, "cull")?.parse()?) };
+        let filter = tracer
+            .filter()
+            .ignore_nodes(selectors(given.nodes, given.node_count, "nodes")?)
+            .ignore_materials(selectors(given.materials, given.material_count, "materials")?)
+            .ignore_instances(array(given.instances, given.instance_count, "instances")?.iter().copied())
+            .cull(cull)
+            .build()?;
+        Ok(RaykilnTracer(tracer.filtered(&filter)?))
+    };
+    // SAFETY: as above.
+    unsafe { create(filtered, "filtered", make) }
+}
