@@ -58,6 +58,14 @@ impl Tracer {
         Ok(Tracer { bundle, cpu, backend, report: self.report.clone(), filter: Some(filter.clone()) })
     }
 
+    /// The same tracer, but on the `cpu` back end, which answers a few rays sooner than a GPU can. It shares the
+    /// bundle and the filter with this one, so it takes no time to make.
+    pub fn on_cpu(&self) -> Tracer {
+        let (bundle, cpu, filter) = (self.bundle.clone(), self.cpu.clone(), self.filter.clone());
+        let report = Arc::new(Report { backend: Backend::Cpu, ..Report::default() });
+        Tracer { bundle, backend: cpu.clone(), cpu, report, filter }
+    }
+
     /// Where each ray first meets the scene.
     pub fn closest_hits(&self, rays: &[Ray]) -> Result<Vec<Hit>, Error> {
         self.hits_of(Kind::Closest, rays.into())
