@@ -16,29 +16,32 @@ ROUNDS = 5
 QUEUED_CALLS = 10
 
 
-def rate(tracer: raykiln.Tracer, rays: torch.Tensor, calls: int) -> float:
+def rate(tracer: raykiln.Tracer, *rays: torch.Tensor, calls: int = 1) -> float:
     """Millions of rays a second, between two events on an idle stream, as Rust measures it."""
     start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
     milliseconds: list[float] = []
     for _ in range(1 + RUNS):
         start.record()
         for _ in range(calls):
-            tracer.closest_hits(rays)
+            tracer.closest_hits(*rays)
         end.record()
         end.synchronize()
         milliseconds.append(start.elapsed_time(end))
-    return calls * len(rays) / statistics.median(milliseconds[1:]) / 1000
+    return calls * len(rays[0]) / statistics.median(milliseconds[1:]) / 1000
 
 
 def measure(rust_rate: str, bundle: raykiln.Bundle, tracer: raykiln.Tracer, kind: str) -> dict[str, float]:
     with tempfile.NamedTemporaryFile() as file:
         rust = float(subprocess.check_output([rust_rate, bundle.path, kind, file.name]))
         rays = torch.from_numpy(np.fromfile(file.name, np.float32).reshape(-1, 8)).cuda()
+    origins, directions = rays[:, :3], rays[:, 3:6]
     return {
         "Rust, one call": rust,
-        "PyTorch, one call": rate(tracer, rays, 1),
-        f"PyTorch, {QUEUED_CALLS} calls queued": rate(tracer, rays, QUEUED_CALLS),
-        "PyTorch, one call with 6 columns": rate(tracer, rays[:, :6].contiguous(), 1),
+        "PyTorch, one call": rate(tracer, rays),
+        f"PyTorch, {QUEUED_CALLS} calls queued": rate(tracer, rays, calls=QUEUED_CALLS),
+        "PyTorch, one call with 6 columns": rate(tracer, rays[:, :6].contiguous()),
+        "PyTorch, one call with two arrays": rate(tracer, origins.contiguous(), directions.contiguous()),
+        "PyTorch, one call with two slices": rate(tracer, origins, directions),
     }
 
 

@@ -8,16 +8,19 @@ from ._bake import bake
 from ._bundle import Bundle
 from ._cache import Cache, Entry
 from ._catalog import Material, Mesh, Node, Placements, Samples
-from ._native import Error
-from ._results import Hits, Views
-from ._tracer import Tracer
+from ._hits import Hits
+from ._native import Error, Filter
+from ._tracer import InvalidRayWarning, Tracer
+from ._views import Views
 
 __all__ = [
     "Bundle",
     "Cache",
     "Entry",
     "Error",
+    "Filter",
     "Hits",
+    "InvalidRayWarning",
     "Material",
     "Mesh",
     "Node",

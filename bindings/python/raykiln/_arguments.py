@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ._libraries import Numpy, library_of
+from ._libraries import Gpu, Numpy, library_of
 from ._types import Array
 
 
@@ -40,7 +40,7 @@ def pointee(
     own = library_of(array)
     if (own.module, own.device) != (library.module, library.device):
         raise TypeError(f"{name} is not of the same library as the other arrays, or not on their GPU")
-    if own.device is not None:
+    if isinstance(library, Gpu):
         array = library.adopt(name, array)
     elif not is_output:
         array = np.frombuffer(value_bytes(name, array, dtype), dtype)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._catalog import SAMPLE, Material, Mesh, Node, Placements, Samples
-from ._results import Hits
+from ._hits import Hits
 from ._selectors import Selectors, selectors, unsigned
 from ._types import StrPath
 
@@ -138,7 +138,7 @@ class Bundle:
 
 def selection(name: str, given: Selectors | None) -> list[int | str]:
     """To the loader an empty list is everything, which a list that came out empty does not mean."""
-    listed = [] if given is None else selectors(name, given)
+    listed = selectors(name, given)
     if given is not None and not listed:
         raise ValueError(f"{name} is empty, so there is nothing to sample; leave it out to take all")
     return listed

@@ -1,9 +1,12 @@
 """The few things that numpy, PyTorch and CuPy each do in their own way.
 
-Results are made by the library that the rays came from, so they are of its type and from its allocator.
+Results are made by the library that the rays came from, so they are of its type and from its allocator. The
+native module calls `floats`, `packed`, `capsule`, `block` and `view`.
 """
 
+import math
 import sys
+from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
@@ -15,7 +18,6 @@ from ._types import Array
 
 # DLPack's numbers for CUDA's device memory and its managed memory.
 GPU_MEMORY = (2, 13)
-GPU_RAY_ALIGNMENT = 16
 # Work is queued on the stream that is current in the array's own library, which so need not wait for it.
 NO_SYNCHRONISATION = -1
 
@@ -35,12 +37,14 @@ def float_type(array: Array) -> str:
     return "float32" if is_narrow else "float64"
 
 
-def narrowed(name: str, value: Array) -> Array:
-    """Host numbers on their way to a GPU, in float32 if that changes none of them."""
+def for_gpu(name: str, value: Array, dtype: str | None) -> Array:
+    """Host numbers on their way to a GPU. Those with no width of their own are float32 if that changes none."""
     array = numbers(name, value)
+    if dtype is None and isinstance(value, np.ndarray) and array.dtype.kind == "f":
+        dtype = float_type(array)
     with np.errstate(over="ignore"):
-        narrow = np.array(array, np.float32, order="C")
-    return narrow if np.array_equal(narrow, array, equal_nan=True) else np.array(array, np.float64, order="C")
+        is_narrow = dtype is None and np.array_equal(array.astype(np.float32), array, equal_nan=True)
+        return np.array(array, dtype or ("float32" if is_narrow else "float64"), order="C")
 
 
 def rows(name: str, array: Array, *widths: int) -> Array:
@@ -59,85 +63,157 @@ class Numpy:
         """Within it, new arrays and the current stream are those of the arrays' GPU."""
         return nullcontext()
 
-    def current_stream(self) -> int | None:
-        """A `CUstream`, or None in host memory."""
-        return None
+    def floats(self, name: str, value: Array, dtype: str | None) -> Array:
+        """`value` as this library's float32 or float64. What must be converted gets `dtype`, or what it needs."""
+        array = numbers(name, value)
+        return self.cast(array, dtype or float_type(array))
 
-    def capsule(self, array: Array) -> object:
-        """DLPack's unversioned one, of an array on a GPU."""
-        return array.__dlpack__(stream=NO_SYNCHRONISATION)
+    def cast(self, array: Array, dtype: str) -> Array:
+        return array.astype(dtype, copy=False)
 
-    def adopt(self, name: str, value: Array) -> Array:
-        return numbers(name, value)
+    def packed(self, array: Array, shape: tuple[int, ...]) -> Array:
+        """Broadcast to `shape`, and contiguous."""
+        return self.module.ascontiguousarray(self.module.broadcast_to(array, shape))
 
-    def new(self, shape: tuple[int, ...], dtype: str) -> Array:
-        return np.zeros(shape, dtype)
+    def arange(self, count: int) -> Array:
+        return self.module.arange(count, dtype="int64")
 
     def is_contiguous(self, array: Array) -> bool:
         return bool(array.flags.c_contiguous)
 
-    def is_aligned_for_rays(self, array: Array) -> bool:
-        return bool(array.flags.aligned)
+
+class Gpu(Numpy):
+    float_types: tuple[Any, Any]
+
+    @abstractmethod
+    def current_stream(self) -> int:
+        """A `CUstream`."""
+
+    @abstractmethod
+    def adopt(self, name: str, value: Array, dtype: str | None = None) -> Array:
+        """`value` as an array on this GPU. `dtype` is for what comes from the host."""
+
+    @abstractmethod
+    def block(self, size: int) -> tuple[Array, int]:
+        """New bytes, and their address."""
+
+    @abstractmethod
+    def view(self, block: Array, offset: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+        """A contiguous array within a block."""
+
+    @abstractmethod
+    def counter(self, stream: int) -> tuple[Array, int]:
+        """An int64 that is zero on the current stream, and its address."""
+
+    def prepare_counter(self, stream: int) -> None:
+        """Is called after a launch, when the host has time."""
+
+    def capsule(self, array: Array) -> object:
+        """DLPack's unversioned one."""
+        return array.__dlpack__(stream=NO_SYNCHRONISATION)
+
+    def floats(self, name: str, value: Array, dtype: str | None) -> Array:
+        array = self.adopt(name, value, dtype)
+        return array if array.dtype in self.float_types else self.cast(array, dtype or float_type(array))
 
 
-class CuPy(Numpy):
+class CuPy(Gpu):
     def __init__(self, device: int) -> None:
         self.module, self.device = sys.modules["cupy"], device
+        self.float_types = np.dtype("float32"), np.dtype("float64")
 
     def on_device(self) -> AbstractContextManager[object]:
         device: AbstractContextManager[object] = self.module.cuda.Device(self.device)
         return device
 
-    def current_stream(self) -> int | None:
+    def current_stream(self) -> int:
         return int(self.module.cuda.get_current_stream().ptr)
 
-    def adopt(self, name: str, value: Array) -> Array:
+    def adopt(self, name: str, value: Array, dtype: str | None = None) -> Array:
         if not isinstance(value, self.module.ndarray):
-            return self.module.asarray(narrowed(name, value))
+            return self.module.asarray(for_gpu(name, value, dtype))
         if value.dtype.kind == "c":
             raise TypeError(f"{name} must be real numbers, not {value.dtype}")
         return value
 
-    def new(self, shape: tuple[int, ...], dtype: str) -> Array:
-        return self.module.empty(shape, dtype)
+    def block(self, size: int) -> tuple[Array, int]:
+        block = self.module.empty(size, "uint8")
+        return block, block.data.ptr
 
-    def is_aligned_for_rays(self, array: Array) -> bool:
-        return bool(array.data.ptr % GPU_RAY_ALIGNMENT == 0)
+    def view(self, block: Array, offset: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+        return self.module.ndarray(shape, dtype, block.data + offset)
+
+    def counter(self, stream: int) -> tuple[Array, int]:
+        counter = self.module.zeros((), "int64")
+        return counter, counter.data.ptr
 
 
-class Torch(Numpy):
+class Torch(Gpu):
     """A launch waits for all of this, so each call is the cheapest of PyTorch's ways, and none switches GPUs."""
 
     def __init__(self, device: int) -> None:
         self.module, self.device = sys.modules["torch"], device
         self.place = self.module.device("cuda", device)
+        self.float_types = self.module.float32, self.module.float64
+        self.own_types: dict[np.dtype[Any], Any] = {}
+        self.next_counters: dict[int, Array] = {}
 
-    def current_stream(self) -> int | None:
-        return int(self.module.cuda.current_stream(self.device).cuda_stream)
+    def current_stream(self) -> int:
+        # What PyTorch's own generated kernels call. The public way builds a Stream, which takes microseconds.
+        return int(self.module._C._cuda_getCurrentRawStream(self.device))
 
     def capsule(self, array: Array) -> object:
         return self.module.utils.dlpack.to_dlpack(array)
 
-    def adopt(self, name: str, value: Array) -> Array:
+    def adopt(self, name: str, value: Array, dtype: str | None = None) -> Array:
         if not isinstance(value, self.module.Tensor):
-            value = self.module.from_numpy(narrowed(name, value))
+            value = self.module.from_numpy(for_gpu(name, value, dtype))
         if value.is_complex():
             raise TypeError(f"{name} must be real numbers, not {value.dtype}")
         value = value.detach() if value.requires_grad else value
         return value if value.device == self.place else value.to(self.place)
 
-    def new(self, shape: tuple[int, ...], dtype: str) -> Array:
-        return self.module.empty(shape, dtype=getattr(self.module, dtype), device=self.place)
+    def cast(self, array: Array, dtype: str) -> Array:
+        return array.to(getattr(self.module, dtype))
+
+    def packed(self, array: Array, shape: tuple[int, ...]) -> Array:
+        return array.expand(shape).contiguous()
+
+    def arange(self, count: int) -> Array:
+        return self.module.arange(count, device=self.place)
 
     def is_contiguous(self, array: Array) -> bool:
         return bool(array.is_contiguous())
 
-    def is_aligned_for_rays(self, array: Array) -> bool:
-        return bool(array.data_ptr() % GPU_RAY_ALIGNMENT == 0)
+    def block(self, size: int) -> tuple[Array, int]:
+        block = self.module.empty(size, dtype=self.module.uint8, device=self.place)
+        return block, block.data_ptr()
+
+    def view(self, block: Array, offset: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+        if dtype not in self.own_types:
+            self.own_types[dtype] = getattr(self.module, dtype.name)
+        first = offset // dtype.itemsize
+        return block.view(self.own_types[dtype])[first : first + math.prod(shape)].view(shape)
+
+    def counter(self, stream: int) -> tuple[Array, int]:
+        counter = self.next_counters.pop(stream, None)
+        counter = self.zero() if counter is None else counter
+        return counter, counter.data_ptr()
+
+    def prepare_counter(self, stream: int) -> None:
+        self.next_counters[stream] = self.zero()
+
+    def zero(self) -> Array:
+        return self.module.zeros((), dtype=self.module.int64, device=self.place)
+
+
+HOST = Numpy()
+# These need no closer look.
+HOST_TYPES = {type(None), np.ndarray, float, int, list, tuple}
 
 
 @cache
-def on_gpu(library: Callable[[int], Numpy], device: int) -> Numpy:
+def on_gpu(library: Callable[[int], Gpu], device: int) -> Gpu:
     return library(device)
 
 
@@ -149,6 +225,8 @@ def is_of(value: Array, package: str, array_type: str) -> bool:
 def library_of(*values: Array) -> Numpy:
     """That of the first value that is on a GPU, else numpy."""
     for value in values:
+        if type(value) in HOST_TYPES:
+            continue
         if is_of(value, "torch", "Tensor") and value.is_cuda:
             return on_gpu(Torch, value.get_device())
         if is_of(value, "cupy", "ndarray"):
@@ -157,4 +235,4 @@ def library_of(*values: Array) -> Numpy:
             raise TypeError(
                 f"arrays on a GPU must be PyTorch's or CuPy's; pass a {type(value)} through their from_dlpack"
             )
-    return Numpy()
+    return HOST

@@ -9,12 +9,16 @@ from numpy.typing import NDArray
 __all__ = [
     "Bundle",
     "Error",
+    "Filter",
+    "Question",
     "Tracer",
     "bake",
     "default_cache",
+    "default_fields",
     "evict",
     "find",
     "is_baked",
+    "is_field",
     "list_cache",
     "materials",
     "meshes",
@@ -28,8 +32,18 @@ _Buffer: TypeAlias = NDArray[Any]
 _Sight: TypeAlias = tuple[int, Sequence[float], float, float, Sequence[float], float | None]
 _Gltf: TypeAlias = tuple[_Path, str | None, str | None, _Path | None, list[str]]
 _Arrays: TypeAlias = tuple[list[tuple[_Buffer, _Buffer]], _Buffer, _Buffer]
+_Rays: TypeAlias = tuple[Any, Any, Any, Any]
+_Answer: TypeAlias = tuple[dict[str, Any], tuple[int, ...], Any, int]
+_Call: TypeAlias = tuple[str, list[int], list[tuple[str, bytes]], list[tuple[str, Filter]]]
 
 class Error(Exception): ...
+
+@final
+class Filter: ...
+
+@final
+class Question:
+    def __new__(cls, kind: str, names: list[str], count: int = 0) -> Self: ...
 
 @final
 class Bundle:
@@ -45,30 +59,37 @@ class Bundle:
 
 @final
 class Tracer:
-    def __new__(cls, bundle: Bundle, backend: str, device: int, cache: _Path | None) -> Self: ...
+    def __new__(
+        cls, bundle: Bundle, backend: str, device: int, cache: _Path | None, batch_rays: dict[str, int]
+    ) -> Self: ...
     def backend(self) -> str: ...
     def notes(self) -> list[str]: ...
-    def trace(self, wants_hits: bool, rays: _Buffer, results: _Buffer, normals: _Buffer | None) -> None: ...
-    def enqueue_trace(self, stream: int, wants_hits: bool, rays: Any, results: Any, normals: Any) -> None: ...
-    def sight(self, fields: _Sight, observers: _Buffer, distances: _Buffer, blockers: _Buffer) -> None: ...
+    def filter(
+        self, nodes: list[int | str], materials: list[int | str], instances: list[int], cull: str | None
+    ) -> Filter: ...
+    def prepare(self, filter: Filter | None) -> None: ...
+    def ask(self, library: object, question: Question, rays: _Rays, filter: Filter | None) -> _Answer: ...
+    def enqueue(
+        self,
+        library: object,
+        question: Question,
+        rays: _Rays,
+        filter: Filter | None,
+        stream: int,
+        counter: int,
+    ) -> _Answer: ...
+    def sight(
+        self, fields: _Sight, observers: _Buffer, distances: _Buffer, blockers: _Buffer, filter: Filter | None
+    ) -> None: ...
     @staticmethod
     def angles(fields: _Sight, angles: _Buffer) -> None: ...
-    def launch(
-        self,
-        program: str,
-        dimensions: list[int],
-        values: list[tuple[str, bytes]],
-        arrays: list[tuple[str, bool, _Buffer]],
-    ) -> None: ...
+    def launch(self, call: _Call, arrays: list[tuple[str, bool, _Buffer]], filter: Filter | None) -> int: ...
     def enqueue_launch(
-        self,
-        stream: int,
-        program: str,
-        dimensions: list[int],
-        values: list[tuple[str, bytes]],
-        arrays: list[tuple[str, Any]],
+        self, stream: int, call: _Call, arrays: list[tuple[str, Any]], filter: Filter | None
     ) -> None: ...
 
+def default_fields() -> list[str]: ...
+def is_field(name: str) -> bool: ...
 def bake(
     source: tuple[Bundle, _Path] | _Gltf | _Arrays, options: dict[str, Any]
 ) -> tuple[Bundle, Path, list[str]]: ...

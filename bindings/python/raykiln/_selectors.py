@@ -1,4 +1,4 @@
-"""Nodes or materials, by index or by pattern."""
+"""Nodes, materials or instances, by index or by pattern."""
 
 import operator
 from collections.abc import Iterable
@@ -6,16 +6,29 @@ from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 
+Indices: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
 Selectors: TypeAlias = str | SupportsIndex | Iterable[str | SupportsIndex]
 
 
-def selectors(name: str, given: Selectors) -> list[int | str]:
+def selectors(name: str, given: Selectors | None) -> list[int | str]:
     """One or several, as a list."""
-    several = given if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
     return [
         one if isinstance(one, str) else unsigned(f"each of {name} that is no pattern", one, 32)
-        for one in several
+        for one in listed(given)
     ]
+
+
+def indices(name: str, given: Indices | None) -> list[int]:
+    """One or several, as a list."""
+    return [unsigned(f"each of {name}", one, 32) for one in listed(given)]
+
+
+def listed(given: Any) -> list[Any]:
+    if given is None:
+        return []
+    # An array may have no axis, or be on a GPU.
+    plain = given.tolist() if hasattr(given, "tolist") else given
+    return list(plain) if isinstance(plain, Iterable) and not isinstance(plain, str | bytes) else [plain]
 
 
 def unsigned(name: str, value: Any, bits: int) -> int:

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use raykiln_cache_format::Destination;
-use raykiln_loader::program::{Parameter, Role};
+use raykiln_loader::program::{Number, Parameter, Role};
 use raykiln_loader::{GltfIds, Hit};
 
 use crate::buffer::Buffer;
 use crate::error::from_loader;
 use crate::threads::{brief, interruptible};
 
-/// By name: `value`, `input` or `output`, numpy's code for its numbers, and the size of an element.
+/// By name: `value`, `filter`, `input` or `output`, numpy's code for its numbers, and the size of an element.
 type Signature = HashMap<String, (&'static str, String, usize)>;
 
 /// With the files that it was baked from, which its export must not replace.
@@ -70,6 +70,7 @@ impl Bundle {
     fn signatures(&self, py: Python) -> PyResult<HashMap<String, Signature>> {
         let describe = |Parameter { name, role, element, .. }| {
             let role = match role {
+                Role::Value if element.number == Number::Filter => "filter",
                 Role::Value => "value",
                 Role::Input => "input",
                 Role::Output => "output",

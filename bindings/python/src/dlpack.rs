@@ -4,7 +4,6 @@
 //! as it does for its own kernels.
 
 use std::ffi::c_void;
-use std::slice;
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
@@ -30,25 +29,29 @@ struct Tensor {
 }
 
 impl Tensor {
-    /// `None` unless it is contiguous.
-    fn bytes(&self) -> Option<usize> {
-        let axes = |values: *const i64| match self.rank {
+    /// Each axis's length, and its stride in bytes.
+    fn axes(&self) -> Vec<(usize, isize)> {
+        let (mut axes, mut packed) = (vec![(0, 0); self.rank as usize], 1);
+        for (index, axis) in axes.iter_mut().enumerate().rev() {
             // SAFETY: DLPack gives one value for each axis.
-            1.. if !values.is_null() => unsafe { slice::from_raw_parts(values, self.rank as usize) },
-            _ => &[],
-        };
-        let (shape, strides) = (axes(self.shape), axes(self.strides));
-        let count: i64 = shape.iter().product();
-        let follows = |step, (&length, &stride)| (length == 1 || stride == step).then_some(step * length);
-        let is_contiguous = count == 0 || shape.iter().zip(strides).rev().try_fold(1, follows).is_some();
-        is_contiguous.then(|| count as usize * usize::from(self.bits) * usize::from(self.lanes) / 8)
+            let (length, stride) = unsafe {
+                (
+                    *self.shape.add(index),
+                    if self.strides.is_null() { packed } else { *self.strides.add(index) },
+                )
+            };
+            *axis = (length as usize, stride as isize * isize::from(self.bits / 8));
+            packed *= length;
+        }
+        axes
     }
 }
 
-/// A contiguous array on a GPU.
+/// An array on a GPU.
 pub struct DeviceArray {
     address: u64,
-    pub bytes: usize,
+    /// Each axis's length, and its stride in bytes.
+    pub axes: Vec<(usize, isize)>,
     /// Of an array of floats.
     pub is_f64: bool,
     device: i32,
@@ -63,12 +66,12 @@ impl FromPyObject<'_, '_> for DeviceArray {
         let capsule = capsule.to_owned().cast_into::<PyCapsule>()?;
         // SAFETY: a capsule of this name points at a tensor, for as long as it lives.
         let tensor = unsafe { capsule.pointer_checked(Some(c"dltensor"))?.cast::<Tensor>().as_ref() };
-        let Some(bytes) = tensor.bytes().filter(|_| [CUDA, CUDA_MANAGED].contains(&tensor.device_type))
-        else {
-            return Err(PyValueError::new_err("an array is not contiguous, or not on a GPU"));
-        };
+        if ![CUDA, CUDA_MANAGED].contains(&tensor.device_type) {
+            return Err(PyValueError::new_err("an array is not on a GPU"));
+        }
         let (address, is_f64) = (tensor.data as u64 + tensor.byte_offset, tensor.bits == 64);
-        Ok(DeviceArray { address, bytes, is_f64, device: tensor.device, _capsule: capsule.unbind() })
+        let (axes, device) = (tensor.axes(), tensor.device);
+        Ok(DeviceArray { address, axes, is_f64, device, _capsule: capsule.unbind() })
     }
 }
 

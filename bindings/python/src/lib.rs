@@ -1,4 +1,4 @@
-//! `raykiln._native`: the loader and the baker, over flat arrays. The package beside it shapes those, and
+//! `raykiln._native`: the loader and the baker, over arrays. The package beside it is what users call, and
 //! `raykiln/_native.pyi` gives the types.
 
 mod bake;
@@ -9,6 +9,8 @@ mod cache;
 mod catalog;
 mod dlpack;
 mod error;
+mod filter;
+mod query;
 mod selectors;
 mod threads;
 mod tracer;
@@ -22,6 +24,8 @@ mod _native {
         cache::{default_cache, evict, find, list_cache},
         catalog::{materials, meshes, nodes, placements, sample_surface},
         error::Error,
+        filter::Filter,
+        query::{Question, default_fields, is_field},
         tracer::Tracer,
     };
 }

@@ -1,13 +1,13 @@
 //! Working without the GIL.
 //!
-//! A fork copies no threads, so work that was sent to rayon's global pool in a child would wait for ever. All work
-//! runs in a pool that this process has made.
+//! A fork copies no threads, so work that was sent to rayon's global pool in a child would wait for ever. Work runs in
+//! a pool that this process has made.
 
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::process;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
 use std::time::Duration;
 
 use pyo3::prelude::*;
@@ -36,6 +36,15 @@ fn shared_pool(_: Python) -> PyResult<&'static ThreadPool> {
 pub fn brief<T: Send>(py: Python, work: impl FnOnce() -> PyResult<T> + Send) -> PyResult<T> {
     let pool = shared_pool(py)?;
     py.detach(|| pool.install(work))
+}
+
+/// The same for work so short that handing it to a thread would take longer.
+///
+/// Hashing a file that was touched may then start the global pool, so the forks of a process that did this do not.
+pub fn instant<T: Send>(py: Python, work: impl FnOnce() -> PyResult<T> + Send) -> PyResult<T> {
+    static GLOBAL_POOL_OWNER: OnceLock<u32> = OnceLock::new();
+    let is_owner = *GLOBAL_POOL_OWNER.get_or_init(process::id) == process::id();
+    if is_owner { py.detach(work) } else { brief(py, work) }
 }
 
 /// Tells work that nobody waits for it any more.

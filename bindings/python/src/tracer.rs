@@ -7,12 +7,16 @@ use std::{process, ptr};
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use raykiln_loader::{Backend, Cache, DeviceQuery, Field, Hit, Query, Ray, Ray64, RaySource, Sight};
+use raykiln_loader::program::Launch;
+use raykiln_loader::{Backend, Cache, Cull, Field, Sight};
 
 use crate::buffer::Buffer;
 use crate::bundle::Bundle;
 use crate::dlpack::DeviceArray;
 use crate::error::{Error, from_loader};
+use crate::filter::Filter;
+use crate::query::{Answer, BatchRays, Given, Library, Question, Rays, answer_on_gpu, answer_on_host};
+use crate::selectors::{IndexOrPattern, selectors};
 use crate::threads::{brief, interruptible};
 
 /// The process in which a tracer first started on a GPU.
@@ -45,13 +49,36 @@ fn sight_of(fields: SightFields) -> Sight {
     it
 }
 
+/// A program, its dimensions, and its values and filters by their parameters' names.
+#[derive(FromPyObject)]
+struct Call(String, Vec<u64>, Vec<(String, Vec<u8>)>, Vec<(String, Filter)>);
+
+impl Call {
+    fn launch<'a>(&'a self, tracer: &'a raykiln_loader::Tracer) -> PyResult<Launch<'a>> {
+        let Call(program, dimensions, values, filters) = self;
+        let launch = tracer.launch(program, dimensions).map_err(from_loader)?;
+        let launch = values.iter().fold(launch, |launch, (name, bytes)| launch.value_bytes(name, bytes));
+        Ok(filters.iter().fold(launch, |launch, (name, Filter(filter))| launch.filter(name, filter)))
+    }
+}
+
 #[pyclass(frozen, module = "raykiln._native")]
 pub struct Tracer {
     tracer: ManuallyDrop<Arc<raykiln_loader::Tracer>>,
     device: u32,
+    batch_rays: BatchRays,
 }
 
 impl Tracer {
+    /// The tracer that obeys a filter.
+    fn through(&self, filter: Option<&Filter>) -> PyResult<Arc<raykiln_loader::Tracer>> {
+        let tracer = self.usable()?;
+        match filter {
+            Some(Filter(filter)) => tracer.filtered(filter).map(Arc::new).map_err(from_loader),
+            None => Ok(tracer.clone()),
+        }
+    }
+
     fn usable(&self) -> PyResult<&Arc<raykiln_loader::Tracer>> {
         check_fork(self.tracer.backend()).map(|()| &*self.tracer)
     }
@@ -77,6 +104,7 @@ impl Tracer {
         backend: &str,
         device: u32,
         cache: Option<PathBuf>,
+        batch_rays: BatchRays,
     ) -> PyResult<Self> {
         let builder = raykiln_loader::Tracer::builder().backend(usable_backend(backend)?).device(device);
         let builder = cache.into_iter().fold(builder, |builder, folder| builder.cache(Cache::open(folder)));
@@ -85,7 +113,7 @@ impl Tracer {
         if tracer.backend() != Backend::Cpu {
             GPU_OWNER.get_or_init(process::id);
         }
-        Ok(Tracer { tracer: ManuallyDrop::new(Arc::new(tracer)), device })
+        Ok(Tracer { tracer: ManuallyDrop::new(Arc::new(tracer)), device, batch_rays })
     }
 
     fn backend(&self) -> String {
@@ -96,65 +124,54 @@ impl Tracer {
         self.tracer.report().notes.clone()
     }
 
-    /// `results` are hits if it `wants_hits`, else flags, which must start as zeros.
-    fn trace(
+    fn filter(
         &self,
         py: Python,
-        wants_hits: bool,
-        rays: Buffer,
-        mut results: Buffer,
-        mut normals: Option<Buffer>,
-    ) -> PyResult<()> {
-        let tracer = self.usable()?;
-        let rays = match rays.is_f64() {
-            true => RaySource::Rays64(rays.elements()?),
-            false => RaySource::Rays(rays.elements()?),
-        };
-        let mut query = if wants_hits {
-            Query::closest(rays).field(Field::Hit, results.elements_mut::<Hit>()?)
-        } else {
-            Query::any(rays, results.elements_mut()?)
-        };
-        if let Some(normals) = &mut normals {
-            query = query.normals(normals.elements_mut()?);
-        }
-        brief(py, || tracer.trace(query).map(drop).map_err(from_loader))
+        nodes: Vec<IndexOrPattern>,
+        materials: Vec<IndexOrPattern>,
+        instances: Vec<u32>,
+        cull: Option<&str>,
+    ) -> PyResult<Filter> {
+        let cull: Option<Cull> = cull.map(str::parse).transpose().map_err(from_loader)?;
+        let builder =
+            self.tracer.filter().ignore_nodes(selectors(nodes)).ignore_materials(selectors(materials));
+        let builder = builder.ignore_instances(instances).cull(cull);
+        brief(py, || builder.build().map(Filter).map_err(from_loader))
     }
 
-    /// The same, queued on a stream of the primary context.
-    fn enqueue_trace(
+    fn prepare(&self, py: Python, filter: Option<&Filter>) -> PyResult<()> {
+        let tracer = self.through(filter)?;
+        interruptible(py, move |_| tracer.prepare().map_err(from_loader))
+    }
+
+    /// Answers a question about rays in host memory.
+    fn ask<'py>(
         &self,
-        py: Python,
+        library: Bound<'py, PyAny>,
+        question: &Question,
+        rays: Given<'py>,
+        filter: Option<&Filter>,
+    ) -> PyResult<Answer<'py>> {
+        let (py, tracer) = (library.py(), self.through(filter)?);
+        let rays = Rays::new(&Library { object: library, device: None }, rays, question.has(Field::Visible))?;
+        answer_on_host(py, &tracer, question, &rays, self.batch_rays)
+    }
+
+    /// The same for rays on the GPU, queued on a stream of the primary context. Invalid ones are added to the `u64`
+    /// at `counter`, unless that is null.
+    fn enqueue<'py>(
+        &self,
+        library: Bound<'py, PyAny>,
+        question: &Question,
+        rays: Given<'py>,
+        filter: Option<&Filter>,
         stream: usize,
-        wants_hits: bool,
-        rays: DeviceArray,
-        results: DeviceArray,
-        normals: Option<DeviceArray>,
-    ) -> PyResult<()> {
-        let is_f64 = rays.is_f64;
-        let ray_bytes = if is_f64 { size_of::<Ray64>() } else { size_of::<Ray>() };
-        let (tracer, count) = (self.usable()?, rays.bytes / ray_bytes);
-        let address = |array: &DeviceArray, each: usize| {
-            if array.bytes != count * each {
-                return Err(PyValueError::new_err("the rays and their results differ in number"));
-            }
-            array.address_on(self.device)
-        };
-        let rays = address(&rays, ray_bytes)?;
-        let mut query = if wants_hits {
-            DeviceQuery::closest_hits(rays, address(&results, size_of::<Hit>())?, count)
-        } else {
-            DeviceQuery::occlusion(rays, address(&results, 1)?, count)
-        };
-        if is_f64 {
-            query = query.in_f64();
-        }
-        if let Some(normals) = &normals {
-            query = query.normals(address(normals, size_of::<[f32; 3]>())?);
-        }
-        // SAFETY: the arrays are on this GPU and of these sizes, and their library frees them in the stream's order.
-        py.detach(|| unsafe { tracer.enqueue(query, ptr::with_exposed_provenance_mut(stream)) })
-            .map_err(from_loader)
+        counter: u64,
+    ) -> PyResult<Answer<'py>> {
+        let (library, tracer) =
+            (Library { object: library, device: Some(self.device) }, self.through(filter)?);
+        let rays = Rays::new(&library, rays, question.has(Field::Visible))?;
+        answer_on_gpu(&library, &tracer, question, &rays, (stream, counter))
     }
 
     fn sight(
@@ -164,8 +181,9 @@ impl Tracer {
         observers: Buffer,
         mut distances: Buffer,
         mut blockers: Buffer,
+        filter: Option<&Filter>,
     ) -> PyResult<()> {
-        let (tracer, sight) = (self.usable()?, sight_of(fields));
+        let (tracer, sight) = (self.through(filter)?, sight_of(fields));
         let (distances, blockers) = (distances.elements_mut()?, Some(blockers.elements_mut()?));
         brief(py, || {
             match observers.is_f64() {
@@ -184,51 +202,47 @@ impl Tracer {
         Ok(())
     }
 
-    /// Each array has its parameter's name, and whether it is an output.
+    /// Each array has its parameter's name, and whether it is an output. Returns how many rays were invalid.
     fn launch(
         &self,
         py: Python,
-        program: String,
-        dimensions: Vec<u64>,
-        values: Vec<(String, Vec<u8>)>,
+        call: Call,
         mut arrays: Vec<(String, bool, Buffer)>,
-    ) -> PyResult<()> {
+        filter: Option<&Filter>,
+    ) -> PyResult<u64> {
         // An interrupted launch outlives this call by a moment, so it works on copies.
         let copy = |(name, is_output, array): &(String, bool, Buffer)| {
             Ok((name.clone(), *is_output, array.elements::<u8>()?.to_vec()))
         };
         let (tracer, mut copies) =
-            (self.usable()?.clone(), arrays.iter().map(copy).collect::<PyResult<Vec<_>>>()?);
-        let copies = interruptible(py, move |interruption| {
-            let mut launch = tracer.launch(&program, &dimensions).map_err(from_loader)?;
-            launch = values.iter().fold(launch, |launch, (name, bytes)| launch.value_bytes(name, bytes));
+            (self.through(filter)?, arrays.iter().map(copy).collect::<PyResult<Vec<_>>>()?);
+        let (copies, outcome) = interruptible(py, move |interruption| {
+            let mut launch = call.launch(&tracer)?;
             for (name, is_output, bytes) in &mut copies {
                 launch = if *is_output { launch.in_out(name, bytes) } else { launch.input(name, bytes) };
             }
-            launch.on_progress(|_, _| interruption.flow()).run().map_err(from_loader)?;
-            Ok(copies)
+            let outcome = launch.on_progress(|_, _| interruption.flow()).run().map_err(from_loader)?;
+            Ok((copies, outcome))
         })?;
         for ((.., array), (.., bytes)) in
             arrays.iter_mut().zip(copies).filter(|((_, is_output, _), _)| *is_output)
         {
             array.elements_mut()?.copy_from_slice(&bytes);
         }
-        Ok(())
+        Ok(outcome.invalid_rays)
     }
 
     fn enqueue_launch(
         &self,
         py: Python,
         stream: usize,
-        program: &str,
-        dimensions: Vec<u64>,
-        values: Vec<(String, Vec<u8>)>,
+        call: Call,
         arrays: Vec<(String, DeviceArray)>,
+        filter: Option<&Filter>,
     ) -> PyResult<()> {
-        let tracer = self.usable()?;
+        let tracer = self.through(filter)?;
         py.detach(|| {
-            let mut launch = tracer.launch(program, &dimensions).map_err(from_loader)?;
-            launch = values.iter().fold(launch, |launch, (name, bytes)| launch.value_bytes(name, bytes));
+            let mut launch = call.launch(&tracer)?;
             // SAFETY: the arrays are on this GPU, and their library frees them in the stream's order. As with any
             // kernel, it is for the user to keep the program within them.
             unsafe {

@@ -1,9 +1,12 @@
+import json
 import multiprocessing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import raykiln
+from raykiln._tracer import BATCH_RAYS
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -39,14 +42,53 @@ def on_cpu(cube):
     return raykiln.Tracer(cube, "cpu")
 
 
+@pytest.fixture(scope="session")
+def tracer_with():
+    """Starts a tracer with other limits to its batches."""
+
+    def start(bundle, backend, **batch_rays):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr("raykiln._tracer.BATCH_RAYS", BATCH_RAYS | batch_rays)
+            return raykiln.Tracer(bundle, backend)
+
+    return start
+
+
 @pytest.fixture(
     scope="session",
     params=["cpu", *(pytest.param(name, marks=pytest.mark.gpu) for name in ("cuda", "optix"))],
 )
-def tracer(request, cube):
-    tracer = raykiln.Tracer(cube, request.param)
-    assert tracer.backend == request.param
+def backend(request):
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def tracer(tracer_with, cube, backend):
+    """It gives even a few rays to its back end."""
+    tracer = tracer_with(cube, backend, few=0)
+    assert tracer.backend == backend
     return tracer
+
+
+@pytest.fixture(scope="session")
+def write_triangle():
+    """Writes a glTF file of one triangle, and its buffer at a path from there."""
+
+    def write(scene, uri):
+        document = {
+            "asset": {"version": "2.0"},
+            "scenes": [{"nodes": [0]}],
+            "nodes": [{"mesh": 0}],
+            "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+            "accessors": [{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 3}],
+            "bufferViews": [{"buffer": 0, "byteLength": 36}],
+            "buffers": [{"uri": uri, "byteLength": 36}],
+        }
+        scene.parent.mkdir(exist_ok=True)
+        scene.write_text(json.dumps(document))
+        np.eye(3, dtype="<f4").tofile(scene.parent / uri)
+
+    return write
 
 
 @pytest.fixture

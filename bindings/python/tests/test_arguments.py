@@ -10,19 +10,32 @@ from raykiln._arguments import value_bytes
 
 
 @pytest.fixture(scope="module")
-def sent(root):
-    bundle = raykiln.bake(root / "fixtures/cube.glb", backend="cpu", programs=[root / "examples/radar.cu"])
+def bundle(root):
+    programs = [root / "examples/radar.cu", root / "bindings/python/tests/filters.cu"]
+    return raykiln.bake(root / "fixtures/cube.glb", backend="cpu", programs=programs)
+
+
+@pytest.fixture(scope="module")
+def sent(bundle):
     tracer, calls = raykiln.Tracer(bundle, "cpu"), []
     tracer._native = type("Recorder", (), {"launch": lambda _, *arguments: calls.append(arguments)})()
-    return lambda **arguments: tracer.launch("radar", (2, 3), **arguments) or calls.pop()
+    return lambda program="radar", **arguments: tracer.launch(program, (2, 3), **arguments) or calls.pop()
 
 
 def test_values_take_their_parameters_types_and_outputs_are_not_copied(sent):
     cells = np.zeros((3, 2, 2), np.float32)
-    name, dimensions, values, [(_, is_output, array)] = sent(cells=cells, position=(1, 2, 3), samples=-4)
-    assert (name, dimensions) == ("radar", [2, 3])
-    assert values == [("position", struct.pack("3f", 1, 2, 3)), ("samples", struct.pack("i", -4))]
+    call, [(_, is_output, array)], _ = sent(cells=cells, position=(1, 2, 3), samples=-4)
+    values = [("position", struct.pack("3f", 1, 2, 3)), ("samples", struct.pack("i", -4))]
+    assert call == ("radar", [2, 3], values, [])
     assert is_output and array.nbytes == 48 and np.shares_memory(array, cells)
+
+
+def test_a_filter_goes_to_its_parameter_or_to_all_others(sent, on_cpu):
+    fronts, backs = on_cpu.filter(cull="back"), on_cpu.filter(cull="front")
+    call, _, default = sent("through_two", first=fronts, second=None, filter=backs)
+    assert (call[2:], default) == (([], [("first", fronts)]), backs)
+    call, _, default = sent("scaled", filter=2)
+    assert (call[2:], default) == (([("filter", struct.pack("f", 2))], []), None)
 
 
 @pytest.mark.parametrize(

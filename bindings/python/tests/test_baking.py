@@ -1,6 +1,5 @@
 """Baking, bundles and the cache."""
 
-import json
 from datetime import timedelta
 
 import numpy as np
@@ -62,20 +61,9 @@ def test_the_origin_moves_to_zero(root):
     assert raykiln.Tracer(bundle, "cpu").closest_hits([0, 0, 0], [0, 0, -1]).t == 9
 
 
-def test_a_file_reads_only_its_own_folder_or_the_root(tmp_path, monkeypatch):
-    gltf = {
-        "asset": {"version": "2.0"},
-        "scenes": [{"nodes": [0]}],
-        "nodes": [{"mesh": 0}],
-        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
-        "accessors": [{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 3}],
-        "bufferViews": [{"buffer": 0, "byteLength": 36}],
-        "buffers": [{"uri": "../data.bin", "byteLength": 36}],
-    }
+def test_a_file_reads_only_its_own_folder_or_the_root(tmp_path, monkeypatch, write_triangle):
     scene = tmp_path / "inner/scene.gltf"
-    scene.parent.mkdir()
-    scene.write_text(json.dumps(gltf))
-    VERTICES.astype("<f4").tofile(tmp_path / "data.bin")
+    write_triangle(scene, "../data.bin")
 
     monkeypatch.delenv("RAYKILN_ROOT", raising=False)
     assert raykiln.bake(scene, root=tmp_path).triangles == 1

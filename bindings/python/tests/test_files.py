@@ -1,28 +1,16 @@
 """Exports, bundles that are written over, and who may read the cache."""
 
-import json
 import shutil
 import stat
 
-import numpy as np
 import pytest
 
 import raykiln
 
 
-def test_an_export_replaces_neither_a_scene_nor_its_buffer(tmp_path):
+def test_an_export_replaces_neither_a_scene_nor_its_buffer(tmp_path, write_triangle):
     scene, buffer = tmp_path / "scene.gltf", tmp_path / "vertices.rkb"
-    np.eye(3, dtype=np.float32).tofile(buffer)
-    document = {
-        "asset": {"version": "2.0"},
-        "scenes": [{"nodes": [0]}],
-        "nodes": [{"mesh": 0}],
-        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
-        "accessors": [{"bufferView": 0, "componentType": 5126, "type": "VEC3", "count": 3}],
-        "bufferViews": [{"buffer": 0, "byteLength": 36}],
-        "buffers": [{"uri": buffer.name, "byteLength": 36}],
-    }
-    scene.write_text(json.dumps(document))
+    write_triangle(scene, buffer.name)
     bundle = raykiln.bake(scene, backend="cpu")
     for path, words in [(scene, "is not a bundle"), (buffer, "is an input")]:
         before = path.read_bytes()

@@ -2,6 +2,8 @@
 
 import importlib
 import subprocess
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -29,7 +31,11 @@ def cupy():
 
 @pytest.fixture(scope="module")
 def bundle(root):
-    programs = [root / "tests/programs/probe.cu", root / "examples/pinhole.cu"]
+    programs = [
+        root / "tests/programs/probe.cu",
+        root / "examples/pinhole.cu",
+        Path(__file__).with_name("filters.cu"),
+    ]
     return raykiln.bake(root / "fixtures/kiln.glb", backend="cuda", programs=programs)
 
 
@@ -56,6 +62,122 @@ def expected(on_gpu, bundle, rays, tmp_path_factory):
     hits = np.load(folder / "hits.npy")
     assert 0.1 < np.isfinite(hits["t"]).mean() < 0.9
     return hits
+
+
+@pytest.fixture(scope="module")
+def libraries(torch, cupy):
+    """How to send an array to each library, and to fetch one that must be its own."""
+    return {
+        "numpy": SimpleNamespace(send=np.asarray, fetch=np.asarray),
+        "torch": SimpleNamespace(
+            send=lambda array: torch.tensor(array).cuda(), fetch=lambda it: it.cpu().numpy()
+        ),
+        "cupy": SimpleNamespace(send=cupy.asarray, fetch=lambda array: array.get()),
+    }
+
+
+@pytest.fixture(scope="module", params=["torch", "cupy"])
+def library(request, libraries):
+    return libraries[request.param]
+
+
+def assert_same_hits(library, hits, twin):
+    assert (hits.shape, vars(hits).keys()) == (twin.shape, vars(twin).keys())
+    for name, array in vars(twin).items():
+        if array is not None:
+            assert_array_equal(library.fetch(getattr(hits, name)), array, name, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("cull", [None, "back"])
+def test_every_query_gives_what_it_gives_for_host_arrays(library, on_gpu, rays, dtype, cull):
+    host = rays[:6000].astype(dtype).reshape(60, 100, 8)
+    sent, keep = library.send(host), cull and on_gpu.filter(ignore_instances=[0], cull=cull)
+    fields = ("t", "instance", "node", "material", "position", "normal", "ray")
+    for query, more in [(on_gpu.closest_hits, {}), (on_gpu.first_hits, {"count": 3}), (on_gpu.all_hits, {})]:
+        hits, twin = (query(given, filter=keep, fields=fields, **more) for given in (sent, host))
+        assert_same_hits(library, hits, twin)
+        assert int(hits.invalid_rays) == 0
+    assert_array_equal(library.fetch(hits.splits), twin.splits, strict=True)
+    for query in (
+        lambda given: on_gpu.occluded(given, filter=keep),
+        lambda given: on_gpu.count_hits(given[..., :3], given[..., 3:6], filter=keep),
+        lambda given: on_gpu.visible(given[0, :, None, :3], given[1, :, :3], filter=keep),
+    ):
+        assert query(host).any() and not query(host).all()
+        assert_array_equal(library.fetch(query(sent)), query(host), strict=True)
+
+
+def test_arrays_broadcast_as_on_the_host(library, on_gpu, rays):
+    host = rays[:6000].reshape(10, 20, 30, 8)
+    sent = library.send(host)
+    for arguments in (
+        lambda given: (given[:, :1, :1, :3], given[0, :, :, 3:6], {}),
+        lambda given: (given[:, :1, :, :3], given[0, :, :1, 3:6], {"tmax": abs(given[0, 0, :, 0])}),
+        lambda given: (given[::2, :, ::3, :3], [0, -1, 0], {"tmin": 0.5, "tmax": np.full(10, 20)}),
+        lambda given: (host[0, 0, 0, :3], given[..., 3:6], {"tmin": abs(given[0, 0, 0, 3])}),
+        lambda given: (given[0, 0, 0, :3], given[0, 0, 0, 3:6], {"tmax": abs(given[..., 0])}),
+    ):
+        hits, twin = (on_gpu.closest_hits(*it[:2], **it[2]) for it in (arguments(sent), arguments(host)))
+        assert_same_hits(library, hits, twin)
+
+
+def test_no_rays_and_no_hits_give_empty_arrays(library, on_gpu, rays):
+    none, skyward = library.send(rays)[:0], library.send(np.float32([[0, 1e3, 0, 0, 1, 0]] * 2))
+    assert tuple(on_gpu.first_hits(none, count=2, fields="normal").normal.shape) == (0, 2, 3)
+    assert tuple(on_gpu.occluded(none[:, :3], [0, 0, 1]).shape) == (0,)
+    for given, splits in [(none, [0]), (skyward, [0, 0, 0])]:
+        hits = on_gpu.all_hits(given)
+        assert (len(hits), tuple(hits.t.shape), hits.splits.tolist()) == (0, (0,), splits)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_hits_are_masked_and_spawn_as_on_the_host(library, on_gpu, rays, dtype):
+    host, fields = rays[:1000].astype(dtype), ("t", "position", "normal")
+    hits, twin = (on_gpu.all_hits(given, fields=fields) for given in (library.send(host), host))
+    hits, twin = hits[hits.t > 1], twin[twin.t > 1]
+    assert_same_hits(library, hits, twin)
+    assert_same_hits(library, hits[3], twin[3])
+    assert_array_equal(library.fetch(hits[::2].splits), twin[::2].splits, strict=True)
+    ways = host[:5, 3:6]
+    for given in (library.send(ways), ways.tolist()):
+        assert_array_equal(library.fetch(hits[:, None].spawn(given)), twin[:, None].spawn(ways), strict=True)
+
+
+def test_invalid_rays_are_counted_on_the_gpu_with_no_warning(library, on_gpu, rays):
+    host = rays[:1000].copy()
+    host[::100, 0] = np.nan
+    sent = library.send(host)
+    counts = [
+        on_gpu.closest_hits(sent).invalid_rays,
+        on_gpu.first_hits(sent, count=2).invalid_rays,
+        on_gpu.all_hits(sent).invalid_rays,
+        on_gpu.occluded(sent, return_invalid=True)[1],
+        on_gpu.count_hits(sent, return_invalid=True)[1],
+        on_gpu.visible(sent[:, :3], [0, 0, 0], return_invalid=True)[1],
+    ]
+    assert [library.fetch(count) for count in counts] == [10] * 6
+
+
+def test_a_few_host_rays_are_traced_as_on_the_cpu(libraries, bundle, on_gpu, rays):
+    few, on_cpu, keep = rays[:16], raykiln.Tracer(bundle, "cpu"), on_gpu.filter(cull="front")
+    assert_same_hits(libraries["numpy"], *(it.closest_hits(few, filter=keep) for it in (on_gpu, on_cpu)))
+
+
+def test_a_program_takes_filters_by_name_and_by_default(library, on_gpu, rays):
+    fronts, backs = on_gpu.filter(cull="back"), on_gpu.filter(cull="front")
+    for given, filters in [
+        ({"first": fronts}, (fronts, None)),
+        ({"second": fronts, "filter": backs}, (backs, fronts)),
+    ]:
+        twin = np.stack([on_gpu.closest_hits(rays, filter=keep).t for keep in filters], axis=1)
+        on_host, sent = np.zeros((COUNT, 2), "f4"), library.send(np.zeros((COUNT, 2), "f4"))
+        on_gpu.launch("through_two", COUNT, rays=rays, distances=on_host, **given)
+        on_gpu.launch("through_two", COUNT, rays=library.send(rays), distances=sent, **given)
+        assert_array_equal(library.fetch(sent), on_host)
+        assert_allclose(on_host, twin, rtol=1e-4, atol=1e-5)
+    with pytest.raises(ValueError, match="first is a filter"):
+        on_gpu.launch("through_two", COUNT, rays=rays, distances=on_host, first=1)
 
 
 def test_tensors_made_on_a_side_stream_give_the_hits_of_the_cli(torch, on_gpu, rays, expected):
@@ -112,6 +234,8 @@ def test_the_rays_are_let_go_and_only_the_results_are_allocated(torch, on_gpu, r
     source = torch.from_numpy(rays).cuda()
     torch.cuda.reset_peak_memory_stats()
     on_gpu.occluded(source)
+    on_gpu.occluded(source[:, :6], tmax=source[:, 7])
+    on_gpu.occluded(source[:1000, None, :3], source[:100, 3:6])
     assert torch.cuda.max_memory_allocated() - torch.cuda.memory_allocated() < 2 * COUNT
     del source
     assert torch.cuda.memory_allocated() <= before
@@ -130,13 +254,9 @@ def test_cupy_arrays_on_a_side_stream_give_the_hits_of_the_cli(torch, cupy, on_g
         assert_array_equal(flags.get(), np.isfinite(expected["t"]), strict=True)
 
 
-@pytest.mark.parametrize("library", ["numpy", "torch", "cupy"])
-def test_a_program_reads_and_writes_arrays(torch, cupy, on_gpu, rays, expected, library):
-    send, fetch = {
-        "numpy": (np.asarray, np.asarray),
-        "torch": (lambda array: torch.from_numpy(array).cuda(), lambda tensor: tensor.cpu().numpy()),
-        "cupy": (cupy.asarray, cupy.asnumpy),
-    }[library]
+@pytest.mark.parametrize("name", ["numpy", "torch", "cupy"])
+def test_a_program_reads_and_writes_arrays(libraries, on_gpu, rays, expected, name):
+    send, fetch = libraries[name].send, libraries[name].fetch
     hits, normals = (send(np.zeros((COUNT, width), np.float32)) for width in (5, 3))
     occluded = send(np.zeros(COUNT, bool))
     on_gpu.launch("probe", COUNT, rays=send(rays), hits=hits, normals=normals, occluded=occluded)

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -55,7 +56,31 @@ def test_threads_bake_and_trace_at_once(root, on_cpu, tmp_path):
     assert len(set(keys)) == 1 and distances == (1, 2, 3, 4, 5, 6)
 
 
-def test_ctrl_c_stops_a_query(kiln):
+def test_a_few_rays_work_after_a_fork_while_their_file_is_hashed_again(tmp_path, in_fork):
+    corners = np.random.default_rng(1).normal(size=(100_000, 1, 3)) + np.eye(3) / 100
+    path = tmp_path / "large.rkb"
+    raykiln.bake([(corners.reshape(-1, 3), np.arange(300_000).reshape(-1, 3))], backend="cpu").export(path)
+    tracer = raykiln.Tracer(raykiln.Bundle(path), "cpu")
+
+    def touch_and_trace():
+        path.touch()
+        return tracer.occluded(corners[0].mean(axis=0) + 1, [-1, -1, -1])
+
+    assert touch_and_trace() and in_fork(touch_and_trace)
+
+
+@pytest.mark.parametrize("query", ["occluded", "all_hits"])
+def test_ctrl_c_stops_a_query_between_batches(tracer_with, cube, query):
+    # All of these batches would take minutes.
+    tracer, origins = tracer_with(cube, "cpu", cpu=1), np.broadcast_to([0.0, 0, 5], (1 << 26, 3))
+    start = time.monotonic()
+    with pytest.raises(KeyboardInterrupt):
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        getattr(tracer, query)(origins, [0, 0, 1])
+    assert time.monotonic() - start < 10
+
+
+def test_ctrl_c_stops_sight(kiln):
     tracer, batches = raykiln.Tracer(kiln, "cpu"), []
     native, has_begun = tracer._native, threading.Event()
 
@@ -70,7 +95,7 @@ def test_ctrl_c_stops_a_query(kiln):
     tracer._native = Counting()
     threading.Thread(target=lambda: has_begun.wait() and os.kill(os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
-        tracer.sight(np.ones((100, 3)), raykiln._tracer.CPU_BATCH_RAYS)
+        tracer.sight(np.ones((100, 3)), raykiln._tracer.BATCH_RAYS["cpu"])
     assert 0 < len(batches) < 100
 
 

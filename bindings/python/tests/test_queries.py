@@ -14,10 +14,11 @@ RAYS = np.array(
         [0.5, 0.25, 5, 0, 0, -1, 5, inf],
         [0.5, 0.25, 5, 0, 0, -1, 0, 3],
         [0.5, 0.25, 5, 0, 0, 1, 0, inf],
-        [nan, 0.25, 5, 0, 0, -1, 0, inf],
+        [1.5, 0.25, 5, 0, 0, -1, 0, inf],
     ],
     np.float32,
 )
+ENDLESS = np.broadcast_to(RAYS[0, :3], (1 << 50, 3))
 T = np.array([4, 0.25, 6, inf, inf, inf])
 
 
@@ -36,6 +37,44 @@ def test_occlusion_has_its_known_answers(tracer):
     flags = tracer.occluded(RAYS)
     assert flags.dtype == bool
     assert_array_equal(flags, np.isfinite(T))
+
+
+def test_crossings_have_their_known_answers(tracer):
+    assert_array_equal(tracer.count_hits(RAYS), np.int32([2, 1, 1, 0, 0, 0]), strict=True)
+    first = tracer.first_hits(RAYS, count=3)
+    assert first.t[:4].tolist() == [[4, 6, inf], [0.25, inf, inf], [6, inf, inf], [inf] * 3]
+    assert first.triangle[0].tolist() == [10, 9, -1]
+    every = tracer.all_hits(RAYS)
+    assert (every.t.tolist(), every.triangle.tolist()) == ([4, 6, 0.25, 6], [10, 9, 2, 9])
+    assert_array_equal(every.ray, np.int64([0, 0, 1, 2]), strict=True)
+    assert_array_equal(every.splits, np.int64([0, 2, 3, 4, 4, 4, 4]), strict=True)
+
+
+def test_points_on_surfaces_see_each_other_unless_something_is_between(tracer):
+    faces, eyes = np.float32([[0.3, 0.1, 1], [0.3, 0.1, -1]]), [[0, 0, 5], [1, 0.2, 0.3], [0.3, 0.1, 1]]
+    assert tracer.visible(faces[:, None], eyes).tolist() == [[True, True, True], [False, True, True]]
+
+
+def test_every_query_counts_invalid_rays_and_warns_its_caller(tracer):
+    origins, down = np.float32([[0, 0, 5], [nan, 0, 5], [0, inf, 5]]), [0, 0, -1]
+    for count_invalid in (
+        lambda: tracer.closest_hits(origins, down).invalid_rays,
+        lambda: tracer.closest_hits(origins[0], [down, [0, 0, 0], down], tmax=[1, 1, -1]).invalid_rays,
+        lambda: tracer.first_hits(origins, down, count=3).invalid_rays,
+        lambda: tracer.all_hits(origins, down).invalid_rays,
+        lambda: tracer.occluded(origins, down, return_invalid=True)[1],
+        lambda: tracer.count_hits(origins, down, return_invalid=True)[1],
+        lambda: tracer.visible(origins, [0, 0, 9], return_invalid=True)[1],
+        lambda: tracer.sight(origins[:2], 2).invalid_rays,
+    ):
+        with pytest.warns(raykiln.InvalidRayWarning, match="this call has 2") as caught:
+            assert count_invalid() == 2
+        assert [warning.filename for warning in caught] == [__file__]
+    with pytest.warns(raykiln.InvalidRayWarning):
+        assert tracer.occluded(origins, down).tolist() == [True, False, False]
+    with pytest.warns(raykiln.InvalidRayWarning):
+        assert tracer.visible(origins, [0, 0, 9]).tolist() == [True, False, False]
+    assert tracer.closest_hits(RAYS).invalid_rays == 0
 
 
 def test_sight_has_its_known_answers(tracer):
@@ -77,6 +116,9 @@ def test_results_have_the_leading_shape(on_cpu, cube, shape):
     assert_array_equal(hits.t, np.full(shape, 4, np.float32), strict=True)
     assert hits.normal.shape == (*shape, 3)
     assert on_cpu.occluded(rays).shape == cube.gltf_ids(hits).shape == shape
+    assert on_cpu.count_hits(rays).shape == on_cpu.visible(rays[..., :3], [0, 0, 0]).shape == shape
+    assert on_cpu.first_hits(rays, count=4, fields="position").position.shape == (*shape, 4, 3)
+    assert on_cpu.all_hits(rays).splits.tolist() == list(range(0, 2 * hits.t.size + 1, 2))
     assert on_cpu.sight(rays[..., :3], 5).distance.shape == (*shape, 5)
 
 
@@ -85,13 +127,10 @@ def test_origins_directions_and_limits_broadcast(on_cpu):
     assert hits.t.tolist() == [[4, 4, inf], [2, 4, inf]]
 
 
-def test_a_long_query_keeps_its_order(on_cpu, monkeypatch):
-    monkeypatch.setattr("raykiln._tracer.CPU_BATCH_RAYS", 7)
-    origins = np.arange(2, 102)[:, None] * [1, 0, 0]
-    hits = on_cpu.closest_hits(origins, [-1, 0, 0], normals=True)
-    assert_array_equal(hits.t, origins[:, 0] - 1)
-    assert_array_equal(hits.normal[:, 0], 1)
-    assert_array_equal(on_cpu.sight(origins, 2).distance[:, 1], hits.t)
+def test_a_long_sight_keeps_its_order(on_cpu, monkeypatch):
+    monkeypatch.setitem(raykiln._tracer.BATCH_RAYS, "cpu", 7)
+    observers = np.arange(2, 102)[:, None] * [1, 0, 0]
+    assert_array_equal(on_cpu.sight(observers, 2).distance[:, 1], observers[:, 0] - 1)
 
 
 class ForeignGpuArray:
@@ -112,6 +151,19 @@ class ForeignGpuArray:
         (lambda tracer: tracer.occluded(RAYS[:2, :3], RAYS[:3, :3]), ValueError, "broadcast"),
         (lambda tracer: tracer.occluded(RAYS.astype(complex)), TypeError, "real numbers"),
         (lambda tracer: tracer.occluded(ForeignGpuArray()), TypeError, "from_dlpack"),
+        (
+            lambda tracer: tracer.occluded(RAYS[:, :6], tmax=[1, 2]),
+            ValueError,
+            r"rays \(6, 6\) and tmax \(2,\)",
+        ),
+        (lambda tracer: tracer.occluded(None), TypeError, "rays must be real numbers"),
+        (lambda tracer: tracer.visible(RAYS[:, :3], None), ValueError, "others must have the shape"),
+        (lambda tracer: tracer.visible(RAYS, RAYS), ValueError, "points must have the shape"),
+        (lambda tracer: tracer.first_hits(RAYS, count=0), ValueError, "at least one"),
+        (lambda tracer: tracer.first_hits(RAYS, count=-1), ValueError, "count must be from"),
+        (lambda tracer: tracer.first_hits(RAYS, count=2.0), TypeError, "count must be an integer"),
+        (lambda tracer: tracer.occluded(ENDLESS[:, None], ENDLESS), ValueError, "more than 2"),
+        (lambda tracer: tracer.all_hits(ENDLESS, [0, 0, 1]), MemoryError, "allocate"),
         (lambda tracer: tracer.sight([0, 0, 0], 0), ValueError, "at least one direction"),
         (lambda tracer: tracer.sight([0, 0, 0], 1, elevation=91), ValueError, "elevations"),
         (lambda tracer: tracer.launch("pinhole", 1), ValueError, "this is cpu"),

@@ -1,0 +1,33 @@
+//! Queries of rays. All of a call is here and not in the package, so that one ray takes only microseconds.
+//!
+//! A `question` is asked of `rays`, which are arrays of a `library`, `on_host` or `on_gpu`.
+
+mod library;
+mod on_gpu;
+mod on_host;
+mod question;
+mod rays;
+mod strides;
+mod view;
+
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+
+pub use self::library::Library;
+pub use self::on_gpu::answer_on_gpu;
+pub use self::on_host::{BatchRays, answer_on_host};
+pub use self::question::{Question, default_fields, is_field};
+pub use self::rays::{Given, Rays};
+
+/// What a query gives the package.
+#[derive(IntoPyObject)]
+pub struct Answer<'py>(
+    /// Each field's array, by name.
+    Bound<'py, PyDict>,
+    /// Their leading shape.
+    Bound<'py, PyTuple>,
+    /// The splits of all hits.
+    Option<Bound<'py, PyAny>>,
+    /// How many rays were invalid. A GPU adds that to a counter instead.
+    u64,
+);
