@@ -1,4 +1,4 @@
-"""Compile kernels/cuda/*.cu and the examples' .cu files to PTX, with the NVRTC that requirements.txt pins."""
+"""Compile the kernels', examples' and benchmark's .cu files to PTX, with the NVRTC that requirements.txt pins."""
 
 import argparse
 import ctypes
@@ -57,7 +57,8 @@ def main() -> None:
     check = parser.parse_args().check
     nvrtc = load_nvrtc()
     targets = {source: KERNELS / "ptx" / f"{source.stem}.ptx" for source in KERNELS.glob("cuda/*.cu")}
-    targets |= {source: source.with_suffix(".ptx") for source in ROOT.glob("loader/examples/*/*.cu")}
+    for pattern in "loader/examples/*/*.cu", "tests/src/bin/benchmark/*/*.cu":
+        targets |= {source: source.with_suffix(".ptx") for source in ROOT.glob(pattern)}
     for source, target in sorted(targets.items()):
         ptx = compile_to_ptx(nvrtc, source)
         if target.exists() and target.read_text() == ptx:

@@ -3,6 +3,7 @@
 use raykiln_loader::{Field, Hit, Kind, Query, Ray, RaySource, Tracer};
 
 use crate::emulation::Emulated;
+use crate::table::Table;
 
 /// The results of every kind of query.
 #[derive(Debug)]
@@ -45,8 +46,13 @@ impl Answers {
 
     /// Asks the CUDA kernels, compiled for this machine.
     pub fn of_emulated(kernels: &Emulated, rays: RaySource) -> Answers {
-        let closest = kernels.ask(Kind::Closest, rays, &[Field::Hit, Field::Normal]);
-        let occluded = kernels.ask(Kind::Any, rays, &[Field::Occluded]).get::<u8>(Field::Occluded);
+        Answers::of_tables(|kind, fields| kernels.ask(kind, rays, fields))
+    }
+
+    /// Asks whatever gives tables.
+    pub fn of_tables(ask: impl Fn(Kind, &[Field]) -> Table) -> Answers {
+        let closest = ask(Kind::Closest, &[Field::Hit, Field::Normal]);
+        let occluded = ask(Kind::Any, &[Field::Occluded]).get::<u8>(Field::Occluded);
         Answers {
             hits: closest.get(Field::Hit),
             normals: closest.get(Field::Normal),

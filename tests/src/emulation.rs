@@ -11,7 +11,7 @@ use raykiln_kernels::sieve::{DeviceSieve, Sieve};
 use raykiln_loader::{Bundle, Error, Field, Kind, RaySource};
 use rayon::prelude::*;
 
-use crate::Table;
+use crate::table::Table;
 
 /// Odd, so that launches begin anywhere in a broadcast.
 const LAUNCH_RAYS: usize = 333;

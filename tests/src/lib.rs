@@ -3,6 +3,7 @@
 mod answers;
 mod baking;
 mod emulation;
+mod ignored;
 pub mod mutation;
 pub mod programs;
 pub mod reference;
@@ -12,4 +13,5 @@ mod table;
 pub use answers::Answers;
 pub use baking::{bake, differing_sections, empty_cache, program};
 pub use emulation::Emulated;
+pub use ignored::Ignored;
 pub use table::Table;

@@ -10,7 +10,7 @@ use glam::DAffine3;
 use raykiln_baker::scene::Primitive;
 use raykiln_cache_format::{Entry, Part, Section, SectionFormat};
 use raykiln_kernels::optix::scene::plan;
-use raykiln_loader::{Backend, Bundle, Error, Ray, Tracer};
+use raykiln_loader::{Backend, Bundle, Cull, Error, Field, Ray, Tracer};
 
 use crate::reference::Reference;
 use crate::scenes::{aimed_rays, instance, jumble};
@@ -76,11 +76,12 @@ fn change_bytes(bytes: &mut Vec<u8>, &[_, action, low, high, ref word @ ..]: &[u
 fn use_bundle(bundle: &Bundle, rays: &[Ray]) -> Result<(), Error> {
     let (meshes, plan) =
         (bundle.mesh_triangles().map(drop), plan::sections(bundle.scene()).map(drop).map_err(Error::from));
-    let answers = Answers::of(&Tracer::builder().backend(Backend::Cpu).build(bundle)?, rays);
-    if let Ok(kernels) = Emulated::new(bundle) {
-        Answers::of_emulated(&kernels, rays.into());
-    }
-    let catalog = bundle.catalog()?;
+    let tracer = Tracer::builder().backend(Backend::Cpu).build(bundle)?;
+    let answers = Answers::of(&tracer, rays);
+    let (kernels, catalog) = (Emulated::new(bundle)?, bundle.catalog()?);
+    Answers::of_emulated(&kernels, rays.into());
+    let filtered = tracer.filtered(&tracer.filter().cull(Cull::Back).build()?)?;
+    filtered.all_hits(rays, &[Field::Material, Field::Position])?;
     for hit in &answers.hits {
         let mesh = catalog.instance(hit.instance).and_then(|instance| catalog.mesh(instance.mesh));
         std::hint::black_box((mesh, catalog.gltf_ids(hit)));

@@ -8,6 +8,8 @@ use crate::Answers;
 
 /// `probe`, `describe` and `census`.
 pub const PROBE: &str = include_str!("../programs/probe.cu");
+/// `sift`, `list` and `bounce`.
+pub const QUERIES: &str = include_str!("../programs/queries.cu");
 /// The example.
 pub const PINHOLE: &str = include_str!("../../examples/pinhole.cu");
 /// The example.

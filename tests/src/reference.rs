@@ -3,6 +3,8 @@
 //! Within rounding of an edge or of another surface, more than one answer is right. So the judge asks two
 //! things: that a reported hit really lies on the ray and on its triangle, and that no nearer hit is beyond doubt.
 
+use std::collections::BTreeSet;
+
 use glam::{DVec3, Vec3};
 use raykiln_baker::scene::Scene;
 use raykiln_fixtures::affine;
@@ -19,10 +21,13 @@ pub struct Placed {
     /// Its corners in the source's order.
     pub corners: [DVec3; 3],
     /// The unit normal of its front.
-    normal: DVec3,
+    pub normal: DVec3,
     /// The largest coordinate that went into placing it.
     magnitude: f64,
-    ids: (u32, u32),
+    /// Its instance and triangle.
+    pub ids: (u32, u32),
+    /// Whether a filter lets rays through its back, and its front.
+    pub is_skipped: [bool; 2],
 }
 
 /// Every triangle of a scene that has an area and a finite place.
@@ -49,7 +54,13 @@ impl Reference {
                 let normal = if transform.matrix3.determinant() < 0.0 { -normal } else { normal };
                 let magnitude =
                     a.abs().max(b.abs()).max(c.abs()).max(transform.translation.abs()).max_element();
-                triangles.push(Placed { corners, normal, magnitude, ids: (number, triangle) });
+                triangles.push(Placed {
+                    corners,
+                    normal,
+                    magnitude,
+                    ids: (number, triangle),
+                    is_skipped: [false; 2],
+                });
             }
         }
         Reference { triangles }
@@ -68,17 +79,38 @@ impl Reference {
         }
     }
 
+    /// Panics unless each ray has all of its hits, once and in order.
+    pub fn judge_all(&self, rays: &[Ray], hits: &[Vec<Hit>], normals: &[Vec<[f32; 3]>]) {
+        assert_eq!(hits.len(), rays.len());
+        (rays, hits, normals).into_par_iter().for_each(|(ray, hits, normals)| {
+            let ids = BTreeSet::from_iter(hits.iter().map(|hit| (hit.instance, hit.triangle)));
+            let is_ordered = hits.is_sorted_by_key(|hit| (hit.t, hit.instance, hit.triangle));
+            assert!(is_ordered && ids.len() == hits.len(), "{ray:?} has {hits:?}");
+            for (hit, &normal) in hits.iter().zip(normals) {
+                assert_eq!(
+                    self.placed(hit).unwrap().fault(ray, hit, wide(normal)),
+                    None,
+                    "{ray:?} has {hit:?}"
+                );
+            }
+            let is_missed = |it: &&Placed| it.is_surely_hit(ray, ray.tmax.into()) && !ids.contains(&it.ids);
+            assert_eq!(self.triangles.iter().find(is_missed).map(|it| it.ids), None, "{ray:?} has {hits:?}");
+        });
+    }
+
+    /// The triangle that a hit names.
+    pub fn placed(&self, hit: &Hit) -> Option<&Placed> {
+        let index = self.triangles.binary_search_by_key(&(hit.instance, hit.triangle), |placed| placed.ids);
+        index.ok().map(|index| &self.triangles[index])
+    }
+
     fn fault(&self, ray: &Ray, hit: &Hit, normal: DVec3, occluded: bool) -> Option<String> {
         if occluded != hit.is_hit() {
             return Some(format!("occlusion says {occluded}"));
         }
         if hit.is_hit() {
-            let Ok(index) =
-                self.triangles.binary_search_by_key(&(hit.instance, hit.triangle), |placed| placed.ids)
-            else {
-                return Some("no such triangle can be hit".into());
-            };
-            if let Some(fault) = self.triangles[index].fault(ray, hit, normal) {
+            let Some(placed) = self.placed(hit) else { return Some("no such triangle can be hit".into()) };
+            if let Some(fault) = placed.fault(ray, hit, normal) {
                 return Some(fault);
             }
         } else if *hit != Hit::MISS || normal != DVec3::ZERO {
@@ -96,10 +128,22 @@ impl Placed {
         TOLERANCE * (self.magnitude + wide(ray.origin).abs().max_element())
     }
 
+    /// Whether each face that the ray may meet is skipped. Seen edge on, that is both.
+    fn skips(&self, ray: &Ray) -> impl Iterator<Item = bool> {
+        let cosine = self.normal.dot(wide(ray.direction).normalize());
+        [cosine > -1e-3, cosine < 1e-3]
+            .into_iter()
+            .zip(self.is_skipped)
+            .filter_map(|(may, skips)| may.then_some(skips))
+    }
+
     fn fault(&self, ray: &Ray, hit: &Hit, normal: DVec3) -> Option<String> {
         let ([a, b, c], [t, u, v]) = (self.corners, [hit.t, hit.u, hit.v].map(f64::from));
         if !(ray.is_valid() && (ray.tmin..=ray.tmax).contains(&hit.t)) {
             return Some("t is outside the ray".into());
+        }
+        if self.is_skipped != [false; 2] && self.skips(ray).all(|is_skipped| is_skipped) {
+            return Some("the filter ignores that face".into());
         }
         if !(u >= 0.0 && v >= 0.0 && u + v <= 1.0 + 1e-6) {
             return Some("u and v are outside the triangle".into());
@@ -125,6 +169,9 @@ impl Placed {
             let across = (to - from).cross(direction).normalize();
             across.dot(origin - from) * across.dot(opposite - from).signum() > slack
         };
-        t - doubt > f64::from(ray.tmin) && t + doubt < limit && (0..3).all(is_inside_edge)
+        t - doubt > f64::from(ray.tmin)
+            && t + doubt < limit
+            && (0..3).all(is_inside_edge)
+            && !self.skips(ray).any(|is_skipped| is_skipped)
     }
 }

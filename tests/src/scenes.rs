@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use glam::{DAffine3, DMat3, DQuat, DVec3};
-use raykiln_baker::scene::{Instance, Mesh, Scene};
+use raykiln_baker::scene::{Instance, Material, Mesh, Node, Primitive, Scene};
 use raykiln_fixtures::{Shape, cuboid, height_grid, sphere};
 use raykiln_loader::Ray;
 
@@ -83,6 +83,26 @@ pub fn jumble(random: &mut Rng) -> Scene {
     }
     random.shuffle(&mut instances);
     placed(shapes, instances)
+}
+
+/// The same scene as if from a file: each instance has a node, and each mesh up to three primitives. Of its three
+/// materials, the last is double-sided.
+pub fn with_ids(mut scene: Scene, random: &mut Rng) -> Scene {
+    scene.materials =
+        Vec::from_iter((0..3).map(|index| Material::new(&format!("paint {index}"), index == 2)));
+    for (index, mesh) in (0..).zip(&mut scene.meshes) {
+        let (count, runs) = (mesh.triangles.len() as u32, random.u32(1..4));
+        let primitive = |run| {
+            Primitive::new(count * run / runs.min(count), run, Some(random.u32(0..4)).filter(|&it| it < 3))
+        };
+        (mesh.source_mesh, mesh.primitives) =
+            (Some(100 + index), (0..runs.min(count)).map(primitive).collect());
+    }
+    for (index, instance) in (0..).zip(&mut scene.instances) {
+        instance.source_node = Some(2 * index);
+        scene.nodes.push(Node::new(2 * index, None));
+    }
+    scene
 }
 
 /// A jumble with enough triangles and instances for every parallel path of the builders.

@@ -7,7 +7,7 @@ use raykiln_loader::{Field, Kind, Query, RaySource, Tracer};
 #[derive(Debug, PartialEq)]
 pub struct Table {
     /// In words, so that each is aligned for its type.
-    pub(crate) arrays: Vec<(Field, Vec<u64>)>,
+    arrays: Vec<(Field, Vec<u64>)>,
     rows: usize,
     /// For all hits, where each ray's begin.
     pub splits: Vec<u64>,

@@ -52,19 +52,26 @@ impl Workload {
     pub fn rate(&self, time: Duration) -> f64 {
         self.rays.len() as f64 / time.as_secs_f64() / 1e6
     }
+
+    /// The same for `work` that traces them and waits for that.
+    pub fn time<E>(&self, runs: usize, mut work: impl FnMut() -> Result<(), E>) -> Result<Spread, E> {
+        Spread::measure(runs, || {
+            let start = Instant::now();
+            work().map(|()| self.rate(start.elapsed()))
+        })
+    }
 }
 
 /// Millions of rays a second, from and to host memory.
 pub fn rate_from_host(tracer: &Tracer, workload: &Workload, runs: usize) -> Result<Spread, Error> {
     let rays = &workload.rays;
     let (mut hits, mut occluded) = (vec![Hit::MISS; rays.len()], vec![true; rays.len()]);
-    Spread::measure(runs, || {
-        let start = Instant::now();
-        tracer.trace(match workload.kind {
+    workload.time(runs, || {
+        let query = match workload.kind {
             RayKind::Occlusion => Query::occlusion(rays, &mut occluded),
             _ => Query::closest_hits(rays, &mut hits),
-        })?;
-        Ok(workload.rate(start.elapsed()))
+        };
+        tracer.trace(query).map(drop)
     })
 }
 

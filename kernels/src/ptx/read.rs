@@ -24,7 +24,8 @@ pub fn statements(ptx: &str) -> impl Iterator<Item = Statement<'_>> {
         // What comes before the name is directives, their numbers, and a function's result.
         let is_name = |word: &&str| word.starts_with(['_', 'r']);
         let name = line.split([' ', '(', '[']).find(is_name)?;
-        Some(Statement { name, text })
+        // The comment that ends it names the next.
+        Some(Statement { name, text: text.split("\t// .").next()? })
     })
 }
 

@@ -1,6 +1,11 @@
 //! One suite, run on every back end.
 
+mod arrays;
+mod asking;
+mod crossings;
 mod damage;
+mod fields;
+mod filters;
 mod geometry;
 mod instances;
 mod precision;
@@ -50,6 +55,20 @@ macro_rules! conformance {
                 instances::coincident_instances_give_the_lowest_id
                 instances::far_away_vertices_keep_their_precision
                 instances::random_scenes_agree_with_brute_force
+                crossings::all_hits_agree_with_brute_force_and_with_the_other_kinds
+                crossings::counts_through_closed_meshes_are_even
+                crossings::a_lattice_of_rays_crosses_each_sheet_once
+                crossings::a_ray_may_have_any_number_of_hits_and_coincident_faces_each_count
+                crossings::nothing_has_no_hits
+                filters::each_kind_and_filter_agrees_with_brute_force
+                filters::a_filter_gives_the_hits_of_a_scene_baked_without_those_parts
+                filters::an_ignored_face_hides_no_coincident_one
+                fields::every_field_is_the_same_alone_and_with_the_others
+                fields::a_position_is_as_exact_as_its_triangle_however_far_the_ray_came
+                fields::a_spawned_ray_never_hits_its_own_triangle
+                fields::a_spawned_ray_skips_no_other_surface
+                fields::points_on_a_surface_see_each_other_unless_something_lies_between
+                arrays::strided_and_broadcast_arrays_give_the_hits_of_their_rays
                 sight::azimuth_runs_counter_clockwise_from_x
                 sight::an_observer_does_not_see_the_surface_that_it_stands_on
                 sight::only_that_surface_is_skipped_however_far_from_zero

@@ -3,7 +3,9 @@
 mod builder;
 mod device_buffers;
 mod pipeline;
+mod program_queries;
 mod programs;
+mod queries;
 mod streaming;
 
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};

@@ -20,6 +20,15 @@ pub fn check(
     let [low, high] = bundle.bounds().unwrap_or_default().map(glam::DVec3::from);
     let slack = (low.distance(high) * TOLERANCE) as f32;
     let agreeing = ours.into_iter().zip(theirs).filter(|&(a, b)| a == b || (a - b).abs() <= slack).count();
+    check_share(what, workload, agreeing)
+}
+
+/// Takes how many hits each ray has.
+pub fn check_counts(what: &str, workload: &Workload, ours: &[u32], theirs: &[u64]) -> anyhow::Result<()> {
+    check_share(what, workload, ours.iter().zip(theirs).filter(|&(&a, &b)| u64::from(a) == b).count())
+}
+
+fn check_share(what: &str, workload: &Workload, agreeing: usize) -> anyhow::Result<()> {
     let (kind, count) = (workload.kind, workload.rays.len());
     ensure!(
         (count - agreeing) as f64 <= MAX_DIFFERING * count as f64,

@@ -15,7 +15,7 @@ use crate::scenes::import;
 use crate::settings::Settings;
 use crate::table::{Cell, Table};
 
-const RAYS: usize = 1 << 20;
+pub const RAYS: usize = 1 << 20;
 
 pub fn rays(settings: &Settings) -> anyhow::Result<Vec<Table>> {
     let embree = Embree::load()?;
@@ -33,10 +33,9 @@ pub fn rays(settings: &Settings) -> anyhow::Result<Vec<Table>> {
             agreement::check(&what, &bundle, &workload, distances(&ours, &workload)?, found.iter().copied())?;
 
             let rate = rate_from_host(&ours, &workload, settings.runs)?;
-            let peer = Spread::measure(settings.runs, || {
-                let start = Instant::now();
+            let peer = workload.time(settings.runs, || {
                 theirs.trace(&workload, &mut found);
-                anyhow::Ok(workload.rate(start.elapsed()))
+                anyhow::Ok(())
             })?;
             table.row(&case.name, [rate.into(), peer.into(), Cell::ratio(rate, peer)]);
         }

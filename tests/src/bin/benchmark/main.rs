@@ -1,6 +1,7 @@
 //! raykiln beside its peers, OptiX and Embree. `docs/performance.md` has the method and the figures.
 
 mod agreement;
+mod any_hit;
 mod cache;
 mod child;
 mod cpu;
@@ -10,6 +11,7 @@ mod gpu_rays;
 mod gpu_start;
 mod optix_start;
 mod programs;
+mod queries;
 mod scaling;
 mod scenes;
 mod serve;
@@ -51,6 +53,8 @@ struct Args {
 enum Part {
     /// Rays a second and sizes, beside OptiX
     GpuRays,
+    /// Filters, and all hits beside OptiX
+    GpuQueries,
     /// Process start to the first hit, beside a bare context
     GpuStart,
     /// Triangles built a second on the GPU
@@ -63,6 +67,8 @@ enum Part {
     Programs,
     /// Rays a second, beside Embree, whose library must be on the path
     CpuRays,
+    /// Filters, and all hits beside Embree
+    CpuQueries,
     /// Builds and the first hit, beside Embree
     CpuStart,
     /// Ten times the triangles. It uses a GPU where there is one
@@ -90,12 +96,14 @@ fn main() -> anyhow::Result<()> {
     {
         let measured = match part {
             Part::GpuRays => gpu_rays::measure(&settings),
+            Part::GpuQueries => queries::on_gpu(&settings),
             Part::GpuStart => gpu_start::measure(&settings),
             Part::GpuBuild => gpu_build::measure(&settings),
             Part::Transfer => transfer::measure(&settings),
             Part::OptixStart => optix_start::measure(&settings),
             Part::Programs => programs::measure(&settings),
             Part::CpuRays => cpu::rays(&settings),
+            Part::CpuQueries => queries::on_cpu(&settings),
             Part::CpuStart => cpu::start(&settings),
             Part::Scaling => scaling::measure(&settings),
             Part::Cache => cache::measure(&settings),

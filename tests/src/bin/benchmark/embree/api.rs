@@ -4,6 +4,7 @@ use std::ffi::{c_char, c_void};
 
 use anyhow::Context;
 use libloading::Library;
+use raykiln_loader::Ray;
 
 /// A device, a scene or a geometry.
 #[repr(transparent)]
@@ -37,6 +38,39 @@ pub struct RayHit {
     pub normal_and_weights: [f32; 5],
     /// The triangle, the geometry and two for the instance. All ones for a miss.
     pub ids: [u32; 4],
+}
+
+/// A flag of [`Arguments`]: their filter is called for every geometry.
+pub const INVOKE_FILTER: u32 = 1 << 1;
+
+#[repr(C)]
+pub struct Arguments {
+    pub flags: u32,
+    pub features: u32,
+    /// Begins with the ids of the instance that the ray is in, all ones at first.
+    pub context: *mut c_void,
+    pub filter: unsafe extern "C" fn(&Candidate),
+    pub unused: [usize; 2],
+}
+
+/// What a filter is given, for a lone ray.
+#[repr(C)]
+pub struct Candidate {
+    /// Zero refuses the hit.
+    pub is_valid: *mut i32,
+    pub of_geometry: *mut c_void,
+    pub context: *mut c_void,
+    /// Only as far as `tmax`, which is the hit's `t`.
+    pub ray: *const [f32; 9],
+    /// As the end of a [`RayHit`].
+    pub hit: *const [u32; 8],
+}
+
+impl RayHit {
+    pub fn new(&Ray { origin, direction, tmin, tmax }: &Ray) -> RayHit {
+        let (mask_id_and_flags, normal_and_weights, ids) = ([u32::MAX, 0, 0], [0.0; 5], [u32::MAX; 4]);
+        RayHit { origin, tmin, direction, time: 0.0, tmax, mask_id_and_flags, normal_and_weights, ids }
+    }
 }
 
 pub type MemoryMonitor = extern "C" fn(*mut c_void, isize, bool) -> bool;
@@ -76,6 +110,6 @@ api! {
     commit_geometry = rtcCommitGeometry(Handle);
     attach = rtcAttachGeometry(Handle, Handle) -> u32;
     release_geometry = rtcReleaseGeometry(Handle);
-    intersect = rtcIntersect1(Handle, &mut RayHit, *const c_void);
-    occluded = rtcOccluded1(Handle, &mut RayHit, *const c_void);
+    intersect = rtcIntersect1(Handle, &mut RayHit, *const Arguments);
+    occluded = rtcOccluded1(Handle, &mut RayHit, *const Arguments);
 }

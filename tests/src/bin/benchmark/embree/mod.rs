@@ -2,6 +2,7 @@
 
 mod api;
 mod input;
+mod listing;
 
 use std::ffi::{CString, c_void};
 use std::ptr::{null, null_mut};
@@ -9,7 +10,7 @@ use std::sync::atomic::{AtomicIsize, Ordering};
 
 use raykiln_baker::bench::{RayKind, Workload};
 use raykiln_fixtures::Shape;
-use raykiln_loader::{Phases, Ray};
+use raykiln_loader::{Hit, Phases, Ray};
 use rayon::prelude::*;
 
 pub use input::Input;
@@ -111,10 +112,18 @@ impl Built<'_> {
         });
     }
 
-    fn distance(&self, &Ray { origin, direction, tmin, tmax }: &Ray, kind: RayKind) -> f32 {
-        let (mask_id_and_flags, normal_and_weights, ids) = ([u32::MAX, 0, 0], [0.0; 5], [u32::MAX; 4]);
-        let mut ray =
-            RayHit { origin, tmin, direction, time: 0.0, tmax, mask_id_and_flags, normal_and_weights, ids };
+    /// For each chunk of rays, their counts, and their hits in order.
+    pub fn list_all(&self, workload: &Workload) -> Vec<(Vec<u64>, Vec<Hit>)> {
+        workload
+            .rays
+            .par_chunks(512)
+            .with_max_len(8)
+            .map(|rays| listing::list(self.api, self.scene, rays))
+            .collect()
+    }
+
+    fn distance(&self, ray: &Ray, kind: RayKind) -> f32 {
+        let mut ray = RayHit::new(ray);
         let call = if kind == RayKind::Occlusion { self.api.occluded } else { self.api.intersect };
         // SAFETY: the scene is committed, and the arguments may be null.
         unsafe { call(self.scene, &mut ray, null()) };
