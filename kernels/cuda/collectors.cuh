@@ -1,12 +1,13 @@
 // What a walk keeps of the hits that it finds. The twin of `src/cpu/collectors.rs`.
 //
-// `offer` may shorten the ray, and returns whether the walk can stop.
+// A collector lies with the walk's notes, and its `List` with the stack. `offer` may shorten the ray, and
+// returns whether the walk can stop.
 #pragma once
 #include "ray.cuh"
 #include "triangle_test.cuh"
 
 // A hit, and where its triangle is.
-struct alignas(8) Found {
+struct Found {
     Crossing crossing;
     u32 instance, placement, leaf;
 
@@ -20,11 +21,11 @@ struct alignas(8) Found {
         return {t, weights.y + 0.0f, weights.z + 0.0f, instance, tag.triangle()};
     }
 
-    // Its sign tells the order of two hits at the same t.
-    DEVICE int compare_ids(const Bvh& bvh, u32 other_instance, u32 other_leaf) const {
-        if (instance != other_instance) return instance < other_instance ? -1 : 1;
-        u32 own = bvh.tags[leaf].bits, other = bvh.tags[other_leaf].bits;
-        return (own > other) - (own < other);
+    // Its sign tells the order of two hits at the same t. OptiX fails to compile a comparison that gives -1,
+    // 0 or 1.
+    DEVICE i64 compare_ids(const Bvh& bvh, u32 other_instance, u32 other_leaf) const {
+        if (instance != other_instance) return i64(instance) - other_instance;
+        return i64(bvh.tags[leaf].bits) - bvh.tags[other_leaf].bits;
     }
 };
 
@@ -39,13 +40,14 @@ struct FoundIn {
 
 // Its t is the walk's tmax.
 struct Nearest {
+    struct List {};
     static constexpr bool IS_ORDERED = true, COUNTS_ONCE = false;
     float second_weight, third_weight;
     u32 instance, placement, leaf;
 
     DEVICE void clear() { instance = NO_ID; }
 
-    DEVICE bool offer(const Bvh& bvh, const Found& found, float& tmax) {
+    DEVICE bool offer(const Bvh& bvh, List&, const Found& found, float& tmax) {
         if (found.crossing.t == tmax && instance != NO_ID && found.compare_ids(bvh, instance, leaf) >= 0)
             return false;
         tmax = found.crossing.t;
@@ -60,50 +62,109 @@ struct Nearest {
 };
 
 struct Anything {
+    struct List {};
     static constexpr bool IS_ORDERED = false, COUNTS_ONCE = false;
     u32 has_hit;
 
     DEVICE void clear() { has_hit = false; }
-    DEVICE bool offer(const Bvh&, const Found&, float&) {
+    DEVICE bool offer(const Bvh&, List&, const Found&, float&) {
         has_hit = true;
         return true;
     }
 };
 
-// The first few crossings after those of an earlier round, each once and in order (Wald, Amstutz and Benthin
-// 2018). The next round's tmin is the t of the last.
-struct Crossings {
+// Hits in no order. Local memory is too slow to keep them sorted, where each lane moves its own; so only
+// their ts are searched, which all lanes read in step.
+template <u32 capacity> struct HitList {
+    float ts[capacity];
+    struct {
+        float second_weight, third_weight;
+        u32 instance, placement, leaf;
+    } rest[capacity];
+
+    DEVICE Found operator[](u32 i) const {
+        return {{ts[i], rest[i].second_weight, rest[i].third_weight},
+                rest[i].instance,
+                rest[i].placement,
+                rest[i].leaf};
+    }
+
+    DEVICE void set(u32 i, const Found& it) {
+        ts[i] = it.crossing.t;
+        rest[i] = {it.crossing.second_weight, it.crossing.third_weight, it.instance, it.placement, it.leaf};
+    }
+
+    DEVICE i64 compare_ids(const Bvh& bvh, const Found& found, u32 i) const {
+        return found.compare_ids(bvh, rest[i].instance, rest[i].leaf);
+    }
+
+    // A bit for each of the first `count` that lies at `t`.
+    DEVICE u32 those_at(float t, u32 count) const {
+        u32 bits = 0;
+#pragma unroll 1
+        for (u32 first = 0; first < count; first += 4) {
+#pragma unroll
+            for (u32 i = 0; i < 4; i++) bits |= (ts[first + i] == t) << (first + i);
+        }
+        return count < 32 ? bits & ((1u << count) - 1) : bits;
+    }
+
+    // Which of the first `count` comes last.
+    DEVICE u32 furthest(const Bvh& bvh, u32 count) const {
+        float greatest = ts[0];
+#pragma unroll 4
+        for (u32 i = 1; i < count; i++) greatest = fmaxf(greatest, ts[i]);
+        u32 ties = those_at(greatest, count), last = __ffs(ties) - 1;
+#pragma unroll 1
+        while (ties &= ties - 1)
+            last = compare_ids(bvh, (*this)[last], __ffs(ties) - 1) < 0 ? __ffs(ties) - 1 : last;
+        return last;
+    }
+
+    // How many of the first `count` come before this one.
+    DEVICE u32 rank(const Bvh& bvh, const Found& found, u32 count) const {
+        u32 before = 0;
+#pragma unroll 1
+        for (u32 i = 0; i < count; i++)
+            before +=
+                ts[i] < found.crossing.t || (ts[i] == found.crossing.t && compare_ids(bvh, found, i) > 0);
+        return before;
+    }
+};
+
+// The first few crossings after those of an earlier round, each once (Wald, Amstutz and Benthin 2018). The
+// next round's tmin is the t of the last.
+template <u32 capacity> struct Crossings {
+    static_assert(capacity <= 32 && capacity % 4 == 0);
+    using List = HitList<capacity>;
     static constexpr bool IS_ORDERED = true, COUNTS_ONCE = true;
-    Found* list;
-    u32 room, count;
+    u8 room, count;
+    // Once the list is full.
+    u8 furthest;
     // Where the round before ended. Its t is a NaN in the first.
     float last_t;
     u32 last_instance, last_leaf;
 
     DEVICE void clear() { count = 0; }
 
-    DEVICE void begin(Found* own_list, u32 own_room, const Found& last) {
-        *this = {own_list, own_room, 0, last.crossing.t, last.instance, last.leaf};
+    DEVICE void begin(u32 most, const Found& last) {
+        *this = {u8(min(most, capacity)), 0, 0, last.crossing.t, last.instance, last.leaf};
     }
 
-    DEVICE bool offer(const Bvh& bvh, const Found& found, float& tmax) {
+    DEVICE bool offer(const Bvh& bvh, List& list, const Found& found, float& tmax) {
         float t = found.crossing.t;
         if (t == last_t && found.compare_ids(bvh, last_instance, last_leaf) <= 0) return false;
-        u32 place = count;
+        // Spatial splits list a triangle in several leaves.
 #pragma unroll 1
-        for (; place > 0 && t <= list[place - 1].crossing.t; place--) {
-            const Found& other = list[place - 1];
-            int order = t < other.crossing.t ? -1 : found.compare_ids(bvh, other.instance, other.leaf);
-            // Spatial splits list a triangle in several leaves.
-            if (order == 0) return false;
-            if (order > 0) break;
+        for (u32 ties = list.those_at(t, count); ties != 0; ties &= ties - 1) {
+            i64 order = list.compare_ids(bvh, found, __ffs(ties) - 1);
+            if (order == 0 || (order > 0 && count == room && __ffs(ties) - 1 == furthest)) return false;
         }
-        if (place == room) return false;
-        count = min(count + 1, room);
-#pragma unroll 1
-        for (u32 later = count - 1; later > place; later--) list[later] = list[later - 1];
-        list[place] = found;
-        if (count == room) tmax = list[room - 1].crossing.t;
+        list.set(count == room ? furthest : count++, found);
+        if (count == room) {
+            furthest = list.furthest(bvh, count);
+            tmax = list.ts[furthest];
+        }
         return false;
     }
 };

@@ -6,6 +6,7 @@
 constexpr u32 ROUND = 32;
 constexpr u32 LISTING_BLOCKS = 6;
 
+// A round's hits lie together, in no order. Their ordinals count on from the rounds before.
 struct alignas(16) Pooled {
     Found found;
     u32 ray, ordinal;
@@ -18,33 +19,30 @@ struct Listing : Work {
     u64 room;
     // Zero at the launch.
     u64* pooled;
-    // The places that each ray has in the columns, or 0.
+    // The places that each ray has in the columns, for its first hits.
     u32 places, unused;
 };
 
 // A round, with how many crossings the rounds before it found.
-struct Rounds : Crossings {
+struct Rounds : Crossings<ROUND> {
     u32 earlier;
 };
 
-template <class Notes> DEVICE void list_crossings(const Listing& work) {
+// A kernel that has no places for hits has no code for their fields, which would cost its walk registers.
+template <class Notes, bool has_places> DEVICE void list_crossings(const Listing& work) {
     const Batch& batch = work.batch;
-    Found list[ROUND];
-    u32 most = work.places ? work.places : NO_ID;
+    u32 places = has_places ? work.places : 0, most = has_places ? places : NO_ID;
     auto start = [&](u32 index, Notes& notes) {
-        notes.collector.begin(list, min(ROUND, most), Found::none());
+        notes.collector.begin(most, Found::none());
         notes.collector.earlier = 0;
         return batch.counted(ray_at(batch.source, index, notes));
     };
-    auto resolve = [&](u32 index, u32 ordinal, const Found& found) {
-        batch.resolve(u64(index) * work.places + ordinal, index, FoundIn{work.tree, found},
-                      work.tree.sieve.ids);
-    };
     auto finish = [&](u32 index, Notes& notes, Walk<SiftedBvh, Notes>& walk) {
         Rounds& round = notes.collector;
+        const auto& list = walk.list();
         u32 count = round.count, earlier = round.earlier;
         bool is_over = count < round.room || earlier + count == most;
-        if (work.counts) {
+        if (!has_places && work.counts) {
             u64 first = count > 0 ? atomicAdd(work.pooled, u64(count)) : 0;
 #pragma unroll 1
             for (u32 i = 0; i < count && first + i < work.room; i++)
@@ -52,29 +50,43 @@ template <class Notes> DEVICE void list_crossings(const Listing& work) {
             work.counts[index] = earlier + count;
         }
 #pragma unroll 1
-        for (u32 i = 0; earlier + i < work.places && (is_over || i < count); i++)
-            resolve(index, earlier + i, i < count ? list[i] : Found::none());
+        for (u32 i = 0; has_places && earlier + i < places && (is_over || i < count); i++) {
+            FoundIn hit = {work.tree, i < count ? list[i] : Found::none()};
+            u32 ordinal = earlier + (i < count ? list.rank(work.tree, hit.found, count) : i);
+            batch.resolve(u64(index) * places + ordinal, index, hit, work.tree.sieve.ids);
+        }
+        if (has_places) walk.forget();
         if (is_over) return batch.store(COUNT, index, earlier + count);
 
         // This round's walk found something, so the next cannot be finished at its start.
         Ray ray = ray_at(batch.source, index, notes);
-        ray.tmin = list[count - 1].crossing.t;
-        round.begin(list, min(ROUND, most - earlier - count), list[count - 1]);
+        ray.tmin = list.ts[round.furthest];
+        round.begin(most - earlier - count, list[round.furthest]);
         round.earlier = earlier + count;
         walk.start(ray);
     };
     trace_each<Notes, SiftedBvh>(work.tree, batch.ray_count, work.rays_taken, start, finish);
 }
 
-KERNEL(crossings, LISTING_BLOCKS, Listing) { list_crossings<WalkNotes<Rounds>>(work); }
-KERNEL(general_crossings, LISTING_BLOCKS, Listing) { list_crossings<DetailedNotes<Rounds>>(work); }
+KERNEL(crossings, LISTING_BLOCKS, Listing) { list_crossings<WalkNotes<Rounds>, false>(work); }
+KERNEL(general_crossings, LISTING_BLOCKS, Listing) { list_crossings<DetailedNotes<Rounds>, false>(work); }
+KERNEL(first_hits, LISTING_BLOCKS - 1, Listing) { list_crossings<DetailedNotes<Rounds>, true>(work); }
 
 // `counts` has become where each ray's hits end, and `room` is how many the pool holds.
-KERNEL(resolve_pool, 1, Listing) {
+KERNEL(resolve_pool, RESIDENT_BLOCKS, Listing) {
     for (u64 i = blockIdx.x * BLOCK_SIZE + threadIdx.x; i < work.room; i += gridDim.x * BLOCK_SIZE) {
         auto [found, ray, ordinal] = load(work.pool + i);
-        work.batch.resolve((work.counts - 1)[ray] + ordinal, ray, FoundIn{work.tree, found},
-                           work.tree.sieve.ids);
+        u64 round_place = (work.counts - 1)[ray] + (ordinal - ordinal % ROUND);
+        u32 count = min(work.counts[ray] - round_place, u64(ROUND)), before = 0;
+        const Pooled* others = work.pool + (i - ordinal % ROUND);
+#pragma unroll 1
+        for (u32 j = 0; j < count; j++) {
+            const Found& other = others[j].found;
+            float t = __ldg(&other.crossing.t);
+            before += t < found.crossing.t || (t == found.crossing.t && j != ordinal % ROUND &&
+                                               found.compare_ids(work.tree, other.instance, other.leaf) > 0);
+        }
+        work.batch.resolve(round_place + before, ray, FoundIn{work.tree, found}, work.tree.sieve.ids);
     }
 }
 

@@ -12,6 +12,7 @@ DEVICE DVec3 operator+(DVec3 a, DVec3 b) { return {a.x + b.x, a.y + b.y, a.z + b
 DEVICE DVec3 operator-(DVec3 a, DVec3 b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
 DEVICE DVec3 operator*(DVec3 a, double b) { return {a.x * b, a.y * b, a.z * b}; }
 DEVICE DVec3 magnitudes(DVec3 a) { return {fabs(a.x), fabs(a.y), fabs(a.z)}; }
+DEVICE DVec3 greater(DVec3 a, DVec3 b) { return {fmax(a.x, b.x), fmax(a.y, b.y), fmax(a.z, b.z)}; }
 DEVICE double max_magnitude(DVec3 a) { return fmax(fmax(fabs(a.x), fabs(a.y)), fabs(a.z)); }
 DEVICE double dot(DVec3 a, DVec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 

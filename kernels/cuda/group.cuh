@@ -10,7 +10,8 @@ struct alignas(8) Group {
     // Marks leaves of the IAS on the stack: all that lies above them is of a GAS.
     static constexpr u32 BORDER = 1 << 16;
 
-    static DEVICE Group none() { return {0, 0}; }
+    // As a literal, relocatable code would load it from memory.
+    static DEVICE Group none() { return of(0, 0, 0); }
     static DEVICE Group only(u32 index) { return {index, 1}; }
     static DEVICE Group of(u32 first, u32 masks, u32 hits) { return {first, masks & (hits | ~0xff)}; }
 

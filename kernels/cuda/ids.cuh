@@ -30,8 +30,8 @@ struct Ids {
     }
 
     DEVICE SourceIds of(u32 instance, u32 triangle) const {
-        if (instance >= instance_count) return {NO_ID, NO_ID, NO_ID, NO_ID, NO_ID};
-        InstanceIds ids = instances[instance];
+        InstanceIds ids = {NO_ID, NO_ID, 0, 0};
+        if (instance < instance_count) ids = instances[instance];
         if (ids.primitive_count == 0) return {ids.node, ids.mesh, NO_ID, NO_ID, NO_ID};
         PrimitiveIds run = primitives[primitive_at(instance, triangle)];
         return {ids.node, ids.mesh, run.primitive, run.material, triangle - run.first_triangle};

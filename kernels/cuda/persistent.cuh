@@ -9,8 +9,8 @@ constexpr u32 RESIDENT_BLOCKS = 8;
 constexpr u32 WARP_SIZE = 32;
 constexpr u32 ALL_LANES = 0xffffffff;
 
-// A warp fetches new rays once fewer lanes than this are busy.
-constexpr u32 REFILL_BELOW = 23;
+// A warp fetches new rays once fewer lanes than this are busy. A list of hits takes longer to finish.
+constexpr u32 REFILL_BELOW = 23, REFILL_LISTS_BELOW = 16;
 
 // Whether the `lanes`' rays leave one point in nearly one direction, as a camera's do. Such rays are faster
 // in step with each other than with new ones among them.
@@ -29,6 +29,7 @@ DEVICE bool are_coherent(u32 lanes, const Ray& ray) {
 template <class Notes, class Tree, class RayAt, class Finish>
 DEVICE void trace_each(const Tree& bvh, u32 count, u32* counter, RayAt ray_at, Finish finish) {
     constexpr bool HAS_ROUNDS = Notes::Collector::COUNTS_ONCE;
+    constexpr u32 REFILL = HAS_ROUNDS ? REFILL_LISTS_BELOW : REFILL_BELOW;
     struct Lane {
         Notes notes;
         // An odd number of words puts each lane in its own bank.
@@ -38,8 +39,8 @@ DEVICE void trace_each(const Tree& bvh, u32 count, u32* counter, RayAt ray_at, F
     Notes& notes = lanes[threadIdx.x].notes;
     u32& index = lanes[threadIdx.x].index[0];
     u32 lane = threadIdx.x % WARP_SIZE;
-    Stack stack;
-    Walk<Tree, Notes> walk(bvh, stack, notes);
+    WalkMemory<typename Notes::Collector> memory;
+    Walk<Tree, Notes> walk(bvh, memory, notes);
 
     index = NO_ID;
     for (bool has_more = true; has_more || (HAS_ROUNDS && __any_sync(ALL_LANES, index != NO_ID));) {
@@ -57,7 +58,7 @@ DEVICE void trace_each(const Tree& bvh, u32 count, u32* counter, RayAt ray_at, F
             walk.start(ray);
         }
 
-        u32 least_busy = has_more && !__any_sync(ALL_LANES, is_coherent) ? REFILL_BELOW : 1;
+        u32 least_busy = has_more && !__any_sync(ALL_LANES, is_coherent) ? REFILL : 1;
         bool runs_to_the_end = least_busy == 1;
         do {
             // Paused lanes wait to be settled together, unless the rest would leave them behind.

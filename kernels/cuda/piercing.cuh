@@ -63,9 +63,8 @@ DEVICE int side_of_edge(Vec3 origin, Vec3 direction, Vec3 from, Vec3 to) {
 }
 
 // `origin` is in the GAS, and `scene_direction` is not yet.
-__device__ __noinline__ inline Face pierced_face(const Bvh& bvh, u32 placement, u32 leaf, Vec3 origin,
-                                                 Vec3 scene_direction) {
-    auto [own, remainder, a, b, c] = placed_triangle(bvh, placement, leaf);
+DEVICE Face pierced_face(Vec3 origin, Vec3 scene_direction, const PlacedTriangle& triangle) {
+    auto [own, remainder, a, b, c] = triangle;
     Vec3 direction = own.vector_to_object(scene_direction);
     int sides = 0;
 #pragma unroll 1

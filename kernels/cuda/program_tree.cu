@@ -15,13 +15,13 @@ extern "C" __device__ u32 raykiln_tree_next_hits(raykiln::Ray given, raykiln::Fi
                                                  raykiln::SurfaceHit last, raykiln::SurfaceHit* hits) {
     Ray ray = last ? ours(given) : counted(given);
     if (last) ray.tmin = last.t;
-    Found list[raykiln::detail::ROUND];
-    Crossings round;
-    round.begin(list, raykiln::detail::ROUND,
-                last ? Found{{last.t}, last.instance, 0, u32(last.leaf)} : Found::none());
-    u32 count =
-        trace(sifted(filter), ray, round, [](const auto&, const Crossings& found) { return found.count; });
+    Crossings<raykiln::detail::ROUND> round;
+    round.begin(NO_ID, last ? Found{{last.t, 0.0f, 0.0f}, last.instance, 0, u32(last.leaf)} : Found::none());
+    return trace(sifted(filter), ray, round, [&](const auto& walk, const auto& found) {
+        const Bvh& bvh = services().bvh;
 #pragma unroll 1
-    for (u32 i = 0; i < count; i++) hits[i] = theirs(FoundIn{services().bvh, list[i]});
-    return count;
+        for (u32 i = 0; i < found.count; i++)
+            hits[walk.list().rank(bvh, walk.list()[i], found.count)] = theirs(FoundIn{bvh, walk.list()[i]});
+        return found.count;
+    });
 }

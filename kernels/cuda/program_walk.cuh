@@ -9,10 +9,10 @@ DEVICE raykiln::SurfaceHit theirs(const FoundIn& it) {
 
 template <class Collector, class Tree, class Finish>
 DEVICE auto trace(const Tree& tree, const Ray& ray, const Collector& collector, Finish finish) {
-    Stack stack;
+    WalkMemory<Collector> memory;
     WalkNotes<Collector> notes = {};
     notes.collector = collector;
-    Walk<Tree, WalkNotes<Collector>> walk(tree, stack, notes);
+    Walk<Tree, WalkNotes<Collector>> walk(tree, memory, notes);
     walk.start(ray);
     walk.finish();
     return finish(walk, notes.collector);

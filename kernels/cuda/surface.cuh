@@ -4,7 +4,7 @@
 #include "exact_test.cuh"
 
 constexpr double ROUNDING = 0x1p-24;
-constexpr double WALK_ROUNDINGS = 6.0, ORIGIN_ROUNDINGS = 4.0, SIZE_ROUNDINGS = 0.5;
+constexpr double WALK_ROUNDINGS = 6.0, ORIGIN_ROUNDINGS = 3.0, SIZE_ROUNDINGS = 0.5;
 
 struct Spot {
     DVec3 position;
@@ -28,7 +28,8 @@ DEVICE Spot spot_of(const Ray& ray, const Detail& detail, const PlacedTriangle& 
 
     DVec3 own = magnitudes(meeting.normal), normal = normal_to_scene(triangle.placement, meeting.normal);
     DVec3 gain = magnitudes(rows[0]) * own.x + magnitudes(rows[1]) * own.y + magnitudes(rows[2]) * own.z;
-    DVec3 reach = magnitudes(placed) + magnitudes(second) + magnitudes(third);
+    DVec3 reach = magnitudes(placed) +
+                  greater(greater(magnitudes(second), magnitudes(third)), magnitudes(third - second));
     double roundings = WALK_ROUNDINGS * dot(gain, reach) +
                        ORIGIN_ROUNDINGS * (is_rounded ? 1.0 : ROUNDING) * dot(gain, magnitudes(position)) +
                        SIZE_ROUNDINGS * size_of(triangle) * max_magnitude(own);

@@ -29,7 +29,7 @@ struct Crossing {
 enum class Face { None, Back, Front, Unsure };
 
 // Shifted left by a triangle's side.
-enum Doubt : u32 { IN_DOUBT = 1, INSIDE = 4 };
+enum Doubt : u32 { IN_DOUBT = 1, INSIDE = 4, MAY_PIERCE = 16 };
 
 DEVICE Face face_of(const LocalRay& ray, float area) {
     bool is_mirrored = ray.bearing & (LocalRay::MAINLY_X | LocalRay::MAINLY_Y);

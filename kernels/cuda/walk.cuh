@@ -11,6 +11,11 @@
 // A group for each level of both trees, one for the border between them, and what a pair sets aside.
 using Stack = Group[2 * MAX_DEPTH + 5];
 
+// What a walk keeps in local memory.
+template <class Collector> struct WalkMemory : Collector::List {
+    Stack stack;
+};
+
 // What a walk seldom touches. It lies apart, best in shared memory, so that the rest fits in 64 registers.
 template <class Collecting> struct WalkNotes {
     using Collector = Collecting;
@@ -55,7 +60,8 @@ template <class Tree, class Notes> class Walk : WalkState {
     using WalkState::steps;
 
     // It is finished until it is started.
-    DEVICE Walk(const Tree& bvh, Stack& stack, Notes& notes) : bvh(bvh), stack(stack), notes(notes) {
+    DEVICE Walk(const Tree& bvh, WalkMemory<Collector>& memory, Notes& notes)
+        : bvh(bvh), memory(memory), notes(notes) {
         stop();
     }
 
@@ -82,6 +88,9 @@ template <class Tree, class Notes> class Walk : WalkState {
         notes.scene_bearing = ray.bearing;
         nodes = Group::only(0);
     }
+
+    // Of a finished walk. It tells the compiler that nothing need be saved across the calls before.
+    DEVICE void forget() { static_cast<WalkState&>(*this) = {}; }
 
     DEVICE bool is_finished() const { return is_idle() && height == 0; }
     // It waits for `settle`.
@@ -116,7 +125,7 @@ template <class Tree, class Notes> class Walk : WalkState {
             if (!is_paused()) continue;
             Notes own_notes = notes;
             Tree own_bvh = bvh;
-            Walk aside(own_bvh, stack, own_notes);
+            Walk aside(own_bvh, memory, own_notes);
             static_cast<WalkState&>(aside) = *this;
             aside.test_exactly();
             notes = own_notes;
@@ -124,12 +133,14 @@ template <class Tree, class Notes> class Walk : WalkState {
         }
     }
 
+    DEVICE const typename Collector::List& list() const { return memory; }
+
     // Of a walk that collects the nearest hit.
     DEVICE FoundIn nearest() const { return {bvh, notes.collector.found(tmax)}; }
 
   private:
     const Tree& bvh;
-    Stack& stack;
+    WalkMemory<Collector>& memory;
     Notes& notes;
 
     DEVICE bool is_idle() const { return Group{0, nodes.bits | leaves.bits}.is_empty(); }
@@ -152,7 +163,7 @@ template <class Tree, class Notes> class Walk : WalkState {
     DEVICE void visit_node() {
         steps++;
         u32 index = Collector::IS_ORDERED ? nodes.take_nearest(ray.bearing) : nodes.take_any();
-        if (!nodes.is_empty()) stack[height++] = nodes;
+        if (!nodes.is_empty()) memory.stack[height++] = nodes;
 
         Node node = load((is_in_ias() ? bvh.ias : bvh.nodes) + index);
         u32 hits = boxes_hit(node, ray, tmin, tmax);
@@ -162,8 +173,8 @@ template <class Tree, class Notes> class Walk : WalkState {
 
     DEVICE void visit_placement() {
         u32 index = leaves.take_nearest(ray.bearing);
-        if (!nodes.is_empty()) stack[height++] = nodes;
-        stack[height++] = {leaves.first, leaves.bits | Group::BORDER};
+        if (!nodes.is_empty()) memory.stack[height++] = nodes;
+        memory.stack[height++] = {leaves.first, leaves.bits | Group::BORDER};
         enter(index, ray.origin, notes.scene_direction);
     }
 
@@ -189,17 +200,29 @@ template <class Tree, class Notes> class Walk : WalkState {
 
     DEVICE void visit_pair() {
         steps++;
-        u32 index = notes.first_pair + leaves.take_any(), first_vertex = notes.first_vertex;
+        u32 index = notes.first_pair + leaves.take_any(), unsure = 0;
+        auto is_near = [&](const ProjectedPair& projected, u32 side, bool exists, u32 member) {
+            if (!Collector::COUNTS_ONCE)
+                return bool(exists & !is_far_outside(side ? projected.second : projected.first));
+            Face face = exists ? projected.pierced_face(ray, side, projected.edge_error()) : Face::None;
+            if (face == Face::Unsure) unsure |= MAY_PIERCE << side;
+            return (face == Face::Back || face == Face::Front) && is_kept(member, 2 * index + side, face);
+        };
+        u32 doubts = test_pair(index, is_near);
+        if ((doubts | unsure) != 0) pause(index, doubts | unsure);
+    }
+
+    // Offers what f32 can tell of the triangles that the ray is near, and returns the doubts that are left.
+    template <class IsNear> DEVICE u32 test_pair(u32 index, IsNear is_near) {
+        u32 first_vertex = notes.first_vertex;
         Pair pair = load(bvh.pairs + index);
         auto vertex = [&](u32 own) { return load(bvh.vertices + (first_vertex + own)); };
         Vertex a = vertex(pair.a);
         Vec3 corners[4] = {a.position, vertex(pair.b).position, vertex(pair.c).position,
                            vertex(pair.d).position};
         ProjectedPair projected = ProjectedPair::make(ray, corners);
-        auto is_near = [&](u32 side) {
-            if (!Collector::COUNTS_ONCE) return !is_far_outside(side ? projected.second : projected.first);
-            return is_pierced(projected, a.member, 2 * index + side, side == 0 || pair.c != pair.d);
-        };
+        bool near_first = is_near(projected, 0, true, a.member),
+             near_second = is_near(projected, 1, pair.c != pair.d, a.member);
         auto is_wanted = [&](u32 side, Face face) {
             return Collector::COUNTS_ONCE || is_kept(a.member, 2 * index + side, face);
         };
@@ -216,34 +239,26 @@ template <class Tree, class Notes> class Walk : WalkState {
         };
         // Registers cannot be spared for what so few need.
         auto blurred = [&](u32 side, Crossing crossing, float leeway) {
-            Group* aside = stack + height + 2 * side;
+            Group* aside = memory.stack + height + 2 * side;
             aside[0] = {__float_as_uint(crossing.t), __float_as_uint(leeway)};
             aside[1] = {__float_as_uint(crossing.second_weight), __float_as_uint(crossing.third_weight)};
         };
-        u32 doubts = projected.judge(ray, is_near(0), (pair.c != pair.d) & is_near(1), !(grade & F64), tmin,
-                                     is_wanted, found, blurred);
-        if ((doubts | underfoot) == 0) return;
+        u32 doubts =
+            projected.judge(ray, near_first, near_second, !(grade & F64), tmin, is_wanted, found, blurred);
+        if ((doubts | underfoot) == 0) return 0;
 #pragma unroll 1
         for (u32 inside = is_f32() ? doubts / INSIDE : 0; inside != 0; inside &= inside - 1) {
             u32 side = inside == 2;
-            if (sharpen(stack + height + 2 * side, a.member, 2 * index + side))
+            if (sharpen(memory.stack + height + 2 * side, a.member, 2 * index + side))
                 doubts ^= (IN_DOUBT | INSIDE) << side;
         }
-        if ((doubts | underfoot) != 0) pause(index, doubts | underfoot);
+        return doubts | underfoot;
     }
 
     DEVICE PlacedTriangle triangle_at(u32 leaf) const { return placed_triangle(bvh, notes.placement, leaf); }
 
     DEVICE bool is_kept(u32 member, u32 leaf, Face face) const {
         return !(ray.bearing & LocalRay::SIFTED) || keeps(bvh, notes.instance + member, leaf, face);
-    }
-
-    // Whether the ray passes through the triangle, by a face that is kept.
-    DEVICE bool is_pierced(const ProjectedPair& projected, u32 member, u32 leaf, bool exists) const {
-        Face face = exists ? projected.pierced_face(ray, leaf % 2, projected.edge_error()) : Face::None;
-        if (face == Face::Unsure)
-            face = pierced_face(bvh, notes.placement, leaf, ray.origin, notes.scene_direction);
-        return face != Face::None && is_kept(member, leaf, face);
     }
 
     // Offers a crossing that was set aside with the t of its plane, unless that leaves a doubt.
@@ -258,19 +273,25 @@ template <class Tree, class Notes> class Walk : WalkState {
     }
 
     DEVICE void pause(u32 pair, u32 doubts) {
-        stack[height] = nodes;
-        stack[height + 1] = leaves;
-        stack[height + 2] = {pair, doubts};
+        memory.stack[height] = nodes;
+        memory.stack[height + 1] = leaves;
+        memory.stack[height + 2] = {pair, doubts};
         height = ~height;
         nodes = leaves = Group::none();
     }
 
     __device__ __noinline__ void test_exactly() {
         height = ~height;
-        nodes = stack[height];
-        leaves = stack[height + 1];
-        auto [pair, doubts] = stack[height + 2];
+        nodes = memory.stack[height];
+        leaves = memory.stack[height + 1];
+        auto [pair, doubts] = memory.stack[height + 2];
         u32 member = bvh.vertices[notes.first_vertex + bvh.pairs[pair].a].member;
+        if (Collector::COUNTS_ONCE && doubts >= MAY_PIERCE) {
+            u32 sides = pierced_sides(pair, member, doubts / MAY_PIERCE);
+            // Then as if f32 had been sure, so that a hit has the t that it has as the closest.
+            doubts |= test_pair(
+                pair, [&](const ProjectedPair&, u32 side, bool, u32) { return bool(sides >> side & 1); });
+        }
 #pragma unroll 1
         for (u32 side = 0; side < 2; side++) {
             if (!(doubts >> side & IN_DOUBT)) continue;
@@ -286,21 +307,33 @@ template <class Tree, class Notes> class Walk : WalkState {
         }
     }
 
+    // Those of a pair's `sides` that the ray passes through, by a face that is kept.
+    DEVICE u32 pierced_sides(u32 pair, u32 member, u32 sides) const {
+#pragma unroll 1
+        for (u32 side = 0; side < 2; side++) {
+            if (!(sides >> side & 1)) continue;
+            Face face = pierced_face(ray.origin, notes.scene_direction, triangle_at(2 * pair + side));
+            if (face == Face::None || !is_kept(member, 2 * pair + side, face)) sides ^= 1 << side;
+        }
+        return sides;
+    }
+
     DEVICE void offer(Crossing crossing, u32 member, u32 leaf) {
         if (!(crossing.t >= tmin && crossing.t <= tmax && fabsf(crossing.t) < infinity())) return;
-        if (notes.collector.offer(bvh, {crossing, notes.instance + member, notes.placement, leaf}, tmax))
+        if (notes.collector.offer(bvh, memory, {crossing, notes.instance + member, notes.placement, leaf},
+                                  tmax))
             stop();
     }
 
     // Takes up the work that was last set aside, leaving the GAS if none of it is left.
     DEVICE void resume() {
-        nodes = stack[--height];
+        nodes = memory.stack[--height];
         if (!(nodes.bits & Group::BORDER)) return;
         ray.origin = notes.scene_origin;
         ray.slope = notes.scene_slope;
         ray.speed = notes.scene_speed;
         ray.bearing = notes.scene_bearing;
         leaves = {nodes.first, nodes.bits ^ Group::BORDER};
-        nodes = leaves.is_empty() && height > 0 ? stack[--height] : Group::none();
+        nodes = leaves.is_empty() && height > 0 ? memory.stack[--height] : Group::none();
     }
 };

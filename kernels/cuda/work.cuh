@@ -25,10 +25,11 @@ template <class Notes> DEVICE Ray ray_at(const RaySource& source, u32 index, Not
 template <class Tree, class Notes> DEVICE void find_nearest(const Work& work) {
     const Batch& batch = work.batch;
     auto start = [&](u32 index, Notes& notes) { return batch.counted(ray_at(batch.source, index, notes)); };
-    auto finish = [&](u32 index, const Notes&, const Walk<Tree, Notes>& walk) {
+    auto finish = [&](u32 index, const Notes&, Walk<Tree, Notes>& walk) {
         if (!Notes::IS_DETAILED) return void(batch.resolve_plainly(index, walk.nearest()));
-        batch.resolve(index, index, walk.nearest(), work.tree.sieve.ids);
         batch.store(STEPS, index, walk.steps);
+        batch.resolve(index, index, walk.nearest(), work.tree.sieve.ids);
+        walk.forget();
     };
     trace_each<Notes, Tree>(work.tree, batch.ray_count, work.rays_taken, start, finish);
 }

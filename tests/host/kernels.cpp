@@ -10,9 +10,8 @@ extern "C" void launch_on_host(const Bvh* bvh, const Sieve* sieve, const Batch* 
                                int places) {
     u32 rays_taken = 0;
     Work work = {{*bvh, *sieve}, *batch, &rays_taken};
-    if (places >= 0)
-        return (is_plain ? crossings
-                         : general_crossings)({work, nullptr, nullptr, 0, nullptr, u32(places), 0});
+    Listing listing = {work, nullptr, nullptr, 0, nullptr, u32(places), 0};
+    if (places >= 0) return (places > 0 ? first_hits : is_plain ? crossings : general_crossings)(listing);
     bool wants_any = batch->columns[OCCLUDED] || batch->columns[VISIBLE];
     if (!is_plain) return (wants_any ? general_occluded : general_closest_hits)(work);
     if (sieve->rules) return (wants_any ? sifted_occluded : sifted_closest_hits)(work);

@@ -78,8 +78,9 @@ impl Element {
 
     /// What numpy calls the type of its numbers, such as `<f4`.
     pub fn numpy_code(&self) -> String {
-        let order = if self.number_bytes == 1 || self.number == Number::Opaque { '|' } else { '<' };
-        format!("{order}{}{}", char::from(self.number as u8), self.number_bytes)
+        let number = if self.number == Number::Filter { Number::Opaque } else { self.number };
+        let order = if self.number_bytes == 1 || number == Number::Opaque { '|' } else { '<' };
+        format!("{order}{}{}", char::from(number as u8), self.number_bytes)
     }
 }
 

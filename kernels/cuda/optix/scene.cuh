@@ -19,6 +19,13 @@ enum Word : u32 {
 // OptiX rounds a ray on its way into an instance. That matters for a hit this many times nearer than zero is.
 constexpr float MAX_ORIGIN_RATIO = 1024.0f;
 
+// OptiX's triangles lie off ours by less than these parts of their size and of the coordinates. Most of that
+// is from `src/optix/scene/seams.rs`.
+constexpr float SIZE_SLACK = 0x1p-11f, COORDINATE_SLACK = 0x1p-17f;
+// A ray that meets a triangle at less than this angle may only have been leaving it. It gets no benefit of
+// the doubt.
+constexpr float GRAZING = 0x1p-16f;
+
 enum class Kind { Closest, Any };
 
 struct Scene {
@@ -62,10 +69,11 @@ struct Scene {
             auto record =
                 reinterpret_cast<const HitRecord*>(u64(words[RECORD_HIGH]) << 32 | words[RECORD_LOW]);
             Found found = {*this, hit, words[PLACEMENT_WORD], record};
-            if (fitted.is_surely_within(t, asked) && (kind == Kind::Any || is_precise(found, asked)))
-                return found;
+            if (fitted.is_surely_within(t, asked) && is_trusted<kind>(found, asked)) return found;
 
-            Crossing exact = exact_crossing(asked, Detail::none(), found.triangle(), true);
+            PlacedTriangle triangle = found.triangle();
+            bool is_grazing = fabsf(dot(scene_normal(triangle), normalized(asked.direction))) < GRAZING;
+            Crossing exact = exact_crossing(asked, Detail::none(), triangle, !is_grazing);
             found.where = {exact.t, exact.second_weight, exact.third_weight, hit.instance, hit.triangle};
             if (exact.t >= asked.tmin && exact.t <= asked.tmax && fabsf(exact.t) < infinity()) return found;
             if (!takes_any) fitted.ray.tmin = nextafterf(t, infinity());
@@ -101,13 +109,24 @@ struct Scene {
         return fitted;
     }
 
-    DEVICE bool is_precise(const Found& found, const Ray& asked) const {
+    // Whether the hit's t has enough digits, if that matters, and the ray cannot have come from this very
+    // triangle.
+    template <Kind kind> DEVICE bool is_trusted(const Found& found, const Ray& asked) const {
         Vec3 travelled = asked.direction * found.where.t;
-        if (max_magnitude(asked.origin) > MAX_ORIGIN_RATIO * max_magnitude(travelled)) return false;
-        if (longest_edge <= MAX_DEPTH_RATIO * max_magnitude(travelled)) return true;
+        if (kind == Kind::Closest &&
+            max_magnitude(asked.origin) > MAX_ORIGIN_RATIO * max_magnitude(travelled))
+            return false;
+        if (max_magnitude(travelled) > 2.0f * longest_edge) return true;
         PlacedTriangle triangle = found.triangle();
-        return size_of(triangle) <=
-               MAX_DEPTH_RATIO * max_magnitude(triangle.placement.vector_to_object(travelled));
+        Vec3 way = triangle.placement.vector_to_object(travelled);
+        float size = size_of(triangle);
+        if (max_magnitude(way) > 3.0f * size) return true;
+        Vec3 normal = cross(triangle.b - triangle.a, triangle.c - triangle.a);
+        float coordinates =
+            max_magnitude(triangle.a) + max_magnitude(triangle.placement.vector_to_object(asked.origin));
+        float slack = SIZE_SLACK * size + COORDINATE_SLACK * coordinates;
+        return fabsf(dot(normal, way)) > slack * max_magnitude(normal) &&
+               (kind == Kind::Any || size <= MAX_DEPTH_RATIO * max_magnitude(way));
     }
 };
 

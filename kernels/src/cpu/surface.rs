@@ -16,8 +16,8 @@ const ROUNDING: f64 = two_to(-24) as f64;
 /// A walk rounds twice as it takes the translation from the origin, and three times in the matrix. Along the triangle,
 /// its projection and the normal by which the side is chosen round about as often.
 const WALK_ROUNDINGS: f64 = 6.0;
-/// The position and the origin are rounded once each, and OptiX twice more by its own way into an instance.
-const ORIGIN_ROUNDINGS: f64 = 4.0;
+/// The position and the origin are rounded once each, and this leaves one to spare.
+const ORIGIN_ROUNDINGS: f64 = 3.0;
 /// Where all else is zero, this lets [`sharpened`](super::exact_test::sharpened) tell the side.
 const SIZE_ROUNDINGS: f64 = 0.5;
 
@@ -48,7 +48,8 @@ pub fn spot_of(ray: &Ray, detail: &Detail, triangle: &PlacedTriangle, is_rounded
     // The most that an error along each of the scene's axes adds to a height above the plane.
     let (own, normal) = (meeting.normal.abs(), normal_to_scene(triangle, meeting.normal));
     let gain = rows[0].abs() * own.x + rows[1].abs() * own.y + rows[2].abs() * own.z;
-    let roundings = WALK_ROUNDINGS * gain.dot(placed.abs() + second.abs() + third.abs())
+    let reach = placed.abs() + second.abs().max(third.abs()).max((third - second).abs());
+    let roundings = WALK_ROUNDINGS * gain.dot(reach)
         + ORIGIN_ROUNDINGS * (if is_rounded { 1.0 } else { ROUNDING }) * gain.dot(position.abs())
         + SIZE_ROUNDINGS * f64::from(size_of(triangle)) * max_magnitude(own);
     Spot { position, offset: (ROUNDING * roundings / normal.length()) as f32 }

@@ -51,6 +51,7 @@ struct Summing {
 pub struct Crossings {
     plain: Walker,
     general: Walker,
+    first: Walker,
     summing: [Kernel; 2],
     resolve_pool: Kernel,
     /// Those that no query is using.
@@ -60,12 +61,14 @@ pub struct Crossings {
 impl Crossings {
     /// Loads them.
     pub fn new(module: &Module) -> Result<Crossings, Error> {
-        let [plain, general] = ["crossings", "general_crossings"].map(|name| Walker::new(module, name));
-        plain.load().and(general.load())?;
+        let [plain, general, first] =
+            ["crossings", "general_crossings", "first_hits"].map(|name| Walker::new(module, name));
+        plain.load().and(general.load()).and(first.load())?;
         let summing = [module.kernel("sum_stretches")?, module.kernel("accumulate")?];
         Ok(Crossings {
             plain,
             general,
+            first,
             summing,
             resolve_pool: module.kernel("resolve_pool")?,
             pools: Mutex::default(),
@@ -75,7 +78,11 @@ impl Crossings {
     /// # Safety
     /// As for [`Crossings::enqueue`].
     unsafe fn walk(&self, tree: &Tree, order: &Order, listing: Listing) -> Result<(), Error> {
-        let walker = if order.batch.source.is_plain() { &self.plain } else { &self.general };
+        let walker = match order.kind {
+            Kind::First(_) => &self.first,
+            _ if order.batch.source.is_plain() => &self.plain,
+            _ => &self.general,
+        };
         // SAFETY: `Listing` is the kernel's parameter, and the caller vouches for the memory.
         unsafe { walker.launch(order, Listing { work: Work::new(tree, order), ..listing }) }
     }

@@ -128,9 +128,11 @@ impl RayArrays<u64> {
     }
 }
 
+/// An array, and the size of an element.
+type Measured<'a> = (Series<&'a [u8]>, usize);
+
 impl<'a> RaySource<'a> {
-    /// Each of its arrays, with the size of an element.
-    fn series(&self) -> [Option<(Series<&'a [u8]>, usize)>; 4] {
+    fn series(&self) -> [Option<Measured<'a>>; 4] {
         let only = |series: Series<&'a [u8]>| [Some((series, series.stride)), None, None, None];
         match *self {
             RaySource::Rays(rays) => only(Series::packed(rays)),

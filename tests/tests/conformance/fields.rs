@@ -133,7 +133,7 @@ pub fn a_spawned_ray_never_hits_its_own_triangle(subject: Subject) {
     let mut random = Rng::with_seed(5);
     for (scale, scene) in scenes_of_every_size(&mut random) {
         let (reference, asking) = (Reference::new(&scene), Asking::new(subject, &scene));
-        let rays = aimed_rays(&mut random, &reference, 3000);
+        let rays = aimed_rays(&mut random, &reference, 10_000);
         let wide = Vec::from_iter(rays.iter().map(|&ray| Ray64::from(ray)));
         let first = asking.ask(Kind::Closest, &rays, &OF_SURFACE);
         let first64 =
@@ -173,7 +173,7 @@ pub fn a_spawned_ray_never_hits_its_own_triangle(subject: Subject) {
                     None,
                     "{kind:?} at a scale of {scale}"
                 );
-                assert!(own.iter().filter(|hit| hit.is_hit()).count() > 2000);
+                assert!(own.iter().filter(|hit| hit.is_hit()).count() > 7000);
             }
         }
         // What occludes is some other triangle.
