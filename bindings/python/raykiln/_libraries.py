@@ -47,6 +47,15 @@ def for_gpu(name: str, value: Array, dtype: str | None) -> Array:
         return np.array(array, dtype or ("float32" if is_narrow else "float64"), order="C")
 
 
+def widened(value: Array, other: Array) -> Array:
+    """Numbers with no width of their own are float64 beside an array that is, as they are on the host."""
+    has_width = hasattr(value, "dtype") and not (isinstance(value, np.ndarray) and value.dtype.kind in "iu")
+    if has_width or value is None or not str(getattr(other, "dtype", "")).endswith("float64"):
+        return value
+    array = np.asarray(value)
+    return array.astype(np.float64) if array.dtype.kind in "iu" else array
+
+
 def rows(name: str, array: Array, *widths: int) -> Array:
     """Checks the length of the last axis."""
     if array.ndim == 0 or array.shape[-1] not in widths:

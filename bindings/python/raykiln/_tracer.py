@@ -14,7 +14,7 @@ from . import _native
 from ._arguments import pointee, value_bytes
 from ._bundle import Bundle
 from ._hits import Hits
-from ._libraries import Gpu, float_type, library_of, numbers, rows
+from ._libraries import Gpu, float_type, library_of, numbers, rows, widened
 from ._native import Filter, Question
 from ._questions import COUNT, OCCLUDED, VISIBLE, Fields, about_hits
 from ._selectors import Indices, Selectors, indices, selectors, unsigned
@@ -287,6 +287,8 @@ class Tracer:
             if answer[3]:
                 warn_of_invalid(answer[3], stacklevel=3)
             return answer
+        first, second, tmin, tmax = rays
+        rays = widened(first, second), widened(second, first), tmin, tmax
         with library.on_device():
             stream = library.current_stream()
             counter, address = library.counter(stream) if counts_invalid else (None, 0)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from raykiln._libraries import Gpu
+from raykiln._libraries import Gpu, for_gpu, widened
 from raykiln._questions import OCCLUDED
 
 capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
@@ -61,3 +61,10 @@ def test_a_capsule_is_checked_and_let_go(on_cpu, make, label, words, copies):
 
 def test_a_producer_is_told_not_to_synchronise():
     assert Gpu().capsule(SimpleNamespace(__dlpack__=lambda **asked: asked)) == {"stream": -1}
+
+
+@pytest.mark.parametrize("width", ["float32", "float64"])
+@pytest.mark.parametrize("point", [[5e6, 10, 1e6], (5_000_000, 10, 0), np.array([5_000_000, 10, 0])])
+def test_plain_numbers_go_to_a_gpu_as_wide_as_the_array_beside_them(point, width):
+    assert for_gpu("origins", widened(point, np.zeros(3, width)), None).dtype == width
+    assert widened(np.float32(point), np.zeros(3, width)).dtype == "float32"
