@@ -9,6 +9,7 @@ from . import _native
 from ._bundle import Bundle
 from ._cache import Cache
 from ._meshes import Instances, scene_arrays
+from ._selectors import listed
 from ._types import Backend, StrPath
 
 # What the command takes for "off" in a variable.
@@ -96,12 +97,9 @@ def bake(
 
 
 def origin_words(origin: str | Sequence[float] | None) -> str | None:
-    return origin if origin is None or isinstance(origin, str) else ",".join(str(float(x)) for x in origin)
-
-
-def listed(value: Any) -> list[Any]:
-    """A repeatable option may be given once."""
-    return [value] if isinstance(value, str | int | os.PathLike) else list(value)
+    if origin is None or isinstance(origin, str):
+        return origin
+    return ",".join(str(float(x)) for x in listed(origin))
 
 
 def setting(value: object, variable: str) -> str:

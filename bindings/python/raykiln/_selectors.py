@@ -24,6 +24,7 @@ def indices(name: str, given: Indices | None) -> list[int]:
 
 
 def listed(given: Any) -> list[Any]:
+    """None, one or several, as a list."""
     if given is None:
         return []
     # An array may have no axis, or be on a GPU.

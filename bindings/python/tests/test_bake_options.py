@@ -102,3 +102,9 @@ def test_each_option_of_a_program_reaches_the_compiler(root, tmp_path):
 def test_a_mistake_is_explained(options, words):
     with pytest.raises(ValueError, match=words):
         raykiln.bake([MESH], **options)
+
+
+def test_a_repeatable_option_may_be_none_or_a_numpy_integer():
+    meshes = [(np.eye(3), [[0, 1, 2]])]
+    assert raykiln.bake(meshes, programs=None, defines=None) == raykiln.bake(meshes)
+    assert raykiln.bake(meshes, arch=np.int64(90)) == raykiln.bake(meshes, arch=90)
