@@ -102,6 +102,9 @@ impl Walker {
     pub(super) unsafe fn launch(&self, order: &Order, parameter: impl Pod) -> Result<(), Error> {
         let (kernel, resident_blocks) = self.load()?;
         let blocks = order.batch.ray_count.div_ceil(BLOCK_SIZE).min(*resident_blocks);
+        if blocks == 0 {
+            return Ok(());
+        }
         let _current = order.stream.context().enter()?;
         // SAFETY: as the caller promised.
         unsafe {

@@ -1,7 +1,7 @@
 //! Rays whose origins and directions lie apart.
 
 use super::series::Series;
-use crate::{Grade, Ray64};
+use crate::{Detail, Grade, Ray, Ray64};
 
 /// Rays that are read as they lie, from a [`Series`] of origins and one of directions. They are as wide as the origins.
 #[derive(Clone, Copy, Debug)]
@@ -92,18 +92,27 @@ impl<Memory: Copy> RayArrays<Memory> {
 }
 
 impl RayArrays<&[u8]> {
-    #[inline]
-    pub(super) fn ray(&self, index: usize) -> Ray64 {
-        let [origins, directions, tmins, tmaxs] = &self.series;
-        let vector = |series: &Option<Series<&[u8]>>| series.map_or([0.0; 3], |series| series.of_ray(index));
-        let number = |series: &Option<Series<&[u8]>>, otherwise: f32| {
-            series.map_or(otherwise.into(), |series| series.of_ray::<1>(index)[0])
+    #[inline(always)]
+    pub(super) fn ray(&self, index: usize) -> (Ray, Detail) {
+        let [Some(origins), Some(directions), tmins, tmaxs] = &self.series else {
+            unreachable!("both are given")
         };
-        if self.grade.has(Grade::TO_SURFACE) {
-            return segment(vector(origins), vector(directions));
+        let limit = |own: &Option<Series<&[u8]>>, end: usize| {
+            own.as_ref().map_or(self.range[end], |own| own.rounded::<1>(index)[0])
+        };
+        let (tmin, tmax) = (limit(tmins, 0), limit(tmaxs, 1));
+        if self.grade == Grade::F32 {
+            return (
+                Ray { origin: origins.rounded(index), direction: directions.rounded(index), tmin, tmax },
+                Detail::NONE,
+            );
         }
-        Ray64::new(vector(origins), vector(directions))
-            .within(number(tmins, self.range[0]), number(tmaxs, self.range[1]))
+        let (origin, direction) = (origins.of_ray(index), directions.of_ray(index));
+        let whole = match self.grade.has(Grade::TO_SURFACE) {
+            true => segment(origin, direction),
+            false => Ray64::new(origin, direction).within(tmin.into(), tmax.into()),
+        };
+        whole.split(self.grade)
     }
 }
 

@@ -110,7 +110,7 @@ impl RaySource<'_> {
         let whole = match *self {
             RaySource::Rays(rays) => return (rays[index], Detail::NONE),
             RaySource::Rays64(rays) => rays[index],
-            RaySource::Arrays(arrays) => arrays.ray(index),
+            RaySource::Arrays(arrays) => return arrays.ray(index),
             RaySource::Camera(Pixels { lens, first, .. }) => {
                 let ray = lens.camera_ray(first + index as u32);
                 if self.grade() == Grade::F32 {

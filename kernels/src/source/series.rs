@@ -39,21 +39,26 @@ impl<Memory> Series<Memory> {
         if self.is_f64 { 8 } else { 4 }
     }
 
+    #[inline(always)]
     pub(super) fn element_of(&self, ray: usize) -> usize {
         let place = if self.repeat == 1 { ray } else { ray / self.repeat };
-        if place < self.count { place } else { place % self.count }
+        match self.count {
+            1 => 0,
+            count if place < count => place,
+            count => place % count,
+        }
     }
 
     /// Why it cannot be broadcast to this many rays.
     pub(super) fn misfit(&self, rays: usize) -> Option<String> {
         let Series { count, repeat, stride, .. } = *self;
-        let each = if repeat == 1 { String::new() } else { format!(", for {repeat} rays each,") };
+        let each = if repeat == 1 { String::new() } else { format!(" for {repeat} rays each,") };
         match count.checked_mul(repeat) {
             Some(cycle) if rays.is_multiple_of(cycle) => {
                 let is_large = (count > 1 && repeat > MAX_DIVISOR) || (cycle < rays && count > MAX_DIVISOR);
                 (is_large || stride > u32::MAX as usize).then(|| "repeat or step by more than 2^31".into())
             }
-            _ => Some(format!("are {count}{each} which does not fit {rays} rays")),
+            _ => Some(format!("are {count},{each} which does not fit {rays} rays")),
         }
     }
 }
@@ -68,13 +73,25 @@ impl<'a> Series<&'a [u8]> {
         &self.memory[index * self.stride..][..bytes]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn of_ray<const LANES: usize>(&self, ray: usize) -> [f64; LANES] {
-        let element = self.element_of(ray);
         match self.is_f64 {
-            true => pod_read_unaligned(self.element(element, 8 * LANES)),
-            false => pod_read_unaligned::<[f32; LANES]>(self.element(element, 4 * LANES)).map(f64::from),
+            true => self.read(ray),
+            false => self.read::<[f32; LANES]>(ray).map(f64::from),
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn rounded<const LANES: usize>(&self, ray: usize) -> [f32; LANES] {
+        match self.is_f64 {
+            true => self.read::<[f64; LANES]>(ray).map(|number| number as f32),
+            false => self.read(ray),
+        }
+    }
+
+    #[inline(always)]
+    fn read<T: Pod>(&self, ray: usize) -> T {
+        pod_read_unaligned(self.element(self.element_of(ray), size_of::<T>()))
     }
 }
 

@@ -2,3 +2,4 @@
 
 mod builder;
 mod mutation;
+mod refusals;

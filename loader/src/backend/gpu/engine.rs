@@ -10,7 +10,7 @@ use crate::targets::PartFinder;
 use crate::{Counters, Error};
 
 pub trait Engine: Send + Sync {
-    /// Queues any order but one for all hits.
+    /// Queues any order but one for all hits. One of no rays only makes ready what others of its sort need.
     ///
     /// # Safety
     /// Until the work has run, the order's memory must be as it describes.

@@ -5,8 +5,10 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use raykiln_kernels::batch::Batch;
 use raykiln_kernels::cpu::Columns;
 use raykiln_kernels::cuda::Context;
+use raykiln_kernels::cuda::trace::Order;
 use raykiln_kernels::field::FieldSet;
 use raykiln_kernels::sieve::DeviceSieve;
 use rayon::prelude::*;
@@ -35,6 +37,22 @@ fn chunk_rays(source: &RaySource, mut rays: usize) -> usize {
     rays
 }
 
+/// Makes what a query needs when it is first used, which each of its lanes would otherwise make.
+fn make_ready(
+    (engine, resident): (&dyn Engine, &Resident),
+    query: &Query,
+    sieve: DeviceSieve,
+) -> Result<(), Error> {
+    let (source, _) = query.source.stage(0..1, &mut vec![0; query.source.staged_bytes(1)], 0);
+    let columns = std::array::from_fn(|field| query.columns.wanted().has(Field::ALL[field]).into());
+    let batch = Batch::new(source, 0..0, 0).writing(columns);
+    // SAFETY: an order of no rays touches no memory.
+    unsafe {
+        engine
+            .enqueue(resident, Order { stream: &resident.stream, scratch: 0, kind: query.kind, batch, sieve })
+    }
+}
+
 impl Lanes {
     /// Returns how many rays were invalid.
     pub fn trace(
@@ -46,6 +64,9 @@ impl Lanes {
         let result_bytes =
             query.kind.places() * query.columns.wanted().iter().map(Field::bytes).sum::<usize>();
         let size = chunk_rays(&query.source, (CHUNK_BYTES / result_bytes.max(1)).max(1));
+        if query.run.len() > size {
+            make_ready(by, &query, sieve)?;
+        }
         self.each(by.1.stream.context(), query.chunks(size), |lane, chunk| lane.trace(by, chunk, sieve))
     }
 
@@ -56,6 +77,7 @@ impl Lanes {
         fields: FieldSet,
         sieve: DeviceSieve,
     ) -> Result<AllHits, Error> {
+        resident.crossings().and(resident.tree())?;
         let (count, size) = (rays.count(), chunk_rays(rays, LISTED_RAYS));
         let mut listed = vec![ListedChunk::default(); count.div_ceil(size)];
         let invalid_rays =
@@ -82,8 +104,8 @@ impl Lanes {
         trace: impl Fn(&mut Lane, Chunk) -> Result<(), Error> + Sync,
     ) -> Result<u64, Error> {
         let (chunk_count, chunks) = (chunks.len(), Mutex::new(chunks));
-        let work = |most: usize| {
-            let mut own = std::iter::from_fn(|| lock(&chunks).next()).take(most).peekable();
+        let work = || {
+            let mut own = std::iter::from_fn(|| lock(&chunks).next()).peekable();
             if own.peek().is_none() {
                 return Ok(0);
             }
@@ -98,15 +120,10 @@ impl Lanes {
             lock(&self.0).push(lane);
             Ok::<_, Error>(invalid_rays)
         };
-        // The first goes alone, or every lane would make what a query makes when it is first used.
-        let first = work(1)?;
         if chunk_count <= 1 {
-            return Ok(first);
+            work()
+        } else {
+            (0..chunk_count.min(MAX_LANES)).into_par_iter().map(|_| work()).sum()
         }
-        Ok(first
-            + (0..chunk_count.min(MAX_LANES))
-                .into_par_iter()
-                .map(|_| work(usize::MAX))
-                .sum::<Result<u64, _>>()?)
     }
 }
