@@ -8,7 +8,7 @@ use raykiln_cache_format::parts::tree::{Node, Vertex, WIDTH};
 use super::box_test::{BoxHits, DISTANCE_SLACK, PLANE_BIAS, STEP_SLACK};
 use super::local_ray::{MAX_SLOPE, main_axis};
 use super::probe::{Instructions, Probe};
-use super::triangle_test::{NEAR_MISS, ProjectedPair};
+use super::triangle_test::{NEAR_MISS, ProjectedPair, edge_error};
 use crate::vec3::Vec3;
 
 /// Proof that this processor has AVX2, and the other instructions of its generation that traversal uses.
@@ -23,17 +23,6 @@ impl Avx2 {
             && is_x86_feature_detected!("bmi2")
             && is_x86_feature_detected!("popcnt");
         present.then_some(Avx2(()))
-    }
-
-    /// Runs `work`, compiled for those instructions as far as it is inlined.
-    #[inline(always)]
-    pub fn run<R>(self, work: impl FnOnce() -> R) -> R {
-        #[target_feature(enable = "avx2,fma,bmi1,bmi2,popcnt")]
-        fn enabled<R>(work: impl FnOnce() -> R) -> R {
-            work()
-        }
-        // SAFETY: `self` proves that the processor has these features.
-        unsafe { enabled(work) }
     }
 }
 
@@ -77,6 +66,16 @@ impl Instructions for Avx2 {
     type Probe = VectorRay;
 
     #[inline(always)]
+    fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2,fma,bmi1,bmi2,popcnt")]
+        fn enabled<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: `self` proves that the processor has these features.
+        unsafe { enabled(work) }
+    }
+
+    #[inline(always)]
     fn probe(self, [x, y, z]: Vec3, direction: Vec3) -> VectorRay {
         // SAFETY: `self` proves that the processor has AVX2.
         unsafe {
@@ -96,6 +95,12 @@ impl Instructions for Avx2 {
                 speed: _mm_cvtss_f32(speed),
             }
         }
+    }
+
+    #[inline(always)]
+    fn ranks(self, slots: u8, mask: u8) -> u8 {
+        // SAFETY: `self` proves that the processor has BMI2.
+        unsafe { _pext_u32(slots.into(), mask.into()) as u8 }
     }
 
     #[inline(always)]
@@ -181,10 +186,23 @@ impl Probe for VectorRay {
                 _mm256_fmadd_ps(least, near_miss, greatest),
             );
             let are_far = _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_GT_OQ>(outside, _mm256_setzero_ps()));
-            let sizes = _mm_max_ps(_mm_andnot_ps(_mm_set1_ps(-0.0), x), _mm_andnot_ps(_mm_set1_ps(-0.0), y));
-            let sizes = _mm_max_ps(sizes, _mm_movehl_ps(sizes, sizes));
+
+            // The greatest x or y in the first lane, and the greatest z in the second.
+            let sign = _mm_set1_ps(-0.0);
+            let (widths, size_z) =
+                (_mm_max_ps(_mm_andnot_ps(sign, x), _mm_andnot_ps(sign, y)), _mm_andnot_ps(sign, z));
+            let sizes = _mm_max_ps(_mm_unpacklo_ps(widths, size_z), _mm_unpackhi_ps(widths, size_z));
+            let [width, depth, ..]: [f32; 4] = cast(_mm_max_ps(sizes, _mm_movehl_ps(sizes, sizes)));
+            let error = _mm256_set1_ps(edge_error(width, depth));
+            let (minus_least, minus_greatest) =
+                (_mm256_xor_ps(least, _mm256_set1_ps(-0.0)), _mm256_xor_ps(greatest, _mm256_set1_ps(-0.0)));
+            let inside =
+                _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_GT_OQ>(_mm256_max_ps(least, minus_greatest), error));
+            let outside =
+                _mm256_movemask_ps(_mm256_cmp_ps::<_CMP_GT_OQ>(_mm256_min_ps(minus_least, greatest), error));
             ProjectedPair {
-                width: _mm_cvtss_f32(_mm_max_ps(sizes, _mm_permute_ps::<1>(sizes))),
+                is_surely_inside: [inside & 1 != 0, inside & 0x10 != 0],
+                is_surely_outside: [outside & 1 != 0, outside & 0x10 != 0],
                 depths: cast(z),
                 areas: cast(areas),
                 is_near: [are_far & 1 == 0, are_far & 0x10 == 0],

@@ -68,6 +68,8 @@ pub trait Collector {
     const IS_ORDERED: bool;
     /// Whether it takes only the triangles that the ray [pierces](super::piercing).
     const COUNTS_ONCE: bool = false;
+    /// Whether it neither lowers `tmax` nor stops, so that the order of visits does not matter at all.
+    const TAKES_ALL: bool = false;
 
     /// Forgets what it has, for a new ray.
     fn clear(&mut self);
@@ -131,14 +133,14 @@ impl Collector for Anything {
     }
 }
 
-/// The first crossings, or if `ARE_FEW` is false, all of them.
+/// All crossings, or if `ALL` is false, the first few.
 #[derive(Clone)]
-pub struct Crossings<const ARE_FEW: bool> {
+pub struct Crossings<const ALL: bool> {
     found: Vec<Found>,
     most: usize,
 }
 
-impl<const ARE_FEW: bool> Crossings<ARE_FEW> {
+impl<const ALL: bool> Crossings<ALL> {
     pub fn new(most: usize) -> Self {
         Crossings { found: Vec::new(), most }
     }
@@ -147,7 +149,7 @@ impl<const ARE_FEW: bool> Crossings<ARE_FEW> {
     #[inline]
     pub fn in_order(&mut self, bvh: &Bvh) -> &[Found] {
         if self.found.len() > 1 {
-            self.found.sort_by(|a, b| a.compare(b, bvh));
+            self.found.sort_unstable_by(|a, b| a.compare(b, bvh));
             self.found.dedup_by(|a, b| a.compare(b, bvh).is_eq());
             self.found.truncate(self.most);
         }
@@ -155,8 +157,9 @@ impl<const ARE_FEW: bool> Crossings<ARE_FEW> {
     }
 }
 
-impl<const ARE_FEW: bool> Collector for Crossings<ARE_FEW> {
-    const IS_ORDERED: bool = ARE_FEW;
+impl<const ALL: bool> Collector for Crossings<ALL> {
+    const IS_ORDERED: bool = !ALL;
+    const TAKES_ALL: bool = ALL;
     const COUNTS_ONCE: bool = true;
 
     #[inline(always)]
@@ -169,7 +172,7 @@ impl<const ARE_FEW: bool> Collector for Crossings<ARE_FEW> {
         self.found.push(found);
         // Sorting at each few more keeps the time linear.
         let (count, most) = (self.found.len(), self.most);
-        if ARE_FEW
+        if !ALL
             && (count == most || count > most + most / 4)
             && let Some(last) = self.in_order(bvh).get(most - 1)
         {

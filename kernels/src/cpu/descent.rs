@@ -57,7 +57,7 @@ impl<'a, P: Probe> Descent<'a, P> {
 
     /// Descends to the next leaf, and gives it with the rays that may meet it.
     #[inline(always)]
-    pub fn next(&mut self, walks: &[Walk<impl Collector>; PACKET_RAYS]) -> Option<(usize, Lanes)> {
+    pub fn next<C: Collector>(&mut self, walks: &[Walk<C>; PACKET_RAYS]) -> Option<(usize, Lanes)> {
         let (mut reaches, mut ends) = ([[0.0; 2]; PACKET_RAYS], [0.0; PACKET_RAYS]);
         for lane in 0..PACKET_RAYS {
             reaches[lane] = self.probes[lane].reach(walks[lane].range());
@@ -66,17 +66,18 @@ impl<'a, P: Probe> Descent<'a, P> {
         loop {
             let child = self.stack.pop()?;
             let is_over = |lane: usize| (child.entry > ends[lane]) | walks[lane].is_satisfied();
-            let lanes = child.rays & !Lanes::from_le_bytes(std::array::from_fn(|lane| is_over(lane).into()));
+            let over = || Lanes::from_le_bytes(std::array::from_fn(|lane| is_over(lane).into()));
+            let lanes = if C::TAKES_ALL { child.rays } else { child.rays & !over() };
             if lanes != 0 && child.index & LEAF != 0 {
                 return Some(((child.index & !LEAF) as usize, lanes));
             } else if lanes != 0 {
-                self.push_children(child.index, lanes, &reaches);
+                self.push_children::<C>(child.index, lanes, &reaches);
             }
         }
     }
 
     #[inline(always)]
-    fn push_children(&mut self, index: u32, lanes: Lanes, reaches: &[[f32; 2]; PACKET_RAYS]) {
+    fn push_children<C: Collector>(&mut self, index: u32, lanes: Lanes, reaches: &[[f32; 2]; PACKET_RAYS]) {
         let node = &self.nodes[index as usize];
         self.visits = [self.visits[0] + 1, self.visits[1] + lanes.count_ones()];
         let (mut slots_by_ray, mut slots, mut entries) = (0, 0, [f32::INFINITY; WIDTH]);
@@ -92,8 +93,11 @@ impl<'a, P: Probe> Descent<'a, P> {
         let floor = self.stack.len();
         while slots != 0 {
             let (slot, index) = take_slot(node, index, &mut slots);
-            let child = Child { index, entry: entries[slot], rays: slots_by_ray >> slot & EVERY_RAY };
-            push_in_order(&mut self.stack, child, floor);
+            let rays = slots_by_ray >> slot & EVERY_RAY;
+            match C::TAKES_ALL {
+                true => self.stack.push(Child { index, entry: 0.0, rays }),
+                false => push_in_order(&mut self.stack, Child { index, entry: entries[slot], rays }, floor),
+            }
         }
     }
 }

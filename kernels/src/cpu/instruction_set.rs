@@ -2,12 +2,15 @@
 
 use std::ops::Range;
 
+use arrayvec::ArrayVec;
+
 #[cfg(target_arch = "x86_64")]
 use super::avx2;
 use super::collectors::Collector;
 use super::descent::PACKET_RAYS;
 use super::packet;
-use super::probe::Portable;
+use super::probe::{Instructions, Portable};
+use super::sweep::Sweep;
 use super::walk::{Scene, Walk};
 use crate::source::RaySource;
 use crate::{Detail, Ray};
@@ -20,10 +23,7 @@ macro_rules! dispatch {
     ($set:expr, |$instructions:ident| $work:expr) => {{
         #[cfg(target_arch = "x86_64")]
         if let Some($instructions) = $set.avx2 {
-            return $instructions.run(
-                #[inline(always)]
-                || $work,
-            );
+            return $work;
         }
         let $instructions = Portable;
         $work
@@ -68,54 +68,76 @@ impl InstructionSet {
         (ray, detail): (&Ray, &Detail),
         collector: &mut impl Collector,
     ) -> u32 {
-        dispatch!(self, |instructions| Walk::new(scene, ray, detail, collector).run(instructions))
-    }
-
-    fn walk_together(
-        self,
-        scene: &Scene,
-        rays: (&[Ray; PACKET_RAYS], &[Detail; PACKET_RAYS]),
-        collectors: &mut [impl Collector; PACKET_RAYS],
-    ) -> Option<bool> {
-        dispatch!(self, |instructions| packet::run(scene, rays, collectors, instructions))
+        dispatch!(self, |instructions| instructions.run(
+            #[inline(always)]
+            || Walk::new(scene, ray, detail, collector).run(instructions)
+        ))
     }
 
     /// Traces a run of a source's rays, and calls `finish` for each in turn with its place in the run. Only lone rays
     /// count their steps, which is all of them if they `are_lone`. Returns how many were invalid.
-    #[inline(always)]
     pub(super) fn walk_each<C: Collector + Clone>(
         self,
         scene: &Scene,
-        (source, run): (&RaySource, Range<usize>),
-        (collector, are_lone): (C, bool),
-        mut finish: impl FnMut(usize, &Ray, &mut C, u32),
+        rays: (&RaySource, Range<usize>),
+        collector: (C, bool),
+        finish: impl FnMut(usize, &Ray, &mut C, u32),
     ) -> u64 {
-        let mut collectors: [C; PACKET_RAYS] = std::array::repeat(collector);
-        let (mut made, mut details) =
-            ([Ray::new([0.0; 3], [0.0; 3]); PACKET_RAYS], [Detail::NONE; PACKET_RAYS]);
-        let (mut next_packet, mut invalid_rays) = (if are_lone { usize::MAX } else { 0 }, 0);
-        for first in (0..run.len()).step_by(PACKET_RAYS) {
-            let own = run.start + first..run.end.min(run.start + first + PACKET_RAYS);
-            let rays = if let RaySource::Rays(rays) = source {
-                &rays[own]
-            } else {
-                (0..)
-                    .zip(own.clone())
-                    .for_each(|(lane, index)| (made[lane], details[lane]) = source.ray(index));
-                &made[..own.len()]
-            };
-            invalid_rays += rays.iter().filter(|ray| !ray.is_valid()).count() as u64;
-            let packet = rays.as_array().filter(|_| first >= next_packet);
-            let has_scattered =
-                packet.and_then(|rays| self.walk_together(scene, (rays, &details), &mut collectors));
-            if has_scattered == Some(true) {
-                next_packet = first + LONE_RAYS;
-            }
-            for (place, (ray, collector)) in (first..).zip(rays.iter().zip(&details).zip(&mut collectors)) {
-                let steps = if has_scattered.is_none() { self.walk(scene, ray, collector) } else { 0 };
-                finish(place, ray.0, collector, steps);
-            }
-        }
-        invalid_rays
+        dispatch!(self, |instructions| walk_each(instructions, scene, rays, collector, finish))
     }
+}
+
+#[inline(always)]
+fn walk_each<C: Collector + Clone, I: Instructions>(
+    instructions: I,
+    scene: &Scene,
+    (source, run): (&RaySource, Range<usize>),
+    (collector, are_lone): (C, bool),
+    mut finish: impl FnMut(usize, &Ray, &mut C, u32),
+) -> u64 {
+    let (mut collectors, mut sweep): ([C; PACKET_RAYS], _) = (std::array::repeat(collector), Sweep::new());
+    let (mut made, mut details) = ([Ray::new([0.0; 3], [0.0; 3]); PACKET_RAYS], [Detail::NONE; PACKET_RAYS]);
+    let (mut next_packet, mut invalid_rays) = (if are_lone { usize::MAX } else { 0 }, 0);
+    for first in (0..run.len()).step_by(PACKET_RAYS) {
+        let own = run.start + first..run.end.min(run.start + first + PACKET_RAYS);
+        let rays = if let RaySource::Rays(rays) = source {
+            &rays[own]
+        } else {
+            (0..).zip(own.clone()).for_each(|(lane, index)| (made[lane], details[lane]) = source.ray(index));
+            &made[..own.len()]
+        };
+        invalid_rays += rays.iter().filter(|ray| !ray.is_valid()).count() as u64;
+        let packet = rays.as_array().filter(|_| first >= next_packet);
+        let has_scattered = packet.and_then(|rays| {
+            instructions.run(
+                #[inline(always)]
+                || packet::run(scene, (rays, &details), &mut collectors, instructions),
+            )
+        });
+        if has_scattered == Some(true) {
+            next_packet = first + LONE_RAYS;
+        }
+        if C::TAKES_ALL && has_scattered.is_none() {
+            let own = rays.iter().zip(&details).zip(&mut collectors);
+            let mut walks: ArrayVec<_, PACKET_RAYS> =
+                own.map(|((ray, detail), collector)| Walk::new(scene, ray, detail, collector)).collect();
+            instructions.run(
+                #[inline(always)]
+                || sweep.run(scene, &mut walks, instructions),
+            );
+        }
+        for (place, ((ray, detail), collector)) in
+            (first..).zip(rays.iter().zip(&details).zip(&mut collectors))
+        {
+            let steps = match C::TAKES_ALL || has_scattered.is_some() {
+                true => 0,
+                false => instructions.run(
+                    #[inline(always)]
+                    || Walk::new(scene, ray, detail, collector).run(instructions),
+                ),
+            };
+            finish(place, ray, collector, steps);
+        }
+    }
+    invalid_rays
 }

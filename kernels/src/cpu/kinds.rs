@@ -67,7 +67,7 @@ impl InstructionSet {
                 self.walk_each(
                     scene,
                     rays,
-                    (Crossings::<true>::new(count), false),
+                    (Crossings::<false>::new(count), false),
                     |place, _, crossings, _| {
                         let padded =
                             crossings.in_order(&scene.bvh).iter().chain(std::iter::repeat(&Found::NONE));
@@ -77,7 +77,7 @@ impl InstructionSet {
                     },
                 )
             }
-            Kind::Count | Kind::All => self.cross_each(scene, rays, |place, found| {
+            Kind::Count | Kind::All => self.cross_each(scene, rays, &mut |place, found| {
                 columns.store(Field::Count, place, found.len() as u32)
             }),
         }
@@ -86,7 +86,7 @@ impl InstructionSet {
     /// Finds all hits of a run of a source's rays.
     pub fn list_all(self, scene: &Scene, rays: (&RaySource, Range<usize>)) -> Listed {
         let (mut found, mut ends, first_ray) = (Vec::new(), Vec::with_capacity(rays.1.len()), rays.1.start);
-        let invalid_rays = self.cross_each(scene, rays, |_, own| {
+        let invalid_rays = self.cross_each(scene, rays, &mut |_, own| {
             found.extend_from_slice(own);
             ends.push(found.len() as u64);
         });
@@ -97,9 +97,9 @@ impl InstructionSet {
         self,
         scene: &Scene,
         rays: (&RaySource, Range<usize>),
-        mut finish: impl FnMut(usize, &[Found]),
+        finish: &mut dyn FnMut(usize, &[Found]),
     ) -> u64 {
-        self.walk_each(scene, rays, (Crossings::<false>::new(usize::MAX), false), |place, _, crossings, _| {
+        self.walk_each(scene, rays, (Crossings::<true>::new(usize::MAX), false), |place, _, crossings, _| {
             finish(place, crossings.in_order(&scene.bvh));
         })
     }

@@ -18,6 +18,7 @@ mod probe;
 mod resolve;
 mod stack;
 mod surface;
+mod sweep;
 mod triangle_test;
 mod walk;
 

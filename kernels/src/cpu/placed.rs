@@ -50,6 +50,14 @@ impl<'a> PlacedGas<'a> {
         instructions.probe(origin, direction)
     }
 
+    /// Starts loading a pair's vertices.
+    #[inline(always)]
+    pub fn prefetch_corners(&self, leaf: usize, instructions: impl Instructions) {
+        self.pairs[leaf]
+            .into_iter()
+            .for_each(|own| instructions.prefetch(self.vertices.as_ptr().wrapping_add(own as usize)));
+    }
+
     #[inline(always)]
     pub fn pair(&self, leaf: usize) -> PlacedPair<'a> {
         let ([a, b, c, d], vertices) = (self.pairs[leaf], self.vertices);

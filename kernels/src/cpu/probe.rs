@@ -1,6 +1,6 @@
 //! What a walk asks of a ray, so that each instruction set can answer in its own way.
 
-use raykiln_cache_format::parts::tree::{Node, Vertex};
+use raykiln_cache_format::parts::tree::{Node, Vertex, WIDTH, rank};
 
 use super::box_test::{BoxHits, boxes_hit};
 use super::local_ray::LocalRay;
@@ -13,6 +13,18 @@ pub trait Instructions: Copy {
     type Probe: Probe;
 
     fn probe(self, origin: Vec3, direction: Vec3) -> Self::Probe;
+
+    /// Runs `work`, compiled for these instructions as far as it is inlined.
+    #[inline(always)]
+    fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        work()
+    }
+
+    /// Of the children in `mask`, a bit for the [`rank`] of each that is among the `slots`.
+    #[inline(always)]
+    fn ranks(self, slots: u8, mask: u8) -> u8 {
+        (0..WIDTH).map(|slot| ((slots & mask) >> slot & 1) << rank(mask, slot)).sum()
+    }
 
     /// Starts loading a record that is likely to be needed soon.
     #[inline(always)]

@@ -35,6 +35,15 @@ fn edge_function(p: Vec3, q: Vec3) -> f32 {
     difference_of_products(p[0], q[1], p[1], q[0])
 }
 
+/// The most that an edge function differs from that of the ray itself, with no rounding, where no projected corner has
+/// an x or y beyond `width`, nor a z beyond `depth`. Infinite where that is not known.
+#[inline(always)]
+pub fn edge_error(width: f32, depth: f32) -> f32 {
+    let shift = PROJECTION_ERROR * (width + depth);
+    let error = 4.0 * shift * (width + shift);
+    if AREAS.contains(&error) { error } else { f32::INFINITY }
+}
+
 /// Whether the edge functions differ in sign, and not only just. A zero counts for both sides of its edge.
 #[inline(always)]
 fn is_far_outside([x, y, z]: Vec3) -> bool {
@@ -63,14 +72,16 @@ pub enum Verdict {
 
 /// A pair of triangles in the space where the ray is the z axis.
 pub struct ProjectedPair {
-    /// The greatest x or y of a corner.
-    pub width: f32,
     /// Each corner's z.
     pub depths: [f32; 4],
     /// Each triangle's three edge functions.
     pub areas: [[f32; 4]; 2],
     /// For each triangle, whether the ray is inside it or nearly so.
     pub is_near: [bool; 2],
+    /// For each, whether the ray itself is inside, as no edge function is within its error of zero.
+    pub is_surely_inside: [bool; 2],
+    /// Likewise outside.
+    pub is_surely_outside: [bool; 2],
 }
 
 impl ProjectedPair {
@@ -81,32 +92,18 @@ impl ProjectedPair {
             [shared, edge_function(c, a), edge_function(a, b)],
             [-shared, edge_function(b, d), edge_function(d, c)],
         ];
+        let size = |axis: usize| corners.iter().fold(0.0, |size, corner| corner[axis].abs().max(size));
+        let error = edge_error(size(0).max(size(1)), size(2));
+        let [positive, negative] =
+            [1.0, -1.0].map(|sign| areas.map(|own| own.map(|area| sign * area > error)));
         ProjectedPair {
-            width: corners.iter().fold(0.0, |width, &[x, y, _]| x.abs().max(y.abs()).max(width)),
+            is_surely_inside: [0, 1].map(|side| positive[side] == [true; 3] || negative[side] == [true; 3]),
+            is_surely_outside: [0, 1]
+                .map(|side| positive[side].contains(&true) && negative[side].contains(&true)),
             depths: corners.map(|corner| corner[2]),
             areas: areas.map(|[x, y, z]| [x, y, z, 0.0]),
             is_near: areas.map(|areas| !is_far_outside(areas)),
         }
-    }
-
-    /// The most that an edge function differs from the one of the ray itself, with no rounding. Infinite where that is
-    /// not known.
-    #[inline(always)]
-    pub fn edge_error(&self) -> f32 {
-        let shift =
-            PROJECTION_ERROR * (self.width + self.depths.iter().fold(0.0, |depth, z| z.abs().max(depth)));
-        let error = 4.0 * shift * (self.width + shift);
-        if AREAS.contains(&error) { error } else { f32::INFINITY }
-    }
-
-    /// Whether the ray is inside one of the triangles, unless an edge function within `error` of zero decides that.
-    #[inline(always)]
-    pub fn is_inside(&self, side: usize, error: f32) -> Option<bool> {
-        let [x, y, z, _] = self.areas[side];
-        let is_positive = [x > error, y > error, z > error].map(u8::from).iter().sum::<u8>();
-        let is_negative = [x < -error, y < -error, z < -error].map(u8::from).iter().sum::<u8>();
-        let is_inside = (is_positive == 3) | (is_negative == 3);
-        (is_inside | (is_positive * is_negative != 0)).then_some(is_inside)
     }
 
     /// Twice the signed area of one of the triangles.

@@ -28,8 +28,8 @@ pub struct Scene<'a> {
 /// A ray, and what it has found.
 pub struct Walk<'a, C> {
     scene: &'a Scene<'a>,
-    ray: &'a Ray,
-    detail: &'a Detail,
+    pub ray: &'a Ray,
+    pub detail: &'a Detail,
     /// The collector may lower it.
     tmax: f32,
     collector: &'a mut C,
@@ -99,11 +99,7 @@ impl<'a, C: Collector> Walk<'a, C> {
     pub fn test_pair(&mut self, pair: &PlacedPair, ray: &impl Probe, instructions: impl Instructions) {
         let projected = ray.project(pair.corners);
         let is_near = if C::COUNTS_ONCE {
-            let error = projected.edge_error();
-            [
-                self.is_pierced(pair, &projected, ray, 0, error),
-                pair.has_second && self.is_pierced(pair, &projected, ray, 1, error),
-            ]
+            projected.is_surely_outside.map(|is_outside| !is_outside)
         } else {
             projected.is_near
         };
@@ -112,6 +108,9 @@ impl<'a, C: Collector> Walk<'a, C> {
         while sides != 0 {
             let side = usize::from(sides == 2);
             sides &= sides - 1;
+            if C::COUNTS_ONCE && !self.is_pierced(pair, &projected, ray, side) {
+                continue;
+            }
             let Some(crossing) = self.cross(pair, &projected, ray, side) else { continue };
             if crossing.t >= self.ray.tmin && crossing.t <= self.tmax && crossing.t.is_finite() {
                 instructions.prefetch(self.scene.bvh.tags.as_ptr().wrapping_add(pair.index));
@@ -141,14 +140,13 @@ impl<'a, C: Collector> Walk<'a, C> {
         projected: &ProjectedPair,
         ray: &impl Probe,
         side: usize,
-        error: f32,
     ) -> bool {
-        let Some(is_inside) = projected.is_inside(side, error) else {
-            std::hint::cold_path();
-            let face = pierced_face(self.ray, self.detail, &self.triangle(pair, side));
-            return face.is_some_and(|face| self.is_kept(pair, side, || face));
-        };
-        is_inside && self.is_kept(pair, side, || ray.face(projected.areas[side][0]))
+        if projected.is_surely_inside[side] {
+            return self.is_kept(pair, side, || ray.face(projected.areas[side][0]));
+        }
+        std::hint::cold_path();
+        let face = pierced_face(self.ray, self.detail, &self.triangle(pair, side));
+        face.is_some_and(|face| self.is_kept(pair, side, || face))
     }
 
     /// Where the ray crosses a triangle that it is near, by the quickest test that can tell.
