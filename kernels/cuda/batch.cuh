@@ -22,6 +22,7 @@ struct Batch {
     u32 ray_count;
     // A bit for each column.
     u32 wanted;
+    Ball ball;
 
     DEVICE Ray counted(const Ray& ray) const {
         if (!ray.is_valid() && invalid_rays) atomicAdd(invalid_rays, 1ull);
@@ -69,7 +70,8 @@ struct Batch {
     template <class Found>
     __device__ __noinline__ void resolve_spot(u64 place, u32 index, Found found, bool is_hit) const {
         Detail detail;
-        Ray ray = source.ray(index, detail);
+        float skipped;
+        Ray ray = source.ray(index, ball, detail, skipped);
         bool is_rounded = !(detail.grade & F64) || columns[POSITION];
         Spot spot = is_hit ? spot_of(ray, detail, found.triangle(), is_rounded) : Spot::none();
         store(POSITION, place, rounded(spot.position));

@@ -34,6 +34,13 @@ struct FoundIn {
     const Bvh& bvh;
     Found found;
 
+    // For a ray that has skipped this much of its way.
+    DEVICE FoundIn after(float skipped) const {
+        FoundIn whole = *this;
+        whole.found.crossing.t += skipped;
+        return whole;
+    }
+
     DEVICE Hit hit() const { return found.hit(bvh); }
     DEVICE PlacedTriangle triangle() const { return placed_triangle(bvh, found.placement, found.leaf); }
 };

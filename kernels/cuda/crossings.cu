@@ -35,7 +35,7 @@ template <class Notes, bool has_places> DEVICE void list_crossings(const Listing
     auto start = [&](u32 index, Notes& notes) {
         notes.collector.begin(most, Found::none());
         notes.collector.earlier = 0;
-        return batch.counted(ray_at(batch.source, index, notes));
+        return batch.counted(ray_at(batch, index, notes));
     };
     auto finish = [&](u32 index, Notes& notes, Walk<SiftedBvh, Notes>& walk) {
         Rounds& round = notes.collector;
@@ -53,13 +53,14 @@ template <class Notes, bool has_places> DEVICE void list_crossings(const Listing
         for (u32 i = 0; has_places && earlier + i < places && (is_over || i < count); i++) {
             FoundIn hit = {work.tree, i < count ? list[i] : Found::none()};
             u32 ordinal = earlier + (i < count ? list.rank(work.tree, hit.found, count) : i);
-            batch.resolve(u64(index) * places + ordinal, index, hit, work.tree.sieve.ids);
+            batch.resolve(u64(index) * places + ordinal, index, hit.after(notes.skipped()),
+                          work.tree.sieve.ids);
         }
         if (has_places) walk.forget();
         if (is_over) return batch.store(COUNT, index, earlier + count);
 
         // This round's walk found something, so the next cannot be finished at its start.
-        Ray ray = ray_at(batch.source, index, notes);
+        Ray ray = ray_at(batch, index, notes);
         ray.tmin = list.ts[round.furthest];
         round.begin(most - earlier - count, list[round.furthest]);
         round.earlier = earlier + count;
@@ -86,7 +87,11 @@ KERNEL(resolve_pool, RESIDENT_BLOCKS, Listing) {
             before += t < found.crossing.t || (t == found.crossing.t && j != ordinal % ROUND &&
                                                found.compare_ids(work.tree, other.instance, other.leaf) > 0);
         }
-        work.batch.resolve(round_place + before, ray, FoundIn{work.tree, found}, work.tree.sieve.ids);
+        Detail detail;
+        float skipped = 0.0f;
+        if (work.batch.source.grade != F32) work.batch.source.ray(ray, work.batch.ball, detail, skipped);
+        work.batch.resolve(round_place + before, ray, FoundIn{work.tree, found}.after(skipped),
+                           work.tree.sieve.ids);
     }
 }
 

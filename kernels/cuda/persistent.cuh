@@ -55,6 +55,7 @@ DEVICE void trace_each(const Tree& bvh, u32 count, u32* counter, RayAt ray_at, F
             index = first + rank(idle, lane);
             Ray ray = ray_at(index, notes);
             is_coherent = are_coherent(taking, ray);
+            if (Notes::IS_DETAILED) walk.forget();
             walk.start(ray);
         }
 

@@ -19,6 +19,12 @@ struct alignas(16) Ray64 {
     double tmin, tmax;
 };
 
+// A ball around everything that can be hit.
+struct Ball {
+    Vec3 centre;
+    float radius;
+};
+
 enum Grade : u32 { F32 = 0, F64 = 1, FROM_SURFACE = 2, TO_SURFACE = 4, ROUNDED_START = 8, ROUNDED_END = 16 };
 
 struct Detail {

@@ -5,6 +5,28 @@
 
 enum class Form : u32 { Rays, Rays64, Arrays, Camera, Ambient };
 
+constexpr double FAR = 8.0;
+
+// Returns the t that the ray skips. `src/source/approach.rs` explains it.
+DEVICE float approach(const Ball& scene, Ray64& ray, Grade grade) {
+    double along = dot(widened(scene.centre) - ray.origin, ray.direction), radius = scene.radius;
+    double squared_length = dot(ray.direction, ray.direction), far = FAR * radius;
+    if (!(radius > 0.0 && along * fabs(along) > far * far * squared_length)) return 0.0f;
+    float skipped =
+              nextafterf(float((along - 2.0 * radius * sqrt(squared_length)) / squared_length), -infinity()),
+          tmin = ray.tmin, tmax = ray.tmax;
+    if (!(tmin <= tmax && skipped > 0.0f && skipped < tmax)) return 0.0f;
+    ray.origin = ray.origin + ray.direction * double(skipped);
+    if (grade & TO_SURFACE) {
+        ray.direction = ray.direction * (1.0 - skipped);
+        return 0.0f;
+    }
+    auto limit = [&](float end, float way) { return (double(end) + nextafterf(end, way)) * 0.5 - skipped; };
+    ray.tmin = fmax(limit(tmin, -infinity()), 0.0);
+    ray.tmax = limit(tmax, infinity());
+    return skipped;
+}
+
 struct Series {
     const char* first;
     u32 stride, is_f64;
@@ -58,8 +80,9 @@ struct RaySource {
         return {rounded(ray.origin), rounded(ray.direction), 0.0f, tmax};
     }
 
-    DEVICE Ray ray(u32 index, Detail& detail) const {
+    DEVICE Ray ray(u32 index, const Ball& scene, Detail& detail, float& skipped) const {
         Ray64 whole = wide_ray(index);
+        skipped = grade == F32 ? 0.0f : approach(scene, whole, grade);
         Ray ray = {rounded(whole.origin), rounded(whole.direction), float(whole.tmin), float(whole.tmax)};
         detail = {rounded(whole.origin - widened(ray.origin)),
                   rounded(whole.direction - widened(ray.direction)), grade};
@@ -84,7 +107,7 @@ struct RaySource {
         }
         Ray ray = form == Form::Camera ? lens.camera_ray(first_pixel + index)
                                        : load(reinterpret_cast<const Ray*>(origins.first) + index);
-        DVec3 origin = grade == F32 ? widened(ray.origin) : lens.anchor + widened(ray.origin);
+        DVec3 origin = form == Form::Camera ? lens.anchor + widened(ray.origin) : widened(ray.origin);
         return {origin, widened(ray.direction), ray.tmin, ray.tmax};
     }
 

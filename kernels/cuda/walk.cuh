@@ -30,14 +30,18 @@ template <class Collecting> struct WalkNotes {
     Collector collector;
 
     DEVICE Detail detail() const { return Detail::none(); }
+    DEVICE float skipped() const { return 0.0f; }
 };
 
 // For rays that may be finer than f32. The others have no room to spare for that.
 template <class Collector> struct DetailedNotes : WalkNotes<Collector> {
     static constexpr bool IS_DETAILED = true;
     Detail of_ray;
+    // To be added to the t of its hits.
+    float skipped_t;
 
     DEVICE Detail detail() const { return of_ray; }
+    DEVICE float skipped() const { return skipped_t; }
 };
 
 // What a walk keeps in registers.

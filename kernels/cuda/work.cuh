@@ -10,11 +10,11 @@ struct Work {
     u32* rays_taken;
 };
 
-template <class Notes> DEVICE Ray ray_at(const RaySource& source, u32 index, Notes& notes) {
+template <class Notes> DEVICE Ray ray_at(const Batch& batch, u32 index, Notes& notes) {
     if constexpr (Notes::IS_DETAILED) {
-        return source.ray(index, notes.of_ray);
+        return batch.source.ray(index, batch.ball, notes.of_ray, notes.skipped_t);
     } else {
-        return source.stored_ray(index);
+        return batch.source.stored_ray(index);
     }
 }
 
@@ -24,11 +24,11 @@ template <class Notes> DEVICE Ray ray_at(const RaySource& source, u32 index, Not
 
 template <class Tree, class Notes> DEVICE void find_nearest(const Work& work) {
     const Batch& batch = work.batch;
-    auto start = [&](u32 index, Notes& notes) { return batch.counted(ray_at(batch.source, index, notes)); };
-    auto finish = [&](u32 index, const Notes&, Walk<Tree, Notes>& walk) {
+    auto start = [&](u32 index, Notes& notes) { return batch.counted(ray_at(batch, index, notes)); };
+    auto finish = [&](u32 index, const Notes& notes, Walk<Tree, Notes>& walk) {
         if (!Notes::IS_DETAILED) return void(batch.resolve_plainly(index, walk.nearest()));
         batch.store(STEPS, index, walk.steps);
-        batch.resolve(index, index, walk.nearest(), work.tree.sieve.ids);
+        batch.resolve(index, index, walk.nearest().after(notes.skipped()), work.tree.sieve.ids);
         walk.forget();
     };
     trace_each<Notes, Tree>(work.tree, batch.ray_count, work.rays_taken, start, finish);
@@ -37,7 +37,7 @@ template <class Tree, class Notes> DEVICE void find_nearest(const Work& work) {
 template <class Tree, class Notes> DEVICE void find_anything(const Work& work) {
     const Batch& batch = work.batch;
     auto start = [&](u32 index, Notes& notes) {
-        Ray ray = batch.counted(ray_at(batch.source, index, notes));
+        Ray ray = batch.counted(ray_at(batch, index, notes));
         if (Notes::IS_DETAILED) batch.store<u8>(VISIBLE, index, ray.is_valid());
         return ray;
     };

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable};
 
 use crate::field::{Field, FieldSet, Needs, PerField};
-use crate::source::DeviceSource;
+use crate::source::{Ball, DeviceSource};
 
 /// The kernels count rays in 32 bits, and idle lanes count on past the end.
 pub const MAX_RAYS_PER_LAUNCH: usize = 1 << 30;
@@ -24,6 +24,8 @@ pub struct Batch {
     /// At most [`MAX_RAYS_PER_LAUNCH`].
     pub ray_count: u32,
     wanted: FieldSet,
+    /// Of the scene, where our own kernels trace it.
+    pub ball: Ball,
 }
 
 impl Batch {

@@ -78,14 +78,14 @@ impl Ray64 {
     }
 
     #[inline]
-    pub(crate) fn split(&self, grade: Grade) -> (Ray, Detail) {
-        if grade == Grade::F32 {
-            return (self.rounded(), Detail::NONE);
-        }
+    pub(crate) fn split(&self, grade: Grade, skipped: f32) -> (Ray, Detail) {
         let rest = |vector: [f64; 3]| {
             (DVec3::from(vector) - DVec3::from(vector).as_vec3().as_dvec3()).as_vec3().into()
         };
-        (self.rounded(), Detail { origin: rest(self.origin), direction: rest(self.direction), grade })
+        (
+            self.rounded(),
+            Detail { origin: rest(self.origin), direction: rest(self.direction), grade, skipped },
+        )
     }
 }
 
@@ -135,7 +135,6 @@ impl std::ops::BitOr for Grade {
 }
 
 /// What a [`Ray`] leaves out of the ray that was given.
-#[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Detail {
     /// To be added to its origin.
@@ -144,11 +143,14 @@ pub struct Detail {
     pub direction: [f32; 3],
     /// How it was given.
     pub grade: Grade,
+    /// To be added to the `t` of its hits.
+    pub skipped: f32,
 }
 
 impl Detail {
     /// Of a ray that was given in `f32`.
-    pub const NONE: Detail = Detail { origin: [0.0; 3], direction: [0.0; 3], grade: Grade::F32 };
+    pub const NONE: Detail =
+        Detail { origin: [0.0; 3], direction: [0.0; 3], grade: Grade::F32, skipped: 0.0 };
 }
 
 /// What is asked of a ray.

@@ -8,6 +8,7 @@ use raykiln_kernels::batch::Batch;
 use raykiln_kernels::field::PerField;
 use raykiln_kernels::ids::{DeviceIds, Ids};
 use raykiln_kernels::sieve::{DeviceSieve, Sieve};
+use raykiln_kernels::source::Ball;
 use raykiln_loader::{Bundle, Error, Field, Kind, RaySource};
 use rayon::prelude::*;
 
@@ -65,7 +66,7 @@ impl Emulated {
             let (source, _) = rays.stage(run.clone(), bytemuck::cast_slice_mut(&mut stage), place);
             self.launch(
                 kind,
-                &Batch::new(source, run, (&raw mut invalid_rays).expose_provenance() as u64).writing(own),
+                Batch::new(source, run, (&raw mut invalid_rays).expose_provenance() as u64).writing(own),
             );
             invalid_rays
         };
@@ -73,8 +74,9 @@ impl Emulated {
         table
     }
 
-    fn launch(&self, kind: Kind, batch: &Batch) {
+    fn launch(&self, kind: Kind, mut batch: Batch) {
         let (bvh, Ids { instances, primitives }) = (self.mapped.bvh(), &*self.ids);
+        batch.ball = Ball::around(bvh.ias);
         let raw = std::array::from_fn(|word| {
             bvh.arrays().get(word).map_or(bvh.placements.len() as u64, |it| address(it))
         });
@@ -92,7 +94,7 @@ impl Emulated {
             _ => (batch.is_plain(), -1),
         };
         // SAFETY: the tree is sound, and the batch's arrays have room for its rays, which no other launch has.
-        unsafe { launch_on_host(&raw, &sieve, batch, is_plain, places) }
+        unsafe { launch_on_host(&raw, &sieve, &batch, is_plain, places) }
     }
 
     /// One lane cannot sum counts as a warp does, so these are the first hits, less the misses.

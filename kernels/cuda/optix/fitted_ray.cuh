@@ -4,12 +4,6 @@
 #pragma once
 #include "intrinsics.cuh"
 
-// A ball around everything that can be hit.
-struct Ball {
-    Vec3 centre;
-    float radius;
-};
-
 struct FittedRay {
     Ray ray;
     // A point at `t` on this ray lies at `(start + t) * scale` on the one that was asked for.

@@ -81,7 +81,7 @@ impl InstructionSet {
         scene: &Scene,
         rays: (&RaySource, Range<usize>),
         collector: (C, bool),
-        finish: impl FnMut(usize, &Ray, &mut C, u32),
+        finish: impl FnMut(usize, (&Ray, &Detail), &mut C, u32),
     ) -> u64 {
         dispatch!(self, |instructions| walk_each(instructions, scene, rays, collector, finish))
     }
@@ -93,7 +93,7 @@ fn walk_each<C: Collector + Clone, I: Instructions>(
     scene: &Scene,
     (source, run): (&RaySource, Range<usize>),
     (collector, are_lone): (C, bool),
-    mut finish: impl FnMut(usize, &Ray, &mut C, u32),
+    mut finish: impl FnMut(usize, (&Ray, &Detail), &mut C, u32),
 ) -> u64 {
     let (mut collectors, mut sweep): ([C; PACKET_RAYS], _) = (std::array::repeat(collector), Sweep::new());
     let (mut made, mut details) = ([Ray::new([0.0; 3], [0.0; 3]); PACKET_RAYS], [Detail::NONE; PACKET_RAYS]);
@@ -103,7 +103,9 @@ fn walk_each<C: Collector + Clone, I: Instructions>(
         let rays = if let RaySource::Rays(rays) = source {
             &rays[own]
         } else {
-            (0..).zip(own.clone()).for_each(|(lane, index)| (made[lane], details[lane]) = source.ray(index));
+            (0..)
+                .zip(own.clone())
+                .for_each(|(lane, index)| (made[lane], details[lane]) = source.ray(index, scene.bvh.ias));
             &made[..own.len()]
         };
         invalid_rays += rays.iter().filter(|ray| !ray.is_valid()).count() as u64;
@@ -136,7 +138,7 @@ fn walk_each<C: Collector + Clone, I: Instructions>(
                     || Walk::new(scene, ray, detail, collector).run(instructions),
                 ),
             };
-            finish(place, ray, collector, steps);
+            finish(place, (ray, detail), collector, steps);
         }
     }
     invalid_rays

@@ -45,19 +45,22 @@ impl InstructionSet {
         rays: (&RaySource, Range<usize>),
         mut columns: Columns,
     ) -> u64 {
-        let (source, first, counts_steps) = (rays.0, rays.1.start, columns.wanted().has(Field::Steps));
+        let (first, counts_steps) = (rays.1.start, columns.wanted().has(Field::Steps));
         match kind {
-            Kind::Closest => {
-                self.walk_each(scene, rays, (Nearest::default(), counts_steps), |place, _, nearest, steps| {
-                    resolve(scene, (source, first + place), &nearest.0, &mut columns, place);
+            Kind::Closest => self.walk_each(
+                scene,
+                rays,
+                (Nearest::default(), counts_steps),
+                |place, ray, nearest, steps| {
+                    resolve(scene, (first + place, ray), &nearest.0, &mut columns, place);
                     columns.store(Field::Steps, place, steps);
-                })
-            }
+                },
+            ),
             Kind::Any => self.walk_each(
                 scene,
                 rays,
                 (Anything::default(), false),
-                |place, ray, &mut Anything(has_hit), _| {
+                |place, (ray, _), &mut Anything(has_hit), _| {
                     columns.store(Field::Occluded, place, has_hit);
                     columns.store(Field::Visible, place, !has_hit && ray.is_valid());
                 },
@@ -68,11 +71,11 @@ impl InstructionSet {
                     scene,
                     rays,
                     (Crossings::<false>::new(count), false),
-                    |place, _, crossings, _| {
+                    |place, ray, crossings, _| {
                         let padded =
                             crossings.in_order(&scene.bvh).iter().chain(std::iter::repeat(&Found::NONE));
                         for (own, found) in (place * count..).zip(padded.take(count)) {
-                            resolve(scene, (source, first + place), found, &mut columns, own);
+                            resolve(scene, (first + place, ray), found, &mut columns, own);
                         }
                     },
                 )
@@ -109,9 +112,10 @@ impl Listed {
     /// Stores the hits' fields, in columns that are as long. The scene and the source are those that were traced.
     pub fn resolve(&self, scene: &Scene, source: &RaySource, mut columns: Columns) {
         let mut place = 0;
-        for (ray, &end) in (self.first_ray..).zip(&self.ends) {
+        for (index, &end) in (self.first_ray..).zip(&self.ends) {
+            let (ray, detail) = source.ray(index, scene.bvh.ias);
             for found in &self.found[place..end as usize] {
-                resolve(scene, (source, ray), found, &mut columns, place);
+                resolve(scene, (index, (&ray, &detail)), found, &mut columns, place);
                 place += 1;
             }
         }

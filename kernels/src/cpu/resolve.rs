@@ -5,22 +5,28 @@ use super::columns::Columns;
 use super::surface::{Spot, spot_of};
 use super::walk::Scene;
 use crate::field::{Field, FieldSet};
-use crate::source::RaySource;
-use crate::{Grade, Hit};
+use crate::{Detail, Grade, Hit, Ray};
 
-/// Stores at `place` the fields of a hit of the source's ray with this index.
+/// Stores at `place` the fields of a hit of the ray with this index.
 #[inline(always)]
-pub fn resolve(scene: &Scene, ray: (&RaySource, usize), found: &Found, columns: &mut Columns, place: usize) {
+pub fn resolve(
+    scene: &Scene,
+    (index, ray): (usize, (&Ray, &Detail)),
+    found: &Found,
+    columns: &mut Columns,
+    place: usize,
+) {
     let hit = found.hit(&scene.bvh);
+    let hit = Hit { t: hit.t + ray.1.skipped, ..hit };
     columns.store(Field::Hit, place, hit);
     if columns.wanted() != FieldSet::default().with(Field::Hit) {
-        resolve_apart(scene, ray, (found, hit), columns, place);
+        resolve_apart(scene, (index, ray), (found, hit), columns, place);
     }
 }
 
 fn resolve_apart(
     scene: &Scene,
-    (source, index): (&RaySource, usize),
+    (index, (ray, detail)): (usize, (&Ray, &Detail)),
     (found, hit): (&Found, Hit),
     columns: &mut Columns,
     place: usize,
@@ -51,10 +57,8 @@ fn resolve_apart(
         columns.store(Field::Material, place, ids.material);
     }
     if [Field::Position, Field::Position64, Field::Offset].iter().any(|&field| wanted.has(field)) {
-        let (ray, detail) = source.ray(index);
         let is_rounded = !detail.grade.has(Grade::F64) || wanted.has(Field::Position);
-        let spot =
-            found.triangle(&scene.bvh).map_or(Spot::NONE, |it| spot_of(&ray, &detail, &it, is_rounded));
+        let spot = found.triangle(&scene.bvh).map_or(Spot::NONE, |it| spot_of(ray, detail, &it, is_rounded));
         columns.store(Field::Position, place, spot.position.as_vec3());
         columns.store(Field::Position64, place, spot.position);
         columns.store(Field::Offset, place, spot.offset);

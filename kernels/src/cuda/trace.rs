@@ -2,14 +2,15 @@
 
 use std::sync::OnceLock;
 
-use bytemuck::{Pod, Zeroable};
-use raykiln_cache_format::parts::tree::Placement;
+use bytemuck::{Pod, Zeroable, pod_collect_to_vec};
+use raykiln_cache_format::parts::tree::{Node, Placement};
 
 use super::error::driver;
 use super::{Address, BLOCK_SIZE, Buffer, Error, Kernel, Module, Stream};
 use crate::Kind;
 use crate::batch::Batch;
 use crate::sieve::DeviceSieve;
+use crate::source::Ball;
 
 /// Where a [`Bvh`](raykiln_cache_format::parts::tree::Bvh) is on the GPU.
 #[repr(C)]
@@ -24,6 +25,7 @@ pub struct Tree {
     _memory: Buffer<u8>,
     /// Valid while this lives.
     pub bvh: DeviceBvh,
+    ball: Ball,
 }
 
 impl Tree {
@@ -39,7 +41,12 @@ impl Tree {
             offset += room(source);
         }
         let placement_count = (sources[1].len() / size_of::<Placement>()) as u64;
-        Ok(Tree { _memory: memory, bvh: DeviceBvh { arrays, placement_count } })
+        let root = sources[0].get(..size_of::<Node>()).unwrap_or_default();
+        Ok(Tree {
+            _memory: memory,
+            bvh: DeviceBvh { arrays, placement_count },
+            ball: Ball::around(&pod_collect_to_vec(root)),
+        })
     }
 }
 
@@ -69,7 +76,8 @@ pub(super) struct Work {
 }
 
 impl Work {
-    pub fn new(tree: &Tree, &Order { scratch, batch, sieve, .. }: &Order) -> Work {
+    pub fn new(tree: &Tree, &Order { scratch, mut batch, sieve, .. }: &Order) -> Work {
+        batch.ball = tree.ball;
         Work { bvh: tree.bvh, sieve, batch, rays_taken: scratch }
     }
 }

@@ -1,7 +1,7 @@
 //! Rays whose origins and directions lie apart.
 
 use super::series::Series;
-use crate::{Detail, Grade, Ray, Ray64};
+use crate::{Grade, Ray, Ray64};
 
 /// Rays that are read as they lie, from a [`Series`] of origins and one of directions. They are as wide as the origins.
 #[derive(Clone, Copy, Debug)]
@@ -92,27 +92,33 @@ impl<Memory: Copy> RayArrays<Memory> {
 }
 
 impl RayArrays<&[u8]> {
+    /// Of a grade of `f32`.
     #[inline(always)]
-    pub(super) fn ray(&self, index: usize) -> (Ray, Detail) {
+    pub(super) fn f32_ray(&self, index: usize) -> Ray {
+        let ([origins, directions], [tmin, tmax]) = self.of_ray(index);
+        Ray { origin: origins.rounded(index), direction: directions.rounded(index), tmin, tmax }
+    }
+
+    #[inline]
+    pub(super) fn wide_ray(&self, index: usize) -> Ray64 {
+        let (vectors, [tmin, tmax]) = self.of_ray(index);
+        let [origin, direction] = vectors.map(|series| series.of_ray(index));
+        match self.grade.has(Grade::TO_SURFACE) {
+            true => segment(origin, direction),
+            false => Ray64::new(origin, direction).within(tmin.into(), tmax.into()),
+        }
+    }
+
+    /// The origins and directions, and one ray's limits.
+    #[inline(always)]
+    fn of_ray(&self, index: usize) -> ([&Series<&[u8]>; 2], [f32; 2]) {
         let [Some(origins), Some(directions), tmins, tmaxs] = &self.series else {
             unreachable!("both are given")
         };
         let limit = |own: &Option<Series<&[u8]>>, end: usize| {
             own.as_ref().map_or(self.range[end], |own| own.rounded::<1>(index)[0])
         };
-        let (tmin, tmax) = (limit(tmins, 0), limit(tmaxs, 1));
-        if self.grade == Grade::F32 {
-            return (
-                Ray { origin: origins.rounded(index), direction: directions.rounded(index), tmin, tmax },
-                Detail::NONE,
-            );
-        }
-        let (origin, direction) = (origins.of_ray(index), directions.of_ray(index));
-        let whole = match self.grade.has(Grade::TO_SURFACE) {
-            true => segment(origin, direction),
-            false => Ray64::new(origin, direction).within(tmin.into(), tmax.into()),
-        };
-        whole.split(self.grade)
+        ([origins, directions], [limit(tmins, 0), limit(tmaxs, 1)])
     }
 }
 

@@ -1,5 +1,8 @@
 //! Rays in host memory.
 
+use raykiln_cache_format::parts::tree::Node;
+
+use super::approach::Ball;
 use super::arrays::RayArrays;
 use super::series::Series;
 use crate::lens::{Lens, SeenSurface};
@@ -104,26 +107,36 @@ impl RaySource<'_> {
         }
     }
 
-    /// One of its rays.
+    /// One of its rays, for the scene with this IAS.
     #[inline]
-    pub fn ray(&self, index: usize) -> (Ray, Detail) {
-        let whole = match *self {
-            RaySource::Rays(rays) => return (rays[index], Detail::NONE),
+    pub(crate) fn ray(&self, index: usize, ias: &[Node]) -> (Ray, Detail) {
+        let (grade, ray) = match (self.grade(), self) {
+            (_, RaySource::Rays(rays)) => return (rays[index], Detail::NONE),
+            (Grade::F32, RaySource::Arrays(arrays)) => return (arrays.f32_ray(index), Detail::NONE),
+            (Grade::F32, _) => return (self.wide_ray(index).rounded(), Detail::NONE),
+            (grade, _) => (grade, self.wide_ray(index)),
+        };
+        let (near, skipped) = Ball::around(ias).approach(ray, grade);
+        near.split(grade, skipped)
+    }
+
+    #[inline]
+    fn wide_ray(&self, index: usize) -> Ray64 {
+        match *self {
+            RaySource::Rays(rays) => rays[index].into(),
             RaySource::Rays64(rays) => rays[index],
-            RaySource::Arrays(arrays) => return arrays.ray(index),
+            RaySource::Arrays(arrays) => arrays.wide_ray(index),
             RaySource::Camera(Pixels { lens, first, .. }) => {
                 let ray = lens.camera_ray(first + index as u32);
-                if self.grade() == Grade::F32 {
-                    return (ray, Detail::NONE);
+                Ray64 {
+                    origin: [0, 1, 2].map(|axis| lens.anchor[axis] + f64::from(ray.origin[axis])),
+                    ..ray.into()
                 }
-                let origin = [0, 1, 2].map(|axis| lens.anchor[axis] + f64::from(ray.origin[axis]));
-                Ray64 { origin, ..ray.into() }
             }
             RaySource::Ambient(Pixels { first, .. }, &Ambience { seen, samples, range }) => {
                 let (pixel, sample) = (index / samples as usize, index % samples as usize);
                 seen[pixel].ambient_ray(first + pixel as u32, sample as u32, range)
             }
-        };
-        whole.split(self.grade())
+        }
     }
 }

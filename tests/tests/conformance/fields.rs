@@ -83,10 +83,11 @@ pub fn a_position_is_as_exact_as_its_triangle_however_far_the_ray_came(subject: 
                 );
             }
         }
-        // All but those that rounding has taken to a neighbour lie on their ray too.
         let gaps = tables[0].get::<DVec3>(Field::Position64).into_iter().zip(&aims);
-        let gaps = gaps.map(|(position, &[from, to])| (position - to).reject_from(to - from).length());
-        assert!(gaps.filter(|&gap| gap < 1e-6).count() > 450);
+        assert!(
+            gaps.map(|(position, &[from, to])| (position - to).reject_from(to - from).length())
+                .all(|gap| gap < 1e-6)
+        );
     }
     let miss = Asking::new(subject, &placed([], [])).ask(
         Kind::Closest,

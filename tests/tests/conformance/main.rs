@@ -31,6 +31,7 @@ macro_rules! conformance {
                 seams::no_ray_leaks_between_instances_that_meet
                 seams::a_ray_beside_an_open_edge_misses
                 precision::f64_rays_are_right_to_a_tenth_of_a_millimetre_at_any_site
+                precision::f64_rays_and_eyes_are_as_right_from_any_distance
                 precision::far_f32_vertices_under_one_transform_are_as_right
                 precision::f64_rays_leak_through_no_closed_mesh
                 precision::the_error_in_t_does_not_grow_with_the_triangle

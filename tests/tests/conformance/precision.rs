@@ -3,11 +3,12 @@
 use fastrand::Rng;
 use glam::{DAffine3, DMat3, DVec3, Vec3};
 use raykiln_baker::scene::{Mesh, Scene};
-use raykiln_fixtures::sphere;
-use raykiln_loader::{Ray, Ray64};
+use raykiln_fixtures::{cuboid, sphere};
+use raykiln_loader::{Field, Kind, Ray, Ray64, RayArrays};
 use raykiln_tests::reference::Reference;
-use raykiln_tests::scenes::{instance, placed, point, rotation, soup};
+use raykiln_tests::scenes::{alone, instance, placed, point, rotation, soup};
 
+use crate::asking::Asking;
 use crate::subject::Subject;
 
 /// Between two powers of ten, evenly by its logarithm.
@@ -137,5 +138,42 @@ pub fn what_overflows_hides_nothing_else(subject: Subject) {
     for scene in scenes {
         let hit = subject.judged(&scene, &[Ray::new([1e5, 1e6, 0.0], [0.0, -1e6, 0.0])]).hits[0];
         assert_eq!((hit.instance, hit.triangle), (0, 0));
+    }
+}
+
+pub fn f64_rays_and_eyes_are_as_right_from_any_distance(subject: Subject) {
+    let (mut random, asking) = (Rng::with_seed(9), Asking::new(subject, &alone(cuboid([-1.0; 3], [1.0; 3]))));
+    for distance in [30.0, 1e4, 1e6, 1e8] {
+        // To the top face, as near as 10⁻⁴ to its edges and to its diagonal.
+        let mut aim = |_| {
+            let (near_edge, eye) =
+                (1.0 - 1e-4f64.powf(random.f64()), point(&mut random).with_y(0.5) * distance);
+            [eye, DVec3::new(near_edge, 1.0, (near_edge - 1e-4) * point(&mut random).x.signum())]
+        };
+        let aims = Vec::from_iter((0..1000).map(&mut aim));
+        let rays = Vec::from_iter(aims.iter().map(|&[from, to]| Ray64::new(from.into(), (to - from).into())));
+        for kind in [Kind::Closest, Kind::First(1)] {
+            let table = asking.ask(kind, &rays, &[Field::T, Field::Position64]);
+            assert!(table.get::<f32>(Field::T).iter().all(|&t| (t - 1.0).abs() <= f32::EPSILON));
+            let positions = table.get::<DVec3>(Field::Position64);
+            assert!(
+                positions.iter().zip(&aims).all(|(position, [_, to])| position.distance(*to) < 1e-6),
+                "{distance}"
+            );
+        }
+        // A hit's own t is within limits that are both that t.
+        let all = asking.ask(Kind::All, &rays, &[Field::T]).by_ray::<f32>(Field::T);
+        let pinned =
+            Vec::from_iter(rays.iter().zip(&all).map(|(ray, own)| ray.within(own[0].into(), own[0].into())));
+        assert!(
+            all.iter().all(|own| own.len() == 2) && asking.counts(&pinned).iter().all(|&count| count > 0)
+        );
+
+        let [eyes, points] = [0, 1].map(|end| Vec::from_iter(aims.iter().map(|aim| aim[end].to_array())));
+        for (from, to) in [(&eyes, &points), (&points, &eyes)] {
+            let table =
+                asking.ask(Kind::Any, &RayArrays::between(1000, &from[..], &to[..]), &[Field::Visible]);
+            assert_eq!(table.get::<u8>(Field::Visible), [1; 1000], "{distance}");
+        }
     }
 }
