@@ -115,17 +115,13 @@ DEVICE float plane_t(Vec3 origin, Vec3 direction, const PlacedTriangle& triangle
     return is_in_range(height) & is_in_range(rate) ? height * reciprocal(rate) : infinity();
 }
 
-DEVICE bool is_clear_of(Vec3 start, Vec3 direction, Grade grade, const PlacedTriangle& triangle) {
-    const Placement& placement = triangle.placement;
-    Vec3 way = grade & TO_SURFACE ? direction : splat(0.0f);
-    Vec3 origin = placement.vector_to_object(start - placement.translation);
-    Vec3 own = cross(triangle.b - triangle.a, triangle.c - triangle.a),
-         normal = placement.normal_to_scene(own);
-    float in_scene = max_magnitude(start) + max_magnitude(way);
+DEVICE bool is_clear_of(Vec3 eye, const PlacedTriangle& triangle) {
+    Vec3 origin = triangle.placement.vector_to_object(eye - triangle.placement.translation);
+    Vec3 own = cross(triangle.b - triangle.a, triangle.c - triangle.a);
+    Vec3 normal = triangle.placement.normal_to_scene(own);
     float in_gas = max_magnitude(origin) + max_magnitude(triangle.a) + size_of(triangle);
-    float height = dot(own, origin - triangle.a);
-    return fminf(fabsf(height), fabsf(height + dot(normal, way))) >
-           SURELY_OFF * (in_scene * max_magnitude(normal) + in_gas * max_magnitude(own));
+    return fabsf(dot(own, origin - triangle.a)) >
+           SURELY_OFF * (max_magnitude(eye) * max_magnitude(normal) + in_gas * max_magnitude(own));
 }
 
 DEVICE Crossing exact_crossing(const Ray& ray, const Detail& detail, const PlacedTriangle& triangle,

@@ -6,5 +6,8 @@
 
 KERNEL(closest_hits, RESIDENT_BLOCKS, Work) { find_nearest<Bvh, WalkNotes<Nearest>>(work); }
 KERNEL(occluded, RESIDENT_BLOCKS, Work) { find_anything<Bvh, WalkNotes<Anything>>(work); }
-KERNEL(general_closest_hits, RESIDENT_BLOCKS, Work) { find_nearest<SiftedBvh, DetailedNotes<Nearest>>(work); }
+// With 64 registers, this one spills in its steps.
+KERNEL(general_closest_hits, RESIDENT_BLOCKS - 1, Work) {
+    find_nearest<SiftedBvh, DetailedNotes<Nearest>>(work);
+}
 KERNEL(general_occluded, RESIDENT_BLOCKS, Work) { find_anything<SiftedBvh, DetailedNotes<Anything>>(work); }

@@ -4,57 +4,9 @@
 #include "box_test.cuh"
 #include "collectors.cuh"
 #include "exact_test.cuh"
-#include "group.cuh"
 #include "piercing.cuh"
 #include "sieve.cuh"
-
-// A group for each level of both trees, one for the border between them, and what a pair sets aside.
-using Stack = Group[2 * MAX_DEPTH + 5];
-
-// What a walk keeps in local memory.
-template <class Collector> struct WalkMemory : Collector::List {
-    Stack stack;
-};
-
-// What a walk seldom touches. It lies apart, best in shared memory, so that the rest fits in 64 registers.
-template <class Collecting> struct WalkNotes {
-    using Collector = Collecting;
-    static constexpr bool IS_DETAILED = false;
-
-    // What the IAS and the exact test need of the ray.
-    Vec3 scene_origin, scene_direction, scene_slope;
-    float scene_speed;
-    u32 scene_bearing;
-    // Of the GAS that the ray is in.
-    u32 placement, first_pair, first_vertex, instance;
-    Collector collector;
-
-    DEVICE Detail detail() const { return Detail::none(); }
-    DEVICE float skipped() const { return 0.0f; }
-};
-
-// For rays that may be finer than f32. The others have no room to spare for that.
-template <class Collector> struct DetailedNotes : WalkNotes<Collector> {
-    static constexpr bool IS_DETAILED = true;
-    Detail of_ray;
-    // To be added to the t of its hits.
-    float skipped_t;
-
-    DEVICE Detail detail() const { return of_ray; }
-    DEVICE float skipped() const { return skipped_t; }
-};
-
-// What a walk keeps in registers.
-struct WalkState {
-    LocalRay ray;
-    // The collector may lower tmax.
-    float tmin, tmax;
-    Group nodes, leaves;
-    // Of the stack. During a pause it is inverted.
-    int height;
-    // Nodes visited, placements entered and pairs tested.
-    u32 steps;
-};
+#include "walk_state.cuh"
 
 // The tree is a `Bvh` or a `SiftedBvh`.
 template <class Tree, class Notes> class Walk : WalkState {
@@ -235,7 +187,7 @@ template <class Tree, class Notes> class Walk : WalkState {
         auto found = [&](u32 side, Crossing crossing) {
             u32 leaf = 2 * index + side;
             if (grade & FROM_SURFACE && crossing.t >= tmin &&
-                !is_clear_of(notes.scene_origin, notes.scene_direction, grade, triangle_at(leaf))) {
+                !is_clear_of(notes.scene_origin, triangle_at(leaf))) {
                 underfoot |= (IN_DOUBT | INSIDE) << side;
             } else {
                 offer(crossing, a.member, leaf);

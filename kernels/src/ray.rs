@@ -107,7 +107,7 @@ impl Grade {
     pub const F64: Grade = Grade(1);
     /// From an eye, which does not see the surfaces that it lies on.
     pub const FROM_SURFACE: Grade = Grade(2);
-    /// Nor are those seen that lie where `t` is 1.
+    /// Nor are those seen that lie where `t` is 1. Only the exact test heeds this.
     pub const TO_SURFACE: Grade = Grade(4);
     /// That eye was rounded to `f32`.
     pub const ROUNDED_START: Grade = Grade(8);

@@ -161,17 +161,14 @@ pub fn sharpened(
         .then_some(Crossing { t, ..rough })
 }
 
-/// Whether the ray's ends are too far from the triangle's plane to stand on it. That spares most hits the exact test.
-pub fn is_clear_of(ray: &Ray, grade: Grade, triangle: &PlacedTriangle) -> bool {
+/// Whether the eye is too far from the triangle's plane to stand on it. That spares most hits the exact test.
+pub fn is_clear_of(eye: [f32; 3], triangle: &PlacedTriangle) -> bool {
     let ([a, b, c], rows, greatest) = (triangle.corners, triangle.placement.to_object, vec3::max_magnitude);
-    let way = if grade.has(Grade::TO_SURFACE) { ray.direction } else { [0.0; 3] };
-    let origin = rows.map(|row| dot(row, sub(ray.origin, triangle.placement.translation)));
+    let origin = rows.map(|row| dot(row, sub(eye, triangle.placement.translation)));
     let own = cross(sub(b, a), sub(c, a));
-    let (normal, height) = (triangle.normal_to_scene(own), dot(own, sub(origin, a)));
-    let (in_scene, in_gas) =
-        (greatest(ray.origin) + greatest(way), greatest(origin) + greatest(a) + size_of(triangle));
-    height.abs().min((height + dot(normal, way)).abs())
-        > SURELY_OFF * (in_scene * greatest(normal) + in_gas * greatest(own))
+    let normal = triangle.normal_to_scene(own);
+    let in_gas = greatest(origin) + greatest(a) + size_of(triangle);
+    dot(own, sub(origin, a)).abs() > SURELY_OFF * (greatest(eye) * greatest(normal) + in_gas * greatest(own))
 }
 
 /// Where the ray crosses the widened triangle, unless it meets the plane before `tmin`.

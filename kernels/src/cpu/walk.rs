@@ -164,7 +164,7 @@ impl<'a, C: Collector> Walk<'a, C> {
         let may_be_underfoot = |t| {
             grade.has(Grade::FROM_SURFACE)
                 && t >= ray.tmin
-                && !is_clear_of(ray, grade, &self.triangle(pair, side))
+                && !is_clear_of(ray.origin, &self.triangle(pair, side))
         };
         match verdict {
             Verdict::Behind => return None,

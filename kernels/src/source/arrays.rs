@@ -39,7 +39,8 @@ impl<Memory: Copy> RayArrays<Memory> {
         others: impl Into<Series<Memory>>,
     ) -> Self {
         let (points, others) = (points.into(), others.into());
-        let end = Grade::TO_SURFACE | if others.is_f64 { Grade::F64 } else { Grade::ROUNDED_END };
+        let end = Grade::TO_SURFACE | Grade::F64;
+        let end = if others.is_f64 { end } else { end | Grade::ROUNDED_END };
         RayArrays::new(count, points, others).graded(Grade::of_observer(points.is_f64) | end)
     }
 

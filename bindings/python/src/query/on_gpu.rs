@@ -16,6 +16,19 @@ use crate::error::from_loader;
 /// As CUDA aligns its own allocations.
 const ARRAY_ALIGNMENT: usize = 256;
 
+fn place_in_hit(field: Field) -> Option<usize> {
+    Field::Hit.columns().iter().position(|&(name, _)| name == field.name())
+}
+
+/// The fields that the kernel writes. Rays finish in no order, so a whole hit is sooner written than its five parts.
+fn stored(columns: &[Column]) -> Vec<Field> {
+    let fields = || columns.iter().map(|column| column.field);
+    if fields().filter_map(place_in_hit).count() < Field::Hit.columns().len() {
+        return fields().collect();
+    }
+    [Field::Hit].into_iter().chain(fields().filter(|&field| place_in_hit(field).is_none())).collect()
+}
+
 /// One allocation for several arrays. An idle GPU waits for all that precedes a launch, so they are made after it.
 struct Block {
     memory: Py<PyAny>,
@@ -41,14 +54,13 @@ impl Block {
     }
 
     fn of_columns(library: &Bound<PyAny>, count: usize, columns: &[Column]) -> PyResult<Block> {
-        Block::new(library, count, columns.iter().map(|column| column.field.bytes()))
+        Block::new(library, count, stored(columns).into_iter().map(Field::bytes))
     }
 
     fn addresses(&self, columns: &[Column]) -> Vec<(Field, u64)> {
-        columns
-            .iter()
-            .zip(&self.offsets)
-            .map(|(it, &offset)| (it.field, self.address + offset as u64))
+        stored(columns)
+            .into_iter()
+            .zip(self.offsets.iter().map(|&offset| self.address + offset as u64))
             .collect()
     }
 
@@ -71,8 +83,15 @@ impl Block {
         splits: Option<Bound<'py, PyAny>>,
     ) -> PyResult<Answer<'py>> {
         let (py, arrays) = (library.py(), PyDict::new(library.py()));
-        for (index, column) in columns.iter().enumerate() {
-            let array = self.array(library, index, &column.shape(shape), column.dtype.bind(py))?;
+        let (stored, of_hits) = (stored(columns), [shape, &[Field::Hit.columns().len()]].concat());
+        for column in columns {
+            let dtype = column.dtype.bind(py);
+            let array = match stored.iter().position(|&field| field == column.field) {
+                Some(index) => self.array(library, index, &column.shape(shape), dtype)?,
+                None => self
+                    .array(library, 0, &of_hits, dtype)?
+                    .get_item((py.Ellipsis(), place_in_hit(column.field)))?,
+            };
             arrays.set_item(&column.name, array)?;
         }
         Ok(Answer(arrays, PyTuple::new(py, shape)?, splits, 0))
