@@ -166,8 +166,10 @@ def test_a_few_host_rays_are_traced_as_on_the_cpu(libraries, bundle, on_gpu, ray
 
 def test_a_program_takes_filters_by_name_and_by_default(library, on_gpu, rays):
     fronts, backs = on_gpu.filter(cull="back"), on_gpu.filter(cull="front")
+    # With a filter, a query takes our own tree on `optix` too, as such a program does.
+    everything = on_gpu.filter()
     for given, filters in [
-        ({"first": fronts}, (fronts, None)),
+        ({"first": fronts}, (fronts, everything)),
         ({"second": fronts, "filter": backs}, (backs, fronts)),
     ]:
         twin = np.stack([on_gpu.closest_hits(rays, filter=keep).t for keep in filters], axis=1)
@@ -175,7 +177,7 @@ def test_a_program_takes_filters_by_name_and_by_default(library, on_gpu, rays):
         on_gpu.launch("through_two", COUNT, rays=rays, distances=on_host, **given)
         on_gpu.launch("through_two", COUNT, rays=library.send(rays), distances=sent, **given)
         assert_array_equal(library.fetch(sent), on_host)
-        assert_allclose(on_host, twin, rtol=1e-4, atol=1e-5)
+        assert_array_equal(on_host, twin)
     with pytest.raises(ValueError, match="first is a filter"):
         on_gpu.launch("through_two", COUNT, rays=rays, distances=on_host, first=1)
 

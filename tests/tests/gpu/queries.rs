@@ -31,7 +31,7 @@ fn fields_of(kind: Kind) -> Vec<Field> {
 
 /// Each GPU back end with the CPU, under the same filter.
 fn on_both(bundle: &Bundle, ignored: &Ignored, test: impl Fn(&Tracer, &Tracer)) {
-    let (_gpu, (_folder, cache)) = (share_gpu(), empty_cache());
+    let (_folder, cache) = empty_cache();
     let start = |backend| Tracer::builder().backend(backend).cache(cache.clone()).build(bundle).unwrap();
     let [cpu, gpus @ ..] = [Backend::Cpu, Backend::Cuda, Backend::Optix]
         .map(start)
@@ -82,7 +82,7 @@ const KINDS: [Kind; 5] = [Kind::All, Kind::Closest, Kind::Any, Kind::Count, Kind
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn rays_in_gpu_memory_get_every_kind_and_field() {
-    let (bundle, ignored, rays) = example(20_000);
+    let (_gpu, (bundle, ignored, rays)) = (share_gpu(), example(20_000));
     on_both(&bundle, &ignored, |tracer, cpu| {
         let stream = Stream::new(&Context::primary(Device::open(0).unwrap()).unwrap()).unwrap();
         let (copy, bytes) =
@@ -115,7 +115,7 @@ fn rays_in_gpu_memory_get_every_kind_and_field() {
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn long_queries_from_the_host_are_joined_in_order() {
-    let (bundle, ignored, rays) = example(150_000);
+    let (_gpu, (bundle, ignored, rays)) = (share_gpu(), example(150_000));
     on_both(&bundle, &ignored, |tracer, cpu| {
         let bytes = bytemuck::cast_slice::<_, u8>(&rays);
         let fan = RayArrays::new(
