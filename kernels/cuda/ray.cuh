@@ -19,6 +19,14 @@ struct alignas(16) Ray64 {
     double tmin, tmax;
 };
 
+DEVICE Ray rounded(const Ray64& ray) {
+    return {rounded(ray.origin), rounded(ray.direction), float(ray.tmin), float(ray.tmax)};
+}
+
+DEVICE Ray64 widened(const Ray& ray) {
+    return {widened(ray.origin), widened(ray.direction), ray.tmin, ray.tmax};
+}
+
 // A ball around everything that can be hit.
 struct Ball {
     Vec3 centre;

@@ -10,7 +10,6 @@ pub mod cpu;
 pub mod cuda;
 pub mod field;
 pub mod ids;
-pub mod lens;
 #[cfg(feature = "optix")]
 pub mod optix;
 mod phases;

@@ -33,11 +33,11 @@ pub use bundle::{
 };
 pub use choice::Backend;
 pub use error::Error;
-pub use query::{AllHits, Cull, Filter, FilterBuilder, Outcome, Query, Sight, field_named};
+pub use query::{AllHits, Cull, Filter, FilterBuilder, Outcome, Pattern, Query, Sight, field_named};
 pub use raykiln_cache_format::parts::Triangles;
 pub use raykiln_cache_format::{Error as FileError, Fault, Key};
 pub use raykiln_kernels::field::{Field, Scalar};
-pub use raykiln_kernels::source::{RayArrays, RaySource, Series};
+pub use raykiln_kernels::source::{PoseForm, Poses, RayArrays, RaySource, Series};
 pub use raykiln_kernels::{Hit, Kind, Phases, Ray, Ray64, Surface};
 pub use report::{Counters, PartOrigin, PartReport, Report};
 pub use tracer::{Tracer, TracerBuilder};

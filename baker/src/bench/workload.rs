@@ -3,11 +3,12 @@
 use std::fmt;
 
 use glam::{DVec3, Vec3};
-use raykiln_kernels::lens::{Lens, SeenSurface};
+use raykiln_kernels::source::SeenSurface;
 use raykiln_loader::{Bundle, Error, Projection, Ray, Surface, Tracer};
 
 use super::surface::surface_rays;
 use crate::view::framing::{framing_eye, lens, looking_along};
+use crate::view::lens::Lens;
 use crate::view::look::{Measure, Seen};
 
 /// The side of a picture is a multiple of both sides of a tile.
@@ -83,7 +84,7 @@ fn tiled_pixel(index: u32, side: u32) -> u32 {
 /// One bounce from each pixel that sees something, pass after pass, until there are as many as pixels.
 fn bounces(tracer: &Tracer, lens: &Lens, range: f32) -> Result<Vec<Ray>, Error> {
     let pixels = lens.width * lens.height;
-    let seen = Seen::through(lens, tracer, 0..pixels, Measure::Surface)?;
+    let seen = Seen::through(lens, tracer, 0..lens.height, Measure::Surface)?;
     let lit: Vec<u32> = (0..pixels).filter(|&pixel| seen.hits[pixel as usize].is_hit()).collect();
     let bounce = |(index, &pixel): (usize, &u32)| {
         let (camera, normal) = (lens.camera_ray(pixel), seen.normals[pixel as usize]);

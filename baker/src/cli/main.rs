@@ -17,6 +17,7 @@ mod output;
 mod picture;
 mod pin;
 mod render;
+mod scan;
 mod sight;
 mod source;
 mod tables;
@@ -49,6 +50,8 @@ enum Command {
     Render(render::Args),
     /// Find how far observers see in each direction
     Sight(sight::Args),
+    /// Run a lidar, a depth camera or a height scanner along a file of poses
+    Scan(scan::Args),
     /// Run a ray program that was baked with a scene
     Launch(launch::Args),
     /// Show what is in a bundle, or list the cache
@@ -82,6 +85,7 @@ fn main() -> ExitCode {
         Command::Trace(args) => trace::run(&args, &common),
         Command::Render(args) => render::run(&args, &common),
         Command::Sight(args) => sight::run(&args, &common),
+        Command::Scan(args) => scan::run(&args, &common),
         Command::Launch(args) => launch::run(&args, &common),
         Command::Inspect(args) => inspect::run(&args, &common),
         Command::Evict(args) => evict::run(&args, &common),

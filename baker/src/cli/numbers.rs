@@ -30,3 +30,11 @@ pub fn parse_direction(text: &str) -> anyhow::Result<DVec3> {
         None => parse_point(text)?.try_normalize().context("a direction must not be zero"),
     }
 }
+
+/// A width and a height.
+pub fn parse_size(text: &str, most: u32) -> anyhow::Result<[u32; 2]> {
+    let side = |digits: &str| digits.trim().parse().ok().filter(|side| (1..=most).contains(side));
+    let size =
+        text.split_once(['x', 'X', '×', ',']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.with_context(|| format!("expected a size such as 1280x720, with sides from 1 to {most}"))
+}

@@ -1,8 +1,9 @@
 //! Placing a camera, and turning it into rays.
 
 use glam::{BVec3, DQuat, DVec3};
-use raykiln_kernels::lens::{Gradient, Lens};
 use raykiln_loader::{Camera, Projection};
+
+use super::lens::{Gradient, Lens};
 
 /// Towards the eye that frames a scene by itself, as right, up and towards the viewer.
 const THREE_QUARTER_VIEW: DVec3 = DVec3::new(0.55, 0.4, 0.75);
@@ -46,21 +47,11 @@ pub fn lens(camera: &Camera, width: u32, height: u32) -> Lens {
         let (per_column, per_row) = (right * pixel, up * -pixel);
         let first =
             centre - per_column * (f64::from(width - 1) / 2.0) - per_row * (f64::from(height - 1) / 2.0);
-        let [first, per_column, per_row] = [first, per_column, per_row].map(|vector| vector.as_vec3().into());
         Gradient { first, per_column, per_row }
     };
     let (origin, direction) = match camera.projection {
         Projection::Perspective { yfov } => (around(eye, 0.0), around(forward, (yfov / 2.0).tan())),
         Projection::Orthographic { half_height } => (around(eye, half_height), around(forward, 0.0)),
     };
-    Lens { anchor: [0.0; 3], origin, direction, width, height }
-}
-
-/// The same, but traced in `f64` where `f32` would move the eye by more than a tenth of a millimetre.
-pub fn precise_lens(camera: &Camera, width: u32, height: u32) -> Lens {
-    if DVec3::from(camera.eye).abs().max_element() > 1024.0 {
-        let mut near = camera.clone();
-        return Lens { anchor: std::mem::take(&mut near.eye), ..lens(&near, width, height) };
-    }
-    lens(camera, width, height)
+    Lens { origin, direction, width, height }
 }

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use raykiln_kernels::lens::{Lens, SeenSurface};
-use raykiln_kernels::source::{Ambience, Pixels};
+use raykiln_kernels::source::{Ambience, SeenSurface};
 use raykiln_loader::{Error, Field, Hit, Query, RaySource, Surface, Tracer};
 use rayon::prelude::*;
+
+use super::lens::Lens;
 
 /// What to find out about each pixel, besides its hit and normal.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,15 +35,25 @@ pub struct Seen {
 }
 
 impl Seen {
-    /// Traces a run of a picture's pixels.
-    pub fn through(lens: &Lens, tracer: &Tracer, run: Range<u32>, measure: Measure) -> Result<Seen, Error> {
-        let (pixels, count) = (Pixels { lens, first: run.start, count: run.len() as u32 }, run.len());
+    /// Traces some rows of a picture.
+    pub fn through(lens: &Lens, tracer: &Tracer, rows: Range<u32>, measure: Measure) -> Result<Seen, Error> {
+        let first_pixel = rows.start * lens.width;
+        lens.with_rays(rows, |rays| Seen::along(rays.into(), (lens, first_pixel), tracer, measure))
+    }
+
+    fn along(
+        rays: RaySource,
+        (lens, first_pixel): (&Lens, u32),
+        tracer: &Tracer,
+        measure: Measure,
+    ) -> Result<Seen, Error> {
+        let count = rays.count();
         let mut seen = Seen {
             hits: bytemuck::zeroed_vec(count),
             normals: vec![[0.0; 3]; count],
             counts: vec![0; count],
         };
-        let mut query = Query::closest(RaySource::Camera(pixels)).field(Field::Hit, &mut seen.hits);
+        let mut query = Query::closest(rays).field(Field::Hit, &mut seen.hits);
         query = query.normals(&mut seen.normals);
         let (mut positions, mut offsets) = (Vec::new(), Vec::new());
         match measure {
@@ -60,13 +71,14 @@ impl Seen {
                 let (position, normal, offset) = (positions[pixel], seen.normals[pixel], offsets[pixel]);
                 SeenSurface::new(
                     Surface { position, normal, offset },
-                    lens.camera_ray(run.start + pixel as u32).direction,
+                    lens.camera_ray(first_pixel + pixel as u32).direction,
                 )
             };
             let surfaces: Vec<_> = (0..count).into_par_iter().map(surface).collect();
-            let ambience = Ambience { seen: &surfaces, samples, range };
+            let ambience =
+                Ambience { seen: &surfaces, first_pixel, samples, range, is_f64: lens.needs_f64() };
             let mut occluded = vec![false; count * samples as usize];
-            tracer.trace(Query::any(RaySource::Ambient(pixels, &ambience), &mut occluded))?;
+            tracer.trace(Query::any(RaySource::Ambient(&ambience), &mut occluded))?;
             let total = |flags: &[bool]| flags.iter().copied().map(u32::from).sum::<u32>();
             seen.counts = occluded.par_chunks(samples as usize).map(total).collect();
         }

@@ -23,6 +23,7 @@ mod pipes;
 mod queries;
 mod refusals;
 mod render;
+mod scan;
 mod shell;
 mod sight;
 mod trace;

@@ -1,4 +1,4 @@
-//! Brings a ray that comes from afar up to the scene, before it is rounded. The twin of `approach` in `cuda/source.cuh`.
+//! Brings a ray that comes from afar up to the scene, before it is rounded. The twin of `cuda/approach.cuh`.
 //!
 //! A walk takes a ray in `f32`, which is off by a part of the way that it has come. So a ray that was given more
 //! finely starts again near the scene, and the part of `t` that it has skipped is added to its hits.
@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
 use raykiln_cache_format::parts::tree::Node;
 
-use crate::{Grade, Ray64};
+use crate::{Detail, Grade, Ray, Ray64};
 
 /// A ray is left as it is unless it has more than this many radii to go.
 const FAR: f64 = 8.0;
@@ -33,9 +33,19 @@ impl Ball {
         }
     }
 
+    /// A ray of this grade, as a walk takes it.
+    #[inline]
+    pub(crate) fn admit(&self, ray: Ray64, grade: Grade) -> (Ray, Detail) {
+        if grade == Grade::F32 {
+            return (ray.rounded(), Detail::NONE);
+        }
+        let (near, skipped) = self.approach(ray, grade);
+        near.split(grade, skipped)
+    }
+
     /// The ray from where it is two radii away, and the `t` of that point.
     #[inline]
-    pub(super) fn approach(&self, ray: Ray64, grade: Grade) -> (Ray64, f32) {
+    fn approach(&self, ray: Ray64, grade: Grade) -> (Ray64, f32) {
         let (origin, direction) = (DVec3::from(ray.origin), DVec3::from(ray.direction));
         let (along, radius) =
             ((Vec3::from(self.centre).as_dvec3() - origin).dot(direction), f64::from(self.radius));

@@ -1,5 +1,6 @@
 //! Rays whose origins and directions lie apart.
 
+use super::poses::{PoseForm, Poses};
 use super::series::Series;
 use crate::{Grade, Ray, Ray64};
 
@@ -8,15 +9,19 @@ use crate::{Grade, Ray, Ray64};
 #[must_use]
 pub struct RayArrays<Memory> {
     pub(super) count: usize,
-    /// Origins, directions, and where there are any, each ray's `tmin` and `tmax`.
-    pub(super) series: [Option<Series<Memory>>; 4],
+    /// In the order of [`NAMES`]. Only the directions are always there.
+    pub(super) series: [Option<Series<Memory>>; NAMES.len()],
     /// For rays that have none of their own.
     pub(super) range: [f32; 2],
     pub(super) grade: Grade,
+    pub(super) pose_form: PoseForm,
 }
 
-/// How many numbers an element of each series has.
-pub(super) const LANES: [usize; 4] = [3, 3, 1, 1];
+pub(super) const NAMES: [&str; 7] =
+    ["origins", "directions", "tmins", "tmaxs", "poses", "environments", "ignored bodies"];
+pub(super) const POSES: usize = 4;
+const ENVIRONMENTS: usize = 5;
+const IGNORED_BODIES: usize = 6;
 
 impl<Memory: Copy> RayArrays<Memory> {
     /// `count` rays from `t` = 0 to infinity.
@@ -25,10 +30,35 @@ impl<Memory: Copy> RayArrays<Memory> {
         origins: impl Into<Series<Memory>>,
         directions: impl Into<Series<Memory>>,
     ) -> Self {
-        let origins = origins.into();
-        let grade = if origins.is_f64 { Grade::F64 } else { Grade::F32 };
-        let series = [Some(origins), Some(directions.into()), None, None];
-        RayArrays { count, series, range: [0.0, f32::INFINITY], grade }
+        RayArrays::of(count, Some(origins.into()), directions.into(), None)
+    }
+
+    /// The same for a scan: each ray is given in a sensor's own axes, and placed by its pose. With no `origins` it starts
+    /// at the sensor. The rays are in `f64` where the poses or the origins are.
+    pub fn posed(
+        count: usize,
+        poses: impl Into<Poses<Memory>>,
+        origins: Option<Series<Memory>>,
+        directions: impl Into<Series<Memory>>,
+    ) -> Self {
+        let Poses { series, form } = poses.into();
+        RayArrays { pose_form: form, ..RayArrays::of(count, origins, directions.into(), Some(series)) }
+    }
+
+    fn of(
+        count: usize,
+        origins: Option<Series<Memory>>,
+        directions: Series<Memory>,
+        poses: Option<Series<Memory>>,
+    ) -> Self {
+        let is_f64 = origins.iter().chain(&poses).any(|series| series.is_wide);
+        RayArrays {
+            count,
+            series: [origins, Some(directions), None, None, poses, None, None],
+            range: [0.0, f32::INFINITY],
+            grade: if is_f64 { Grade::F64 } else { Grade::F32 },
+            pose_form: PoseForm::Rows3x4,
+        }
     }
 
     /// `count` lines of sight, each from a point to another, which do not meet a surface that either end lies on.
@@ -40,8 +70,8 @@ impl<Memory: Copy> RayArrays<Memory> {
     ) -> Self {
         let (points, others) = (points.into(), others.into());
         let end = Grade::TO_SURFACE | Grade::F64;
-        let end = if others.is_f64 { end } else { end | Grade::ROUNDED_END };
-        RayArrays::new(count, points, others).graded(Grade::of_observer(points.is_f64) | end)
+        let end = if others.is_wide { end } else { end | Grade::ROUNDED_END };
+        RayArrays::new(count, points, others).graded(Grade::of_observer(points.is_wide) | end)
     }
 
     /// Gives all rays this range, but where they have their own.
@@ -61,6 +91,29 @@ impl<Memory: Copy> RayArrays<Memory> {
         self
     }
 
+    /// Says which of a world's environments each ray is in.
+    pub fn environment(mut self, ids: impl Into<Series<Memory>>) -> Self {
+        self.series[ENVIRONMENTS] = Some(ids.into());
+        self
+    }
+
+    /// Gives each ray a body of the world to pass through, with its parts, or -1 for none.
+    pub fn ignore_body(mut self, ids: impl Into<Series<Memory>>) -> Self {
+        self.series[IGNORED_BODIES] = Some(ids.into());
+        self
+    }
+
+    /// Whether they have environments, and whether bodies to ignore.
+    pub fn has_ids(&self) -> [bool; 2] {
+        [ENVIRONMENTS, IGNORED_BODIES].map(|which| self.series[which].is_some())
+    }
+
+    /// Each series, with the size of an element.
+    pub(super) fn measured(&self) -> [Option<(Series<Memory>, usize)>; NAMES.len()] {
+        let lanes = [3, 3, 1, 1, self.pose_form.numbers(), 1, 1];
+        std::array::from_fn(|which| self.series[which].map(|it| (it, lanes[which] * it.number_bytes())))
+    }
+
     /// Says how the rays were given, where their origins' width does not.
     pub fn graded(self, grade: Grade) -> Self {
         RayArrays { grade, ..self }
@@ -76,16 +129,13 @@ impl<Memory: Copy> RayArrays<Memory> {
         &self,
         fault: impl Fn(&Series<Memory>, usize) -> Option<&'static str>,
     ) -> Result<(), String> {
-        let [first, second] = if self.grade.has(Grade::TO_SURFACE) {
-            ["points", "other points"]
-        } else {
-            ["origins", "directions"]
-        };
-        for ((series, lanes), name) in self.series.iter().zip(LANES).zip([first, second, "tmins", "tmaxs"]) {
-            let Some(series) = series.filter(|_| self.count > 0) else { continue };
-            let fault = series
-                .misfit(self.count)
-                .or_else(|| fault(&series, lanes * series.number_bytes()).map(Into::into));
+        let mut names = NAMES;
+        if self.grade.has(Grade::TO_SURFACE) {
+            (names[0], names[1]) = ("points", "other points");
+        }
+        for (measured, name) in self.measured().into_iter().zip(names) {
+            let Some((series, bytes)) = measured.filter(|_| self.count > 0) else { continue };
+            let fault = series.misfit(self.count).or_else(|| fault(&series, bytes).map(Into::into));
             fault.map_or(Ok(()), |fault| Err(format!("the {name} {fault}")))?;
         }
         Ok(())
@@ -96,30 +146,47 @@ impl RayArrays<&[u8]> {
     /// Of a grade of `f32`.
     #[inline(always)]
     pub(super) fn f32_ray(&self, index: usize) -> Ray {
-        let ([origins, directions], [tmin, tmax]) = self.of_ray(index);
+        let [Some(origins), Some(directions), _, _, None, ..] = &self.series else {
+            return self.wide_ray(index).rounded();
+        };
+        let [tmin, tmax] = self.range_of(index);
         Ray { origin: origins.rounded(index), direction: directions.rounded(index), tmin, tmax }
     }
 
     #[inline]
     pub(super) fn wide_ray(&self, index: usize) -> Ray64 {
-        let (vectors, [tmin, tmax]) = self.of_ray(index);
-        let [origin, direction] = vectors.map(|series| series.of_ray(index));
+        let vector = |which: usize| self.series[which].as_ref().map_or([0.0; 3], |it| it.of_ray(index));
+        let (mut origin, mut direction, [tmin, tmax]) = (vector(0), vector(1), self.range_of(index));
+        if let Some(series) = self.series[POSES] {
+            let pose = Poses { series, form: self.pose_form }.at(index);
+            (origin, direction) = (pose.point(origin.into()).into(), pose.vector(direction.into()).into());
+        }
         match self.grade.has(Grade::TO_SURFACE) {
             true => segment(origin, direction),
             false => Ray64::new(origin, direction).within(tmin.into(), tmax.into()),
         }
     }
 
-    /// The origins and directions, and one ray's limits.
     #[inline(always)]
-    fn of_ray(&self, index: usize) -> ([&Series<&[u8]>; 2], [f32; 2]) {
-        let [Some(origins), Some(directions), tmins, tmaxs] = &self.series else {
-            unreachable!("both are given")
-        };
-        let limit = |own: &Option<Series<&[u8]>>, end: usize| {
-            own.as_ref().map_or(self.range[end], |own| own.rounded::<1>(index)[0])
-        };
-        ([origins, directions], [limit(tmins, 0), limit(tmaxs, 1)])
+    fn range_of(&self, index: usize) -> [f32; 2] {
+        [0, 1].map(|end| {
+            self.series[2 + end].as_ref().map_or(self.range[end], |own| own.rounded::<1>(index)[0])
+        })
+    }
+
+    /// A ray's environment, and the body that it ignores.
+    #[inline]
+    pub(super) fn ids(&self, index: usize) -> [i64; 2] {
+        [(ENVIRONMENTS, 0), (IGNORED_BODIES, -1)]
+            .map(|(which, otherwise)| self.series[which].as_ref().map_or(otherwise, |ids| ids.id(index)))
+    }
+
+    /// All the environments of rays that have been checked, and all the bodies that they ignore.
+    pub fn every_id(&self) -> [impl Iterator<Item = i64>; 2] {
+        [ENVIRONMENTS, IGNORED_BODIES].map(|which| {
+            let given = self.series[which].filter(|_| self.count > 0).into_iter();
+            given.flat_map(|ids| (0..ids.count).map(move |index| ids.repeat(1).id(index)))
+        })
     }
 }
 

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::arrays::{LANES, RayArrays};
+use super::ambient::SeenSurface;
+use super::arrays::{NAMES, POSES, RayArrays};
 use super::host::RaySource;
 use super::series::Series;
-use crate::lens::{Lens, SeenSurface};
 use crate::{Grade, Ray, Ray64};
 
 /// The run's ray `i` takes element `(start + (phase + i) / repeat) % period`.
@@ -17,7 +17,7 @@ struct DeviceSeries {
     /// Null where there is no such series.
     address: u64,
     stride: u32,
-    is_f64: u32,
+    is_wide: u32,
     repeat: u32,
     phase: u32,
     period: u32,
@@ -29,7 +29,7 @@ enum Form {
     Rays,
     Rays64,
     Arrays,
-    Camera,
+    Posed,
     Ambient,
 }
 
@@ -38,16 +38,15 @@ enum Form {
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct DeviceSource {
     /// As in [`RayArrays`]. Whole rays, and the surfaces of ambient ones, are the first.
-    series: [DeviceSeries; 4],
+    series: [DeviceSeries; NAMES.len()],
     form: u32,
     grade: Grade,
     range: [f32; 2],
     first_pixel: u32,
-    unused: u32,
-    lens: Lens,
+    pose_form: u32,
 }
 
-const _: () = assert!(size_of::<DeviceSource>() == 256);
+const _: () = assert!(size_of::<DeviceSource>() == 248);
 
 impl DeviceSource {
     fn new(form: Form, grade: Grade) -> DeviceSource {
@@ -76,7 +75,7 @@ impl DeviceSource {
 
     /// Whether `f32` holds all of each ray.
     pub fn is_f32(&self) -> bool {
-        self.grade == Grade::F32 && self.series.iter().all(|series| series.is_f64 == 0)
+        self.grade == Grade::F32 && self.series[..POSES].iter().all(|series| series.is_wide == 0)
     }
 }
 
@@ -99,7 +98,19 @@ impl<Memory> Series<Memory> {
         // A single element needs no division.
         let period = if period == 1 { u32::MAX } else { period as u32 };
         let [stride, repeat, phase, start] = [stride, repeat, phase, start].map(|number| number as u32);
-        DeviceSeries { address, stride, is_f64: self.is_f64.into(), repeat, phase, period, start }
+        DeviceSeries { address, stride, is_wide: self.is_wide.into(), repeat, phase, period, start }
+    }
+}
+
+impl<Memory> RayArrays<Memory> {
+    /// All but their series.
+    fn on_device(&self) -> DeviceSource {
+        let form = if self.series[POSES].is_some() { Form::Posed } else { Form::Arrays };
+        DeviceSource {
+            range: self.range,
+            pose_form: self.pose_form as u32,
+            ..DeviceSource::new(form, self.grade)
+        }
     }
 }
 
@@ -124,7 +135,7 @@ impl RayArrays<u64> {
             series.on_device(&run, (series.memory + (start * series.stride) as u64, series.stride), 0, taken)
         };
         let series = self.series.map(|series| series.map_or(Zeroable::zeroed(), in_place));
-        DeviceSource { series, range: self.range, ..DeviceSource::new(Form::Arrays, self.grade) }
+        DeviceSource { series, ..self.on_device() }
     }
 }
 
@@ -132,16 +143,15 @@ impl RayArrays<u64> {
 type Measured<'a> = (Series<&'a [u8]>, usize);
 
 impl<'a> RaySource<'a> {
-    fn series(&self) -> [Option<Measured<'a>>; 4] {
-        let only = |series: Series<&'a [u8]>| [Some((series, series.stride)), None, None, None];
+    fn series(&self) -> [Option<Measured<'a>>; NAMES.len()] {
+        let only = |series: Series<&'a [u8]>| {
+            std::array::from_fn(|which| (which == 0).then_some((series, series.stride)))
+        };
         match *self {
             RaySource::Rays(rays) => only(Series::packed(rays)),
             RaySource::Rays64(rays) => only(Series::packed(rays)),
-            RaySource::Arrays(arrays) => std::array::from_fn(|which| {
-                arrays.series[which].map(|it| (it, LANES[which] * it.number_bytes()))
-            }),
-            RaySource::Camera(_) => [None; 4],
-            RaySource::Ambient(_, ambience) => {
+            RaySource::Arrays(arrays) => arrays.measured(),
+            RaySource::Ambient(ambience) => {
                 only(Series::packed::<SeenSurface>(ambience.seen).repeat(ambience.samples as usize))
             }
         }
@@ -174,17 +184,12 @@ impl<'a> RaySource<'a> {
         let source = match *self {
             RaySource::Rays(_) => of_form(Form::Rays),
             RaySource::Rays64(_) => of_form(Form::Rays64),
-            RaySource::Arrays(arrays) => DeviceSource { range: arrays.range, ..of_form(Form::Arrays) },
-            RaySource::Camera(pixels) => DeviceSource {
-                lens: *pixels.lens,
-                first_pixel: pixels.first + run.start as u32,
-                ..of_form(Form::Camera)
-            },
-            RaySource::Ambient(pixels, ambience) => {
+            RaySource::Arrays(arrays) => arrays.on_device(),
+            RaySource::Ambient(ambience) => {
                 // Its rays are told apart by their place, even where they share one surface.
                 let samples = ambience.samples as usize;
                 (series[0].repeat, series[0].phase) = (ambience.samples, (run.start % samples) as u32);
-                let first_pixel = pixels.first + (run.start / samples) as u32;
+                let first_pixel = ambience.first_pixel + (run.start / samples) as u32;
                 DeviceSource { range: [0.0, ambience.range], first_pixel, ..of_form(Form::Ambient) }
             }
         };

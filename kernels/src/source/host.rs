@@ -2,10 +2,10 @@
 
 use raykiln_cache_format::parts::tree::Node;
 
+use super::ambient::Ambience;
 use super::approach::Ball;
 use super::arrays::RayArrays;
 use super::series::Series;
-use crate::lens::{Lens, SeenSurface};
 use crate::{Detail, Grade, Ray, Ray64};
 
 /// The rays of a query. A reference to rays or to [`RayArrays`] turns into one.
@@ -16,33 +16,10 @@ pub enum RaySource<'a> {
     Rays(&'a [Ray]),
     /// An array in `f64`.
     Rays64(&'a [Ray64]),
-    /// Origins and directions apart.
+    /// Origins and directions apart, or a scan.
     Arrays(&'a RayArrays<&'a [u8]>),
-    /// Through each of some pixels.
-    Camera(Pixels<'a>),
     /// From what each of some pixels sees.
-    Ambient(Pixels<'a>, &'a Ambience<'a>),
-}
-
-/// A run of a picture's pixels.
-#[derive(Clone, Copy)]
-pub struct Pixels<'a> {
-    /// The whole picture's.
-    pub lens: &'a Lens,
-    /// Where the run begins, row by row.
-    pub first: u32,
-    /// Its length.
-    pub count: u32,
-}
-
-/// The [ambient rays](SeenSurface::ambient_ray) of a run of pixels.
-pub struct Ambience<'a> {
-    /// One for each pixel.
-    pub seen: &'a [SeenSurface],
-    /// How many rays each gets. Fewer than 2^31.
-    pub samples: u32,
-    /// Their length.
-    pub range: f32,
+    Ambient(&'a Ambience<'a>),
 }
 
 macro_rules! from_rays {
@@ -82,8 +59,7 @@ impl RaySource<'_> {
             RaySource::Rays(rays) => rays.len(),
             RaySource::Rays64(rays) => rays.len(),
             RaySource::Arrays(arrays) => arrays.count,
-            RaySource::Camera(pixels) => pixels.count as usize,
-            RaySource::Ambient(_, ambience) => ambience.seen.len() * ambience.samples as usize,
+            RaySource::Ambient(ambience) => ambience.seen.len() * ambience.samples as usize,
         }
     }
 
@@ -96,13 +72,10 @@ impl RaySource<'_> {
         })
     }
 
-    pub(super) fn grade(&self) -> Grade {
+    pub(crate) fn grade(&self) -> Grade {
         match *self {
             RaySource::Arrays(arrays) => arrays.grade,
-            RaySource::Rays64(_) => Grade::F64,
-            RaySource::Camera(pixels) | RaySource::Ambient(pixels, _) if pixels.lens.anchor != [0.0; 3] => {
-                Grade::F64
-            }
+            RaySource::Rays64(_) | RaySource::Ambient(Ambience { is_f64: true, .. }) => Grade::F64,
             _ => Grade::F32,
         }
     }
@@ -110,33 +83,30 @@ impl RaySource<'_> {
     /// One of its rays, for the scene with this IAS.
     #[inline]
     pub(crate) fn ray(&self, index: usize, ias: &[Node]) -> (Ray, Detail) {
-        let (grade, ray) = match (self.grade(), self) {
-            (_, RaySource::Rays(rays)) => return (rays[index], Detail::NONE),
-            (Grade::F32, RaySource::Arrays(arrays)) => return (arrays.f32_ray(index), Detail::NONE),
-            (Grade::F32, _) => return (self.wide_ray(index).rounded(), Detail::NONE),
-            (grade, _) => (grade, self.wide_ray(index)),
-        };
-        let (near, skipped) = Ball::around(ias).approach(ray, grade);
-        near.split(grade, skipped)
+        match (self.grade(), self) {
+            (_, RaySource::Rays(rays)) => (rays[index], Detail::NONE),
+            (Grade::F32, RaySource::Arrays(arrays)) => (arrays.f32_ray(index), Detail::NONE),
+            (grade, _) => Ball::around(ias).admit(self.wide_ray(index), grade),
+        }
     }
 
+    /// One of its rays, before it is rounded to its grade.
     #[inline]
-    fn wide_ray(&self, index: usize) -> Ray64 {
+    pub(crate) fn wide_ray(&self, index: usize) -> Ray64 {
         match *self {
             RaySource::Rays(rays) => rays[index].into(),
             RaySource::Rays64(rays) => rays[index],
             RaySource::Arrays(arrays) => arrays.wide_ray(index),
-            RaySource::Camera(Pixels { lens, first, .. }) => {
-                let ray = lens.camera_ray(first + index as u32);
-                Ray64 {
-                    origin: [0, 1, 2].map(|axis| lens.anchor[axis] + f64::from(ray.origin[axis])),
-                    ..ray.into()
-                }
-            }
-            RaySource::Ambient(Pixels { first, .. }, &Ambience { seen, samples, range }) => {
+            RaySource::Ambient(&Ambience { seen, first_pixel, samples, range, .. }) => {
                 let (pixel, sample) = (index / samples as usize, index % samples as usize);
-                seen[pixel].ambient_ray(first + pixel as u32, sample as u32, range)
+                seen[pixel].ambient_ray(first_pixel + pixel as u32, sample as u32, range)
             }
         }
+    }
+
+    /// A ray's environment, and the body that it ignores.
+    #[inline]
+    pub(crate) fn ids(&self, index: usize) -> [i64; 2] {
+        if let RaySource::Arrays(arrays) = self { arrays.ids(index) } else { [0, -1] }
     }
 }

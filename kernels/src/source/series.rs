@@ -2,13 +2,13 @@
 
 use bytemuck::{Pod, cast_slice, pod_read_unaligned};
 
-/// Vectors or numbers, in `f32` or `f64`, which need not be packed, and are broadcast over a query's rays.
+/// Vectors, numbers or ids, which need not be packed, and are broadcast over a query's rays.
 ///
 /// Ray `i` takes element `(i / repeat) % count`. `Memory` is `&[u8]` on the host, and an address on a GPU.
 #[derive(Clone, Copy, Debug)]
 pub struct Series<Memory> {
     pub(super) memory: Memory,
-    pub(super) is_f64: bool,
+    pub(super) is_wide: bool,
     pub(super) count: usize,
     pub(super) stride: usize,
     pub(super) repeat: usize,
@@ -18,15 +18,26 @@ pub struct Series<Memory> {
 pub(super) const MAX_DIVISOR: usize = 1 << 31;
 
 impl<Memory> Series<Memory> {
-    /// `count` elements of `f32`s from the start of `memory`, each `stride` bytes after the one before.
+    /// `count` elements of `f32`s, or 32-bit ids, from the start of `memory`, each `stride` bytes after the one before.
     pub fn new(memory: Memory, count: usize, stride: usize) -> Self {
-        Series { memory, is_f64: false, count, stride, repeat: 1 }
+        Series { memory, is_wide: false, count, stride, repeat: 1 }
     }
 
     /// Says that they are of `f64`s.
     #[must_use]
     pub fn in_f64(self) -> Self {
-        Series { is_f64: true, ..self }
+        Series { is_wide: true, ..self }
+    }
+
+    /// Says that they are ids of 64 bits.
+    #[must_use]
+    pub fn in_i64(self) -> Self {
+        self.in_f64()
+    }
+
+    /// How many elements it has.
+    pub fn count(&self) -> usize {
+        self.count
     }
 
     /// Gives each element to this many consecutive rays.
@@ -36,7 +47,7 @@ impl<Memory> Series<Memory> {
     }
 
     pub(super) fn number_bytes(&self) -> usize {
-        if self.is_f64 { 8 } else { 4 }
+        if self.is_wide { 8 } else { 4 }
     }
 
     #[inline(always)]
@@ -75,7 +86,7 @@ impl<'a> Series<&'a [u8]> {
 
     #[inline(always)]
     pub(super) fn of_ray<const LANES: usize>(&self, ray: usize) -> [f64; LANES] {
-        match self.is_f64 {
+        match self.is_wide {
             true => self.read(ray),
             false => self.read::<[f32; LANES]>(ray).map(f64::from),
         }
@@ -83,10 +94,16 @@ impl<'a> Series<&'a [u8]> {
 
     #[inline(always)]
     pub(super) fn rounded<const LANES: usize>(&self, ray: usize) -> [f32; LANES] {
-        match self.is_f64 {
+        match self.is_wide {
             true => self.read::<[f64; LANES]>(ray).map(|number| number as f32),
             false => self.read(ray),
         }
+    }
+
+    /// Ids are signed, so that none reads as -1.
+    #[inline]
+    pub(super) fn id(&self, ray: usize) -> i64 {
+        if self.is_wide { self.read(ray) } else { self.read::<i32>(ray).into() }
     }
 
     #[inline(always)]
@@ -96,13 +113,13 @@ impl<'a> Series<&'a [u8]> {
 }
 
 macro_rules! from_slices {
-    ($($element:ty: $is_f64:literal),*) => {$(
+    ($($element:ty: $is_wide:literal),*) => {$(
         impl<'a> From<&'a [$element]> for Series<&'a [u8]> {
             fn from(elements: &'a [$element]) -> Self {
-                Series { is_f64: $is_f64, ..Series::packed(elements) }
+                Series { is_wide: $is_wide, ..Series::packed(elements) }
             }
         }
     )*};
 }
 
-from_slices!([f32; 3]: false, [f64; 3]: true, f32: false, f64: true);
+from_slices!([f32; 3]: false, [f64; 3]: true, f32: false, f64: true, u32: false, i64: true);

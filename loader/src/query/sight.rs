@@ -1,5 +1,7 @@
 //! How far observers see.
 
+use super::compass::Compass;
+
 /// The turn between neighbours on a spiral that covers a sphere evenly: 360° / φ².
 const GOLDEN_ANGLE: f64 = 137.507_764_050_037_85;
 
@@ -48,17 +50,12 @@ impl Sight {
 
     /// The unit vectors towards azimuth 0, towards azimuth 90, and up.
     pub fn axes(&self) -> [[f64; 3]; 3] {
-        let unit = |vector: [f64; 3]| vector.map(|part| part / vector.into_iter().fold(0.0, f64::hypot));
-        let cross =
-            |a: [f64; 3], b: [f64; 3]| [(1, 2), (2, 0), (0, 1)].map(|(i, j)| a[i] * b[j] - a[j] * b[i]);
-        let up = unit(self.up);
-        let left =
-            unit(cross(up, if up[1] == 0.0 && up[2] == 0.0 { [0.0, 1.0, 0.0] } else { [1.0, 0.0, 0.0] }));
-        [cross(left, up), left, up]
+        Compass::around(self.up).0
     }
 
     pub(crate) fn check(&self) -> Result<(), &'static str> {
-        let ([ahead, ..], [low, high], tmin) = (self.axes(), self.elevations, self.tmin.unwrap_or(0.0));
+        Compass::around(self.up).check()?;
+        let ([low, high], tmin) = (self.elevations, self.tmin.unwrap_or(0.0));
         let faults = [
             (self.directions > 0, "there must be at least one direction"),
             (self.directions < 1 << 31, "there must be fewer than 2^31 directions"),
@@ -66,7 +63,6 @@ impl Sight {
                 -90.0 <= low && low <= high && high <= 90.0,
                 "elevations must rise from at least -90 to at most 90 degrees",
             ),
-            (ahead.iter().all(|x| x.is_finite()), "the way up must be finite and not zero"),
             (
                 self.height.is_finite() && tmin.is_finite() && tmin >= 0.0,
                 "the height and tmin must be finite, and tmin not negative",
@@ -77,18 +73,7 @@ impl Sight {
     }
 
     pub(crate) fn unit_vectors(&self) -> Vec<[f32; 3]> {
-        let [ahead, left, up] = self.axes();
-        let direction = |index| {
-            let [(across, along), (rise, level)] = self.angles(index).map(sine_and_cosine);
-            [0, 1, 2]
-                .map(|axis| (level * (along * ahead[axis] + across * left[axis]) + rise * up[axis]) as f32)
-        };
-        (0..self.directions).map(direction).collect()
+        let compass = Compass::around(self.up);
+        (0..self.directions).map(|index| compass.towards(self.angles(index))).collect()
     }
-}
-
-/// Exact at right angles, so that a view along an axis stays parallel to the walls beside it.
-fn sine_and_cosine(degrees: f64) -> (f64, f64) {
-    let (sine, cosine) = degrees.to_radians().sin_cos();
-    if degrees % 90.0 == 0.0 { (sine.round(), cosine.round()) } else { (sine, cosine) }
 }

@@ -8,8 +8,8 @@ use bytemuck::allocation::try_zeroed_vec;
 use crate::backend::{Answering, Cpu};
 use crate::query::check_fields;
 use crate::{
-    AllHits, Backend, Bundle, Counters, Error, Field, Filter, FilterBuilder, Hit, Kind, Outcome, Query, Ray,
-    Ray64, RayArrays, RaySource, Report, Series,
+    AllHits, Backend, Bundle, Counters, Error, Field, Filter, FilterBuilder, Hit, Kind, Outcome, Pattern,
+    Poses, Query, Ray, Ray64, RayArrays, RaySource, Report, Series,
 };
 
 /// Traces rays through one bundle. Any number of threads may use it at once.
@@ -102,6 +102,16 @@ impl Tracer {
         let mut visible = vec![false; count];
         self.trace(Query::visible(&RayArrays::between(count, points, others), &mut visible))?;
         Ok(visible)
+    }
+
+    /// Where each ray of a pattern first meets the scene, from one pose after another. For other fields and kinds of
+    /// query, take [`Pattern::under`].
+    pub fn scan<'a>(
+        &self,
+        pattern: &'a Pattern,
+        poses: impl Into<Poses<&'a [u8]>>,
+    ) -> Result<Vec<Hit>, Error> {
+        self.hits_of(Kind::Closest, (&pattern.under(poses)).into())
     }
 
     /// How many surfaces each ray crosses. The rays are as for [`Query::new`].

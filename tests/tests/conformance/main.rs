@@ -10,6 +10,7 @@ mod geometry;
 mod instances;
 mod precision;
 mod rays;
+mod scans;
 mod seams;
 mod sight;
 mod subject;
@@ -70,6 +71,9 @@ macro_rules! conformance {
                 fields::a_spawned_ray_skips_no_other_surface
                 fields::points_on_a_surface_see_each_other_unless_something_lies_between
                 arrays::strided_and_broadcast_arrays_give_the_hits_of_their_rays
+                scans::a_scan_has_the_hits_of_its_rays_in_each_form_of_pose
+                scans::a_broken_pose_sees_nothing_and_is_counted
+                scans::poses_in_f64_keep_their_precision
                 sight::azimuth_runs_counter_clockwise_from_x
                 sight::an_observer_does_not_see_the_surface_that_it_stands_on
                 sight::only_that_surface_is_skipped_however_far_from_zero

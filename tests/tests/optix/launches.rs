@@ -1,10 +1,10 @@
 //! Launches from several threads, and under each bake option.
 
+use glam::DVec3;
 use raykiln_baker::Baker;
-use raykiln_kernels::lens::{Gradient, Lens};
-use raykiln_kernels::source::Pixels;
+use raykiln_baker::view::lens::{Gradient, Lens};
 use raykiln_loader::optix::Options;
-use raykiln_loader::{Backend, Field, Query, Ray, RaySource};
+use raykiln_loader::{Backend, Field, Query, Ray};
 use raykiln_tests::reference::Reference;
 use raykiln_tests::{Answers, bake};
 
@@ -45,14 +45,15 @@ fn ray_types_any_hit_and_debugging_change_no_hit() {
 #[ignore = "needs an NVIDIA GPU"]
 fn a_picture_is_traced_and_our_kernels_count_its_steps() {
     let tracer = start(&bake(&yard(8).0, Backend::Optix), &empty_cache().1);
-    let origin = Gradient { first: [0.3, 9.0, 0.1], per_column: [0.5, 0.0, 0.0], per_row: [0.0, 0.0, 0.5] };
-    let direction = Gradient { first: [0.0, -1.0, 0.0], per_column: [0.0; 3], per_row: [0.0; 3] };
-    let lens = Lens { anchor: [0.0; 3], origin, direction, width: 12, height: 12 };
-    let (picture, mut steps) = (RaySource::Camera(Pixels { lens: &lens, first: 0, count: 144 }), [0u32; 144]);
-    for (pixel, hit) in (0..).zip(Answers::of_source(&tracer, picture).hits) {
+    let origin =
+        Gradient { first: DVec3::new(0.3, 9.0, 0.1), per_column: DVec3::X * 0.5, per_row: DVec3::Z * 0.5 };
+    let direction = Gradient { first: DVec3::NEG_Y, per_column: DVec3::ZERO, per_row: DVec3::ZERO };
+    let (lens, mut steps) = (Lens { origin, direction, width: 12, height: 12 }, [0u32; 144]);
+    for (pixel, hit) in (0..).zip(lens.with_rays(0..12, |rays| Answers::of_source(&tracer, rays.into())).hits)
+    {
         let on_cpu = tracer.closest_hit(&lens.camera_ray(pixel));
         assert!(hit.is_hit() && (hit.instance, hit.triangle) == (on_cpu.instance, on_cpu.triangle));
     }
-    tracer.trace(Query::closest(picture).field(Field::Steps, &mut steps)).unwrap();
+    lens.with_rays(0..12, |rays| tracer.trace(Query::closest(rays).field(Field::Steps, &mut steps))).unwrap();
     assert!(steps.iter().all(|steps| (3..100).contains(steps)), "{steps:?}");
 }

@@ -5,10 +5,9 @@ mod shading;
 
 use std::path::PathBuf;
 
-use anyhow::Context;
 use raykiln_baker::view::framing;
+use raykiln_baker::view::lens::Lens;
 use raykiln_baker::view::look::{Measure, Seen};
-use raykiln_kernels::lens::Lens;
 use raykiln_loader::Tracer;
 use rayon::prelude::*;
 use serde_json::json;
@@ -18,6 +17,7 @@ use self::shading::{Mode, Shader};
 use crate::destinations::Outputs;
 use crate::filter::FilterArgs;
 use crate::kept::Kept;
+use crate::numbers::{parse_positive, parse_size};
 use crate::options::{BackendName, Common, GltfArgs, misuse};
 use crate::source::Opened;
 use crate::{fields, output, picture};
@@ -39,13 +39,13 @@ pub struct Args {
     #[arg(long, value_enum, default_value = "ao")]
     mode: Mode,
     /// The picture's size in pixels
-    #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1280x720", value_parser = parse_size)]
+    #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1280x720", value_parser = |text: &str| parse_size(text, MAX_SIDE))]
     size: [u32; 2],
     /// Ambient occlusion rays for each pixel [default: 32]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096))]
     samples: Option<u32>,
     /// How far ambient occlusion reaches [default: a quarter of the typical distance in view]
-    #[arg(long, value_name = "DISTANCE", value_parser = crate::numbers::parse_positive)]
+    #[arg(long, value_name = "DISTANCE", value_parser = parse_positive)]
     range: Option<f64>,
     /// What traces the rays
     #[arg(long, value_enum, default_value = "auto")]
@@ -56,13 +56,6 @@ pub struct Args {
     filter: FilterArgs,
     #[command(flatten)]
     gltf: GltfArgs,
-}
-
-fn parse_size(text: &str) -> anyhow::Result<[u32; 2]> {
-    let side = |digits: &str| digits.trim().parse().ok().filter(|side| (1..=MAX_SIDE).contains(side));
-    let size =
-        text.split_once(['x', 'X', '×', ',']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    size.with_context(|| format!("expected a size such as 1280x720, with sides from 1 to {MAX_SIDE}"))
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
@@ -81,7 +74,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
 
     let kept = Kept { bundle: &opened.bundle, filter: filter.as_ref() };
     let camera = args.camera.choose(&kept, f64::from(width) / f64::from(height))?;
-    let lens = framing::precise_lens(&camera, width * SUBPIXELS, height * SUBPIXELS);
+    let lens = framing::lens(&camera, width * SUBPIXELS, height * SUBPIXELS);
     let shader = Shader::survey(&tracer, &camera, args.size, args.mode)?;
     let measure = match args.mode {
         Mode::Ao => Measure::Occlusion {
@@ -117,8 +110,7 @@ fn draw(
     let mut picture = Vec::with_capacity((width * height) as usize);
     for top in (0..height).step_by(band_rows as usize) {
         let rows = band_rows.min(height - top);
-        let band =
-            Seen::through(lens, tracer, top * subpixels_per_row..(top + rows) * subpixels_per_row, measure)?;
+        let band = Seen::through(lens, tracer, top * SUBPIXELS..(top + rows) * SUBPIXELS, measure)?;
         picture.par_extend((0..rows * width).into_par_iter().map(|pixel| {
             let corner = pixel / width * subpixels_per_row + pixel % width * SUBPIXELS;
             shader.blend(&band, &offsets.map(|offset| corner + offset), measure)

@@ -38,10 +38,9 @@ impl Shader {
         [width, height]: [u32; 2],
         mode: Mode,
     ) -> anyhow::Result<Shader> {
-        let lens =
-            framing::precise_lens(camera, (SURVEY_ROWS * width).div_ceil(height).min(1024), SURVEY_ROWS);
+        let lens = framing::lens(camera, (SURVEY_ROWS * width).div_ceil(height).min(1024), SURVEY_ROWS);
         let measure = if mode == Mode::Cost { Measure::Steps } else { Measure::Surface };
-        let Seen { hits, counts, .. } = Seen::through(&lens, tracer, 0..lens.width * lens.height, measure)?;
+        let Seen { hits, counts, .. } = Seen::through(&lens, tracer, 0..lens.height, measure)?;
         let mut depths: Vec<f32> = hits.iter().filter(|hit| hit.is_hit()).map(|hit| hit.t).collect();
         depths.sort_by(f32::total_cmp);
         let depth_at = |index| depths.get(index).copied().unwrap_or(1.0);

@@ -86,7 +86,7 @@ pub fn draw(
 fn relief(tracer: &Tracer, camera: &Camera, range: f32) -> anyhow::Result<Vec<Vec3>> {
     const SAMPLES: u32 = 8;
     let measure = Measure::Occlusion { samples: SAMPLES, range };
-    let seen = Seen::through(&framing::precise_lens(camera, SIDE, SIDE), tracer, 0..SIDE * SIDE, measure)?;
+    let seen = Seen::through(&framing::lens(camera, SIDE, SIDE), tracer, 0..SIDE, measure)?;
     let grey = |(hit, &count): (&raykiln_loader::Hit, &u32)| {
         if hit.is_hit() { 0.85 - 0.6 * count as f32 / SAMPLES as f32 } else { 1.0 }
     };

@@ -1,10 +1,11 @@
 //! Answers one batch after another, and writes the rows.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use bytemuck::{Pod, bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
 use glam::DVec3;
-use raykiln_loader::{Field, Hit, Kind, Query, Ray64, RayArrays, RaySource, Series, Tracer};
+use raykiln_loader::{Field, Hit, Kind, Pattern, Poses, Query, Ray64, RayArrays, RaySource, Series, Tracer};
 
 use super::question::Question;
 use crate::tables::HitWriter;
@@ -33,10 +34,37 @@ pub struct Answers<'a> {
 
 impl Answers<'_> {
     pub fn of_rays(&mut self, rays: &[Ray64]) -> anyhow::Result<()> {
-        match self.is_f32 {
-            true => self.in_runs(&Vec::from_iter(rays.iter().map(Ray64::rounded))),
-            false => self.in_runs(rays),
+        if self.is_f32 {
+            let rounded = Vec::from_iter(rays.iter().map(Ray64::rounded));
+            return self.in_runs(rays.len(), |run, answer| answer(rounded[run].into()));
         }
+        self.in_runs(rays.len(), |run, answer| answer(rays[run].into()))
+    }
+
+    /// How many poses [`Answers::of_scan`] takes at a time. It cuts runs of rows only within one pose.
+    pub fn poses_at_once(&self, pattern: &Pattern) -> usize {
+        match self.question.kind {
+            Kind::All => 1,
+            kind => (MOST_ROWS / kind.places() / pattern.directions.len()).max(1),
+        }
+    }
+
+    pub fn of_scan(
+        &mut self,
+        pattern: &Pattern,
+        poses: &[[f64; 7]],
+        [tmin, tmax]: [f32; 2],
+    ) -> anyhow::Result<()> {
+        let rounded = self.is_f32.then(|| Vec::from_iter(poses.iter().map(|pose| pose.map(|x| x as f32))));
+        let poses = rounded.as_ref().map_or(poses.into(), Poses::from);
+        if poses.series.count() > 1 {
+            return self.in_places((&pattern.under(poses).within(tmin, tmax)).into());
+        }
+        self.in_runs(pattern.directions.len(), |run, answer| {
+            let origins = pattern.origins.as_ref().map(|origins| origins[run.clone()].into());
+            let rays = RayArrays::posed(run.len(), poses, origins, &pattern.directions[run]);
+            answer((&rays.within(tmin, tmax)).into())
+        })
     }
 
     /// Points in `f32` must stay so, since they lie on a surface only to within their rounding.
@@ -51,26 +79,29 @@ impl Answers<'_> {
         self.in_places(RaySource::Arrays(&RayArrays::between(pairs.len(), points, others)))
     }
 
-    /// Cuts the rays into runs of at most [`MOST_ROWS`] rows, or of one ray.
-    fn in_runs<R>(&mut self, rays: &[R]) -> anyhow::Result<()>
-    where
-        for<'r> &'r [R]: Into<RaySource<'r>>,
-    {
+    /// Cuts this many rays into runs of at most [`MOST_ROWS`] rows, or of one ray. `with_rays` hands on those of a run.
+    fn in_runs(
+        &mut self,
+        count: usize,
+        with_rays: impl Fn(Range<usize>, &mut dyn FnMut(RaySource) -> anyhow::Result<()>) -> anyhow::Result<()>,
+    ) -> anyhow::Result<()> {
         if self.question.kind != Kind::All {
-            let mut runs = rays.chunks((MOST_ROWS / self.question.kind.places()).max(1));
-            return runs.try_for_each(|run| self.in_places(run.into()));
+            let most = (MOST_ROWS / self.question.kind.places()).max(1);
+            let mut runs = (0..count).step_by(most).map(|start| start..count.min(start + most));
+            return runs.try_for_each(|run| with_rays(run, &mut |rays| self.in_places(rays)));
         }
         // Earlier rays say nothing of how many hits the next ones have, so only a count can bound them.
-        let counts = self.tracer.count_hits(rays)?;
+        let mut counts = Vec::new();
+        with_rays(0..count, &mut |rays| Ok(self.tracer.count_hits(rays).map(|own| counts = own)?))?;
         let (mut start, mut rows) = (0, 0);
-        for (index, count) in counts.into_iter().enumerate() {
-            if rows > 0 && rows + count as usize > MOST_ROWS {
-                self.listed(rays[start..index].into())?;
+        for (index, hits) in counts.into_iter().enumerate() {
+            if (rows > 0 && rows + hits as usize > MOST_ROWS) || index - start == MOST_ROWS {
+                with_rays(start..index, &mut |rays| self.listed(rays))?;
                 (start, rows) = (index, 0);
             }
-            rows += count as usize;
+            rows += hits as usize;
         }
-        self.listed(rays[start..].into())
+        with_rays(start..count, &mut |rays| self.listed(rays))
     }
 
     /// For a kind that has as many rows for each ray as for any other.

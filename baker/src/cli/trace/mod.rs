@@ -1,7 +1,7 @@
 //! `raykiln trace`
 
-mod answers;
-mod question;
+pub mod answers;
+pub mod question;
 
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
@@ -21,6 +21,9 @@ use crate::output::{self, counted};
 use crate::source::Opened;
 use crate::tables::{HitFile, RayReader, TableError};
 
+/// What a hit has unless `--fields` is given.
+const USUAL_FIELDS: [Field; 6] =
+    [Field::Hit, Field::Node, Field::Mesh, Field::Primitive, Field::Material, Field::PrimitiveTriangle];
 /// How many rays are in memory at a time.
 const BATCH_RAYS: usize = 1 << 18;
 /// About how long a row of rays is in a text file.
@@ -59,7 +62,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     // A mistake in the fields or in either file shows before a bake, which can be long.
     let (question, reader) = match are_pairs {
         true => (Question::only(Kind::Any, Field::Visible), RayReader::open_pairs(input)?),
-        false => (args.question.question()?, RayReader::open(input)?),
+        false => (args.question.question(&USUAL_FIELDS)?, RayReader::open(input)?),
     };
     let file = HitFile::create(&args.output)?;
     let opened = Opened::new(&args.source, args.backend.backend(), common, &args.gltf)?;

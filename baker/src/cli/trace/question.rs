@@ -1,12 +1,9 @@
-//! What `trace` asks of each ray, and the columns that it writes.
+//! What `trace` and `scan` ask of each ray, and the columns that they write.
 
 use raykiln_loader::{Field, Kind, field_named};
 
 use crate::options::misuse;
 
-/// What a hit has unless `--fields` is given.
-const USUAL_FIELDS: [Field; 6] =
-    [Field::Hit, Field::Node, Field::Mesh, Field::Primitive, Field::Material, Field::PrimitiveTriangle];
 /// One ray's hits must fit in a modest piece of memory.
 const MAX_FIRST: i64 = 1 << 16;
 
@@ -46,8 +43,8 @@ pub struct Question {
 }
 
 impl QuestionArgs {
-    /// For rays in `f64`.
-    pub fn question(&self) -> anyhow::Result<Question> {
+    /// For rays in `f64`. A hit has the `usual` fields unless others are named.
+    pub fn question(&self, usual: &[Field]) -> anyhow::Result<Question> {
         let (kind, first) = match *self {
             QuestionArgs { count: true, .. } => return Ok(Question::only(Kind::Count, Field::Count)),
             QuestionArgs { occlusion: true, .. } => return Ok(Question::only(Kind::Any, Field::Occluded)),
@@ -56,7 +53,7 @@ impl QuestionArgs {
             _ => (Kind::Closest, None),
         };
         let named = self.fields.iter().map(|name| field(name.trim(), kind)).collect::<Result<Vec<_>, _>>()?;
-        let chosen = if named.is_empty() { USUAL_FIELDS.to_vec() } else { named };
+        let chosen = if named.is_empty() { usual.to_vec() } else { named };
         let mut fields = Vec::new();
         for field in first.into_iter().chain(chosen).chain(self.normals.then_some(Field::Normal)) {
             if !fields.contains(&field) {

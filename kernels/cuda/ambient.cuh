@@ -1,31 +1,12 @@
-// The rays of a picture. The twin of `src/lens.rs`, which documents them.
+// Rays that leave a picture's surfaces. The twin of `src/source/ambient.rs`, which documents them.
 #pragma once
 #include "ray.cuh"
-
-struct Gradient {
-    Vec3 first, per_column, per_row;
-
-    DEVICE Vec3 at(u32 column, u32 row) const {
-        return first + per_column * float(column) + per_row * float(row);
-    }
-};
 
 DEVICE u32 scramble(u32 x) {
     x = (x ^ x >> 16) * 0x85ebca6b;
     x = (x ^ x >> 13) * 0xc2b2ae35;
     return x ^ x >> 16;
 }
-
-struct Lens {
-    DVec3 anchor;
-    Gradient origin, direction;
-    u32 width, height;
-
-    DEVICE Ray camera_ray(u32 pixel) const {
-        u32 column = pixel % width, row = pixel / width;
-        return {origin.at(column, row), direction.at(column, row), 0.0f, infinity()};
-    }
-};
 
 struct SeenSurface {
     DVec3 origin;

@@ -1,42 +1,22 @@
-//! The rays of a picture. The twin of `cuda/lens.cuh`.
+//! The rays that find how much of the sky a picture's surfaces see. The twin of `cuda/ambient.cuh`.
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::vec3::{Vec3, add, dot, normalized, scale, two_to};
-use crate::{Ray, Ray64, Surface};
+use crate::{Ray64, Surface};
 
-/// A vector that changes evenly across a picture.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct Gradient {
-    /// At the centre of the top left pixel.
-    pub first: Vec3,
-    /// From one pixel to the next on its right.
-    pub per_column: Vec3,
-    /// From one pixel to the next below it.
-    pub per_row: Vec3,
-}
-
-impl Gradient {
-    fn at(&self, column: u32, row: u32) -> Vec3 {
-        add(add(self.first, scale(self.per_column, column as f32)), scale(self.per_row, row as f32))
-    }
-}
-
-/// A ray for each pixel: perspective where the direction varies, orthographic where the origin does.
-#[repr(C)]
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
-pub struct Lens {
-    /// The point of the scene that is zero for its rays. Unless that is zero too, they are traced in `f64`.
-    pub anchor: [f64; 3],
-    /// Where the rays start.
-    pub origin: Gradient,
-    /// Where they go.
-    pub direction: Gradient,
-    /// Pixels in a row.
-    pub width: u32,
-    /// Rows.
-    pub height: u32,
+/// The [ambient rays](SeenSurface::ambient_ray) of a run of pixels.
+pub struct Ambience<'a> {
+    /// One for each pixel.
+    pub seen: &'a [SeenSurface],
+    /// Where the run begins, row by row.
+    pub first_pixel: u32,
+    /// How many rays each gets. Fewer than 2^31.
+    pub samples: u32,
+    /// Their length.
+    pub range: f32,
+    /// Whether their origins keep more than `f32`.
+    pub is_f64: bool,
 }
 
 /// What a pixel's ray has hit.
@@ -52,14 +32,6 @@ pub struct SeenSurface {
 
 /// Steps of the R2 sequence (Roberts 2018), as fractions of 2^32.
 const R2_STEPS: [u32; 2] = [0xc13f_a9a9, 0x91e1_0da5];
-
-impl Lens {
-    /// The ray through a pixel, counting row by row.
-    pub fn camera_ray(&self, pixel: u32) -> Ray {
-        let (column, row) = (pixel % self.width, pixel / self.width);
-        Ray::new(self.origin.at(column, row), self.direction.at(column, row))
-    }
-}
 
 impl SeenSurface {
     /// The side of a surface that a ray in this direction meets.

@@ -1,0 +1,107 @@
+//! `raykiln scan`
+
+mod sensor;
+
+use std::path::PathBuf;
+
+use raykiln_loader::Field;
+use serde_json::json;
+
+use self::sensor::SensorArgs;
+use crate::destinations::{Outputs, table_format};
+use crate::fields;
+use crate::filter::FilterArgs;
+use crate::numbers::{parse_distance, parse_positive};
+use crate::options::{BackendName, Common, GltfArgs, misuse};
+use crate::output::{self, counted};
+use crate::source::Opened;
+use crate::tables::{HitFile, PoseReader};
+use crate::trace::answers::{Answers, Tally};
+use crate::trace::question::QuestionArgs;
+
+/// What a hit has unless `--fields` is given.
+const USUAL_FIELDS: [Field; 2] = [Field::Position64, Field::T];
+/// About how long a pose is in a text file.
+const TEXT_ROW_BYTES: u64 = 60;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A bundle file, a pinned name, a key or the start of one, or a glTF file
+    source: PathBuf,
+    /// Rows of x,y,z,qx,qy,qz,qw, as .npy or .csv, in the scene's own coordinates; - for standard input
+    #[arg(long, value_name = "FILE")]
+    poses: PathBuf,
+    /// Where their columns have no names, they are x,y,z,qw,qx,qy,qz
+    #[arg(long)]
+    scalar_first: bool,
+    /// Where the hits go, pose by pose, as .npy or .csv
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// What is nearer is not seen
+    #[arg(long, value_name = "DISTANCE", default_value_t = 0.0, value_parser = parse_distance)]
+    tmin: f64,
+    /// How far the sensor sees [default: no limit]
+    #[arg(long, value_name = "DISTANCE", value_parser = parse_positive)]
+    range: Option<f64>,
+    /// What traces the rays
+    #[arg(long, value_enum, default_value = "auto")]
+    backend: BackendName,
+    #[command(flatten)]
+    sensor: SensorArgs,
+    #[command(flatten)]
+    question: QuestionArgs,
+    #[command(flatten)]
+    filter: FilterArgs,
+    #[command(flatten)]
+    gltf: GltfArgs,
+}
+
+pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
+    let range = [args.tmin, args.range.unwrap_or(f64::INFINITY)].map(|end| end as f32);
+    if range[0] > range[1] {
+        return Err(misuse("--tmin is beyond --range"));
+    }
+    let outputs = Outputs::new([&args.output], &[&args.poses, &args.source])?;
+    table_format(&args.output)?;
+    // A mistake in the options or in either file shows before a bake, which can be long.
+    let (pattern, question) = (args.sensor.pattern()?, args.question.question(&USUAL_FIELDS)?);
+    let (mut reader, file) =
+        (PoseReader::open(&args.poses, args.scalar_first)?, HitFile::create(&args.output)?);
+    let opened = Opened::new(&args.source, args.backend.backend(), common, &args.gltf)?;
+    outputs.spare(&opened.files)?;
+    let (origin, each) = (opened.bundle.origin(), pattern.directions.len() as u64);
+    let text_bytes = args.poses.metadata().map_or(0, |metadata| metadata.len());
+    let expected_rays = reader.table.len_hint().unwrap_or(text_bytes / TEXT_ROW_BYTES).saturating_mul(each);
+    let (tracer, _) = args.filter.apply(opened.tracer(args.backend.backend_for(expected_rays), common)?)?;
+
+    let is_f32 = reader.table.is_f32() && origin == [0.0; 3];
+    let question = &if is_f32 { question.in_f32() } else { question };
+    let (mut writer, tally) = (file.begin(&question.fields)?, Tally::default());
+    let mut answers =
+        Answers { tracer: &tracer, question, origin: origin.into(), is_f32, writer: &mut writer, tally };
+    let (bar, at_once) = (output::bar("poses", reader.table.len_hint()), answers.poses_at_once(&pattern));
+    while let poses @ [_, ..] = &reader.read(at_once, origin)?[..] {
+        answers.of_scan(&pattern, poses, range)?;
+        bar.inc(poses.len() as u64);
+    }
+    let Tally { rays, hits, invalid_rays } = answers.tally;
+    opened.bundle.check_unchanged()?;
+    writer.finish()?;
+    drop(bar);
+
+    reader.table.warnings().iter().for_each(output::warning);
+    if rays == 0 {
+        output::warning(format_args!("{}: the table has no poses", args.poses.display()));
+    }
+    if invalid_rays > 0 {
+        let lost = counted(invalid_rays.div_ceil(each), "pose");
+        output::warning(format_args!(
+            "{lost} saw nothing for having a NaN, an infinity or a quaternion of zeros"
+        ));
+    }
+    let own = json!({ "poses": rays / each, "rays": rays, "hits": hits, "invalid_rays": invalid_rays });
+    let totals =
+        [(rays / each, "pose"), (rays, "ray"), (hits, "hit")].map(|(count, noun)| counted(count, noun));
+    let text = format!("{}, traced on {}", totals.join(", "), tracer.backend());
+    common.print(fields::of_tracer(&opened.bundle, &tracer, own), text)
+}
