@@ -27,8 +27,10 @@ DEVICE float approach(const Ball& scene, Ray64& ray, Grade grade) {
 DEVICE Ray admit(const Ball& scene, Ray64 whole, Grade grade, Detail& detail, float& skipped) {
     skipped = grade == F32 ? 0.0f : approach(scene, whole, grade);
     Ray ray = rounded(whole);
-    detail = {rounded(whole.origin - widened(ray.origin)), rounded(whole.direction - widened(ray.direction)),
-              grade};
+    detail = {rounded(whole.origin - widened(ray.origin)),
+              rounded(whole.direction - widened(ray.direction)),
+              grade,
+              {}};
     if (grade == F32) detail = Detail::none();
     return ray;
 }

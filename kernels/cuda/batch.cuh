@@ -13,6 +13,19 @@ enum Field : u32 {
 };
 // clang-format on
 
+// A hit on a body of a world has its own of these three.
+template <class Found> DEVICE Vec3 normal_of(const Found& found) { return scene_normal(found.triangle()); }
+template <class Found> DEVICE u32 body_of(const Found&) { return 0; }
+
+template <class Found>
+DEVICE Spot locate(const Found& found, const RaySource& source, u32 index, const Ball& ball,
+                   bool is_rounded) {
+    Detail detail;
+    float skipped;
+    Ray ray = source.ray(index, ball, detail, skipped);
+    return spot_of(ray, detail, found.triangle(), is_rounded);
+}
+
 struct Batch {
     RaySource source;
     // Null for a field that is not wanted.
@@ -43,8 +56,7 @@ struct Batch {
         store(V, place, hit.v);
         store(INSTANCE, place, hit.instance);
         store(TRIANGLE, place, hit.triangle);
-        if (columns[NORMAL])
-            store(NORMAL, place, hit.is_hit() ? scene_normal(found.triangle()) : splat(0.0f));
+        if (columns[NORMAL]) store(NORMAL, place, hit.is_hit() ? normal_of(found) : splat(0.0f));
         return hit;
     }
 
@@ -53,7 +65,7 @@ struct Batch {
     DEVICE void resolve(u64 place, u32 index, const Found& found, const Ids& ids) const {
         Hit hit = resolve_plainly(place, found);
         if (wanted < 1 << BODY) return;
-        store(BODY, place, hit.is_hit() ? 0 : NO_ID);
+        store(BODY, place, hit.is_hit() ? body_of(found) : NO_ID);
         store(RAY, place, first_ray + index);
         SourceIds own = ids.of(hit.instance, hit.triangle);
         store(NODE, place, own.node);
@@ -69,11 +81,8 @@ struct Batch {
     // Apart, so that its registers are not taken from the walk.
     template <class Found>
     __device__ __noinline__ void resolve_spot(u64 place, u32 index, Found found, bool is_hit) const {
-        Detail detail;
-        float skipped;
-        Ray ray = source.ray(index, ball, detail, skipped);
-        bool is_rounded = !(detail.grade & F64) || columns[POSITION];
-        Spot spot = is_hit ? spot_of(ray, detail, found.triangle(), is_rounded) : Spot::none();
+        bool is_rounded = !(source.grade & F64) || columns[POSITION];
+        Spot spot = is_hit ? locate(found, source, index, ball, is_rounded) : Spot::none();
         store(POSITION, place, rounded(spot.position));
         store(POSITION64, place, spot.position);
         store(OFFSET, place, spot.offset);

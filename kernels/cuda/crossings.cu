@@ -1,27 +1,12 @@
 // The kernels that count and list a ray's crossings. `src/cuda/crossings.rs` holds the twins of their
 // parameters, and says how they work together.
+#include "listing.cuh"
+#include "summing.cuh"
 #include "work.cuh"
 
 // A ray with more crossings than this takes several rounds.
 constexpr u32 ROUND = 32;
 constexpr u32 LISTING_BLOCKS = 6;
-
-// A round's hits lie together, in no order. Their ordinals count on from the rounds before.
-struct alignas(16) Pooled {
-    Found found;
-    u32 ray, ordinal;
-};
-
-struct Listing : Work {
-    // Null, or gets how many hits each ray has. Those go to the pool, as far as it has room.
-    u64* counts;
-    Pooled* pool;
-    u64 room;
-    // Zero at the launch.
-    u64* pooled;
-    // The places that each ray has in the columns, for its first hits.
-    u32 places, unused;
-};
 
 // A round, with how many crossings the rounds before it found.
 struct Rounds : Crossings<ROUND> {
@@ -29,7 +14,7 @@ struct Rounds : Crossings<ROUND> {
 };
 
 // A kernel that has no places for hits has no code for their fields, which would cost its walk registers.
-template <class Notes, bool has_places> DEVICE void list_crossings(const Listing& work) {
+template <class Notes, bool has_places> DEVICE void list_crossings(const Listing<Work>& work) {
     const Batch& batch = work.batch;
     u32 places = has_places ? work.places : 0, most = has_places ? places : NO_ID;
     auto start = [&](u32 index, Notes& notes) {
@@ -69,12 +54,15 @@ template <class Notes, bool has_places> DEVICE void list_crossings(const Listing
     trace_each<Notes, SiftedBvh>(work.tree, batch.ray_count, work.rays_taken, start, finish);
 }
 
-KERNEL(crossings, LISTING_BLOCKS, Listing) { list_crossings<WalkNotes<Rounds>, false>(work); }
-KERNEL(general_crossings, LISTING_BLOCKS, Listing) { list_crossings<DetailedNotes<Rounds>, false>(work); }
-KERNEL(first_hits, LISTING_BLOCKS - 1, Listing) { list_crossings<DetailedNotes<Rounds>, true>(work); }
+KERNEL(crossings, LISTING_BLOCKS, Listing<Work>) { list_crossings<WalkNotes<Rounds>, false>(work); }
+KERNEL(general_crossings, LISTING_BLOCKS, Listing<Work>) {
+    list_crossings<DetailedNotes<Rounds>, false>(work);
+}
+KERNEL(first_hits, LISTING_BLOCKS - 1, Listing<Work>) { list_crossings<DetailedNotes<Rounds>, true>(work); }
 
-// `counts` has become where each ray's hits end, and `room` is how many the pool holds.
-KERNEL(resolve_pool, RESIDENT_BLOCKS, Listing) {
+// A round's hits are in no order. `counts` has become where each ray's hits end, and `room` is how many the
+// pool holds.
+KERNEL(resolve_pool, RESIDENT_BLOCKS, Listing<Work>) {
     for (u64 i = blockIdx.x * BLOCK_SIZE + threadIdx.x; i < work.room; i += gridDim.x * BLOCK_SIZE) {
         auto [found, ray, ordinal] = load(work.pool + i);
         u64 round_place = (work.counts - 1)[ray] + (ordinal - ordinal % ROUND);
@@ -92,44 +80,5 @@ KERNEL(resolve_pool, RESIDENT_BLOCKS, Listing) {
         if (work.batch.source.grade != F32) work.batch.source.ray(ray, work.batch.ball, detail, skipped);
         work.batch.resolve(round_place + before, ray, FoundIn{work.tree, found}.after(skipped),
                            work.tree.sieve.ids);
-    }
-}
-
-// Turns counts into running totals. Each warp has a stretch of them, whose sum the first launch finds.
-struct Summing {
-    u64* counts;
-    u64* sums;
-    u32 length, stretch;
-};
-
-DEVICE u64 total_up_to_lane(u64 value) {
-    for (u32 step = 1; step < WARP_SIZE; step *= 2) {
-        u64 before = __shfl_up_sync(ALL_LANES, value, step);
-        if (threadIdx.x % WARP_SIZE >= step) value += before;
-    }
-    return value;
-}
-
-DEVICE u64 sum_by_warp(const u64* values, u32 first, u32 end) {
-    u64 sum = 0;
-    for (u32 i = first + threadIdx.x % WARP_SIZE; i < end; i += WARP_SIZE) sum += values[i];
-    return __shfl_sync(ALL_LANES, total_up_to_lane(sum), WARP_SIZE - 1);
-}
-
-DEVICE u32 warp_index() { return (blockIdx.x * BLOCK_SIZE + threadIdx.x) / WARP_SIZE; }
-
-KERNEL(sum_stretches, 1, Summing) {
-    u32 first = warp_index() * work.stretch;
-    work.sums[warp_index()] = sum_by_warp(work.counts, first, min(first + work.stretch, work.length));
-}
-
-KERNEL(accumulate, 1, Summing) {
-    u32 first = warp_index() * work.stretch, end = min(first + work.stretch, work.length);
-    u64 total = sum_by_warp(work.sums, 0, warp_index());
-    for (; first < end; first += WARP_SIZE) {
-        u32 i = first + threadIdx.x % WARP_SIZE;
-        total += total_up_to_lane(i < end ? work.counts[i] : 0);
-        if (i < end) work.counts[i] = total;
-        total = __shfl_sync(ALL_LANES, total, WARP_SIZE - 1);
     }
 }

@@ -90,21 +90,26 @@ DEVICE DVec3 normal_to_scene(const Placement& placement, DVec3 own) {
     return widened(rows[0]) * own.x + widened(rows[1]) * own.y + widened(rows[2]) * own.z;
 }
 
-DEVICE bool stands_on(DVec3 eye, bool is_rounded, double height, const PlacedTriangle& triangle, DVec3 own) {
-    DVec3 normal = normal_to_scene(triangle.placement, own);
+DEVICE bool stands_on(DVec3 eye, double in_world, bool is_rounded, double height,
+                      const PlacedTriangle& triangle, DVec3 own) {
+    DVec3 normal = normal_to_scene(triangle.placement, own),
+          sizes = magnitudes(eye) + DVec3{in_world, in_world, in_world};
     double in_scene = max_magnitude(normal), in_gas = max_magnitude(own);
-    double slop = FOOTING * (max_magnitude(eye) * in_scene + size_of(triangle) * in_gas);
-    double step = is_rounded ? F32_FOOTING * dot(magnitudes(normal), magnitudes(eye)) : 0.0;
+    double slop = FOOTING * (max_magnitude(sizes) * in_scene + size_of(triangle) * in_gas);
+    double step = is_rounded ? F32_FOOTING * dot(magnitudes(normal), sizes) : 0.0;
     return fabs(height) <= fmin(slop, MAX_FOOTING * in_scene) + step + 2.0 * margin_of(triangle) * in_gas;
 }
 
-DEVICE bool is_underfoot(const Ray& ray, Grade grade, const PlacedTriangle& triangle,
+DEVICE bool is_underfoot(const Ray& ray, const Detail& detail, const PlacedTriangle& triangle,
                          const Meeting& meeting) {
     DVec3 start = widened(ray.origin), own = meeting.normal;
-    if (grade & FROM_SURFACE && stands_on(start, grade & ROUNDED_START, meeting.height, triangle, own))
+    Grade grade = detail.grade;
+    if (grade & FROM_SURFACE &&
+        stands_on(start, detail.ends_in_world[0], grade & ROUNDED_START, meeting.height, triangle, own))
         return true;
-    return grade & TO_SURFACE && stands_on(start + widened(ray.direction), grade & ROUNDED_END,
-                                           meeting.height + dot(own, meeting.direction), triangle, own);
+    return grade & TO_SURFACE &&
+           stands_on(start + widened(ray.direction), detail.ends_in_world[1], grade & ROUNDED_END,
+                     meeting.height + dot(own, meeting.direction), triangle, own);
 }
 
 DEVICE float plane_t(Vec3 origin, Vec3 direction, const PlacedTriangle& triangle) {
@@ -115,13 +120,14 @@ DEVICE float plane_t(Vec3 origin, Vec3 direction, const PlacedTriangle& triangle
     return is_in_range(height) & is_in_range(rate) ? height * reciprocal(rate) : infinity();
 }
 
-DEVICE bool is_clear_of(Vec3 eye, const PlacedTriangle& triangle) {
+DEVICE bool is_clear_of(Vec3 eye, float in_world, const PlacedTriangle& triangle) {
     Vec3 origin = triangle.placement.vector_to_object(eye - triangle.placement.translation);
     Vec3 own = cross(triangle.b - triangle.a, triangle.c - triangle.a);
     Vec3 normal = triangle.placement.normal_to_scene(own);
     float in_gas = max_magnitude(origin) + max_magnitude(triangle.a) + size_of(triangle);
     return fabsf(dot(own, origin - triangle.a)) >
-           SURELY_OFF * (max_magnitude(eye) * max_magnitude(normal) + in_gas * max_magnitude(own));
+           SURELY_OFF *
+               ((max_magnitude(eye) + in_world) * max_magnitude(normal) + in_gas * max_magnitude(own));
 }
 
 DEVICE Crossing exact_crossing(const Ray& ray, const Detail& detail, const PlacedTriangle& triangle,
@@ -129,7 +135,7 @@ DEVICE Crossing exact_crossing(const Ray& ray, const Detail& detail, const Place
     float margin = margin_of(triangle);
     Meeting meeting = Meeting::make(ray, detail, triangle);
     if (!(float(meeting.t) >= ray.tmin && fabs(meeting.t) < infinity())) return Crossing::none();
-    if (is_underfoot(ray, detail.grade, triangle, meeting)) return Crossing::none();
+    if (is_underfoot(ray, detail, triangle, meeting)) return Crossing::none();
     if (meeting.is_inside()) return meeting.crossing(meeting.t, meeting.weights);
 
     Weights nearest = meeting.nearest_on_border();

@@ -1,13 +1,11 @@
 // Persistent warps: each takes rays from a batch until none is left (Aila and Laine 2009).
 #pragma once
+#include "launch.cuh"
 #include "walk.cuh"
 
-constexpr u32 BLOCK_SIZE = 128;
 // With this many on a multiprocessor, a thread has 64 registers. Fewer would spill; more would hide less
 // latency.
 constexpr u32 RESIDENT_BLOCKS = 8;
-constexpr u32 WARP_SIZE = 32;
-constexpr u32 ALL_LANES = 0xffffffff;
 
 // A warp fetches new rays once fewer lanes than this are busy. A list of hits takes longer to finish.
 constexpr u32 REFILL_BELOW = 23, REFILL_LISTS_BELOW = 16;
@@ -24,18 +22,33 @@ DEVICE bool are_coherent(u32 lanes, const Ray& ray) {
     return __all_sync(lanes, along * fabsf(along) > LEAST_SQUARED_COSINE * dot(own, own) * dot(first, first));
 }
 
+// What a thread keeps in shared memory.
+template <class Notes> struct Lane {
+    Notes notes;
+    // Of its ray. An odd number of words puts each lane in its own bank.
+    u32 index[1 + sizeof(Notes) / 4 % 2];
+};
+
+// Steps until fewer lanes than this are busy.
+template <class Walking> DEVICE void walk_together(Walking& walk, u32 least_busy) {
+    bool runs_to_the_end = least_busy == 1;
+    do {
+        // Paused lanes wait to be settled together, unless the rest would leave them behind.
+        do {
+            walk.step();
+        } while ((__popc(__ballot_sync(ALL_LANES, walk.is_under_way())) >= least_busy) &
+                 !__any_sync(ALL_LANES, walk.is_paused() & runs_to_the_end));
+        if (walk.is_paused()) walk.settle();
+    } while (runs_to_the_end && __any_sync(ALL_LANES, !walk.is_finished()));
+}
+
 // For each index below `count`, traces ray_at(index, notes) and calls finish(index, notes, walk). That may
 // start the walk again, for another round. The counter is zero at the launch.
 template <class Notes, class Tree, class RayAt, class Finish>
 DEVICE void trace_each(const Tree& bvh, u32 count, u32* counter, RayAt ray_at, Finish finish) {
     constexpr bool HAS_ROUNDS = Notes::Collector::COUNTS_ONCE;
     constexpr u32 REFILL = HAS_ROUNDS ? REFILL_LISTS_BELOW : REFILL_BELOW;
-    struct Lane {
-        Notes notes;
-        // An odd number of words puts each lane in its own bank.
-        u32 index[1 + sizeof(Notes) / 4 % 2];
-    };
-    __shared__ Lane lanes[BLOCK_SIZE];
+    __shared__ Lane<Notes> lanes[BLOCK_SIZE];
     Notes& notes = lanes[threadIdx.x].notes;
     u32& index = lanes[threadIdx.x].index[0];
     u32 lane = threadIdx.x % WARP_SIZE;
@@ -59,16 +72,7 @@ DEVICE void trace_each(const Tree& bvh, u32 count, u32* counter, RayAt ray_at, F
             walk.start(ray);
         }
 
-        u32 least_busy = has_more && !__any_sync(ALL_LANES, is_coherent) ? REFILL : 1;
-        bool runs_to_the_end = least_busy == 1;
-        do {
-            // Paused lanes wait to be settled together, unless the rest would leave them behind.
-            do {
-                walk.step();
-            } while ((__popc(__ballot_sync(ALL_LANES, walk.is_under_way())) >= least_busy) &
-                     !__any_sync(ALL_LANES, walk.is_paused() & runs_to_the_end));
-            if (walk.is_paused()) walk.settle();
-        } while (runs_to_the_end && __any_sync(ALL_LANES, !walk.is_finished()));
+        walk_together(walk, has_more && !__any_sync(ALL_LANES, is_coherent) ? REFILL : 1);
 
         if (walk.is_finished() && index != NO_ID) {
             finish(index, notes, walk);

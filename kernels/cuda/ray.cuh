@@ -33,13 +33,22 @@ struct Ball {
     float radius;
 };
 
-enum Grade : u32 { F32 = 0, F64 = 1, FROM_SURFACE = 2, TO_SURFACE = 4, ROUNDED_START = 8, ROUNDED_END = 16 };
+enum Grade : u32 {
+    F32 = 0,
+    F64 = 1,
+    FROM_SURFACE = 2,
+    TO_SURFACE = 4,
+    ROUNDED_START = 8,
+    ROUNDED_END = 16,
+    MOVED = 32
+};
 
 struct Detail {
     Vec3 origin, direction;
     Grade grade;
+    float ends_in_world[2];
 
-    static DEVICE Detail none() { return {splat(0.0f), splat(0.0f), F32}; }
+    static DEVICE Detail none() { return {splat(0.0f), splat(0.0f), F32, {}}; }
 };
 
 constexpr u32 NO_ID = 0xffffffff;

@@ -9,8 +9,9 @@ constexpr double WALK_ROUNDINGS = 6.0, ORIGIN_ROUNDINGS = 3.0, SIZE_ROUNDINGS = 
 struct Spot {
     DVec3 position;
     float offset;
+    DVec3 reach;
 
-    static DEVICE Spot none() { return {widened(splat(__uint_as_float(0x7fffffff))), 0.0f}; }
+    static DEVICE Spot none() { return {widened(splat(__uint_as_float(0x7fffffff))), 0.0f, {}}; }
 };
 
 DEVICE Spot spot_of(const Ray& ray, const Detail& detail, const PlacedTriangle& triangle, bool is_rounded) {
@@ -33,5 +34,5 @@ DEVICE Spot spot_of(const Ray& ray, const Detail& detail, const PlacedTriangle& 
     double roundings = WALK_ROUNDINGS * dot(gain, reach) +
                        ORIGIN_ROUNDINGS * (is_rounded ? 1.0 : ROUNDING) * dot(gain, magnitudes(position)) +
                        SIZE_ROUNDINGS * size_of(triangle) * max_magnitude(own);
-    return {position, float(ROUNDING * roundings / sqrt(dot(normal, normal)))};
+    return {position, float(ROUNDING * roundings / sqrt(dot(normal, normal))), reach};
 }

@@ -187,7 +187,7 @@ template <class Tree, class Notes> class Walk : WalkState {
         auto found = [&](u32 side, Crossing crossing) {
             u32 leaf = 2 * index + side;
             if (grade & FROM_SURFACE && crossing.t >= tmin &&
-                !is_clear_of(notes.scene_origin, triangle_at(leaf))) {
+                !is_clear_of(notes.scene_origin, notes.detail().ends_in_world[0], triangle_at(leaf))) {
                 underfoot |= (IN_DOUBT | INSIDE) << side;
             } else {
                 offer(crossing, a.member, leaf);

@@ -18,10 +18,6 @@ template <class Notes> DEVICE Ray ray_at(const Batch& batch, u32 index, Notes& n
     }
 }
 
-#define KERNEL(name, resident_blocks, Parameter)                                                             \
-    extern "C" __global__ void __launch_bounds__(BLOCK_SIZE, resident_blocks)                                \
-        name(const __grid_constant__ Parameter work)
-
 template <class Tree, class Notes> DEVICE void find_nearest(const Work& work) {
     const Batch& batch = work.batch;
     auto start = [&](u32 index, Notes& notes) { return batch.counted(ray_at(batch, index, notes)); };

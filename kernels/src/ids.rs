@@ -25,6 +25,11 @@ pub(crate) struct SourceIds {
     pub primitive_triangle: u32,
 }
 
+impl SourceIds {
+    pub const NONE: SourceIds =
+        SourceIds { node: NONE, mesh: NONE, primitive: NONE, material: NONE, primitive_triangle: NONE };
+}
+
 /// A scene's ids, in two flat tables.
 pub struct Ids {
     /// For each instance.
@@ -70,13 +75,11 @@ impl Ids {
     }
 
     pub(crate) fn of_hit(&self, instance: u32, triangle: u32) -> SourceIds {
-        let none =
-            SourceIds { node: NONE, mesh: NONE, primitive: NONE, material: NONE, primitive_triangle: NONE };
         let Some(&InstanceIds { node, mesh, primitives }) = self.instances.get(instance as usize) else {
-            return none;
+            return SourceIds::NONE;
         };
         if primitives.count == 0 {
-            return SourceIds { node, mesh, ..none };
+            return SourceIds { node, mesh, ..SourceIds::NONE };
         }
         let Primitive { first_triangle, gltf_primitive: primitive, material, .. } =
             self.primitives[self.primitive_at(instance, triangle)];

@@ -21,6 +21,7 @@ mod ray;
 pub mod sieve;
 pub mod source;
 mod vec3;
+pub mod world;
 
 pub use phases::Phases;
 pub use ray::{Detail, Grade, Hit, Kind, Ray, Ray64, Surface};

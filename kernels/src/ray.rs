@@ -84,7 +84,13 @@ impl Ray64 {
         };
         (
             self.rounded(),
-            Detail { origin: rest(self.origin), direction: rest(self.direction), grade, skipped },
+            Detail {
+                origin: rest(self.origin),
+                direction: rest(self.direction),
+                grade,
+                skipped,
+                ..Detail::NONE
+            },
         )
     }
 }
@@ -113,6 +119,8 @@ impl Grade {
     pub const ROUNDED_START: Grade = Grade(8);
     /// The point where `t` is 1 was.
     pub const ROUNDED_END: Grade = Grade(16);
+    /// It has been moved into a body's space, so it has a [`Detail`] however it was given.
+    pub const MOVED: Grade = Grade(32);
 
     /// From an eye of this width.
     pub fn of_observer(is_f64: bool) -> Grade {
@@ -145,12 +153,20 @@ pub struct Detail {
     pub grade: Grade,
     /// To be added to the `t` of its hits.
     pub skipped: f32,
+    /// Where it has been moved: how far from the world's zero its start and its end were, in the body's units.
+    /// That is what they were rounded by.
+    pub ends_in_world: [f32; 2],
 }
 
 impl Detail {
     /// Of a ray that was given in `f32`.
-    pub const NONE: Detail =
-        Detail { origin: [0.0; 3], direction: [0.0; 3], grade: Grade::F32, skipped: 0.0 };
+    pub const NONE: Detail = Detail {
+        origin: [0.0; 3],
+        direction: [0.0; 3],
+        grade: Grade::F32,
+        skipped: 0.0,
+        ends_in_world: [0.0; 2],
+    };
 }
 
 /// What is asked of a ray.

@@ -23,7 +23,7 @@ pub enum Error {
     /// The back end that was asked for is left out of this build.
     #[error("this build of raykiln has no {0} back end: its cargo feature is off")]
     NotBuiltIn(Backend),
-    /// The arguments of a query do not fit each other or the tracer.
+    /// The arguments of a query, or of a change to a world, do not fit each other or what they are given to.
     #[error("{0}")]
     BadQuery(String),
     /// A filter names a node, a material or an instance that the bundle does not have.

@@ -26,6 +26,7 @@ mod report;
 #[cfg(feature = "cuda")]
 pub mod targets;
 mod tracer;
+mod world;
 
 pub use bundle::{
     Bundle, Cache, Camera, Catalog, GltfIds, InstanceInfo, MaterialInfo, MeshInfo, NodeInfo, Projection,
@@ -41,5 +42,6 @@ pub use raykiln_kernels::source::{PoseForm, Poses, RayArrays, RaySource, Series}
 pub use raykiln_kernels::{Hit, Kind, Phases, Ray, Ray64, Surface};
 pub use report::{Counters, PartOrigin, PartReport, Report};
 pub use tracer::{Tracer, TracerBuilder};
+pub use world::{NewBody, World};
 #[cfg(feature = "cuda")]
 pub use {query::DeviceQuery, raykiln_kernels::cuda::Error as CudaError};

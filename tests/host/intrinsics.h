@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #define __device__
 #define __forceinline__ inline
@@ -19,7 +20,7 @@ struct uint4 {
     unsigned x, y, z, w;
 };
 
-constexpr uint4 threadIdx = {}, blockIdx = {}, gridDim = {1, 1, 1, 1};
+constexpr uint4 threadIdx = {}, blockIdx = {}, gridDim = {1, 1, 1, 1}, blockDim = gridDim;
 
 template <class To, class From> To same_bits(From from) {
     To to;
@@ -35,6 +36,7 @@ inline float __int_as_float(int x) { return same_bits<float>(x); }
 
 inline unsigned __popc(unsigned x) { return __builtin_popcount(x); }
 inline float rough_reciprocal(float x) { return 1.0f / x; }
+template <class T> T __ldcg(const T* from) { return *from; }
 template <class T> T __ldg(const T* from) { return *from; }
 
 inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
@@ -63,3 +65,6 @@ inline bool __all_sync(unsigned, bool vote) { return vote; }
 template <class T> T __shfl_sync(unsigned, T value, unsigned) { return value; }
 template <class T> T __shfl_up_sync(unsigned, T value, unsigned) { return value; }
 template <class T, class U> T atomicAdd(T* total, U more) { return (*total += more) - more; }
+inline unsigned atomicExch(unsigned* place, unsigned value) { return std::exchange(*place, value); }
+inline unsigned atomicMax(unsigned* place, unsigned value) { return atomicExch(place, max(*place, value)); }
+inline void __threadfence() {}

@@ -4,16 +4,33 @@
 #include "crossings.cu"
 #include "sift.cu"
 #include "trace.cu"
+#include "world.cu"
+#include "world_crossings.cu"
 
 // The same choice as a tracer's. `places` is 0 for a count, and negative for the closest hit or any.
-extern "C" void launch_on_host(const Bvh* bvh, const Sieve* sieve, const Batch* batch, bool is_plain,
-                               int places) {
+extern "C" void launch_on_host(const SiftedBvh* tree, const Batch* batch, bool is_plain, int places) {
     u32 rays_taken = 0;
-    Work work = {{*bvh, *sieve}, *batch, &rays_taken};
-    Listing listing = {work, nullptr, nullptr, 0, nullptr, u32(places), 0};
+    Work work = {*tree, *batch, &rays_taken};
+    Listing<Work> listing = {work, nullptr, nullptr, 0, nullptr, u32(places), 0};
     if (places >= 0) return (places > 0 ? first_hits : is_plain ? crossings : general_crossings)(listing);
     bool wants_any = batch->columns[OCCLUDED] || batch->columns[VISIBLE];
     if (!is_plain) return (wants_any ? general_occluded : general_closest_hits)(work);
-    if (sieve->rules) return (wants_any ? sifted_occluded : sifted_closest_hits)(work);
+    if (tree->sieve.rules) return (wants_any ? sifted_occluded : sifted_closest_hits)(work);
     (wants_any ? occluded : closest_hits)(work);
+}
+
+extern "C" void tour_on_host(const WorldWork* work, int places) {
+    Listing<WorldWork> listing = {*work, nullptr, nullptr, 0, nullptr, u32(places), 0};
+    if (places >= 0) return (places > 0 ? world_first_hits : world_crossings)(listing);
+    (work->batch.columns[OCCLUDED] || work->batch.columns[VISIBLE] ? world_occluded
+                                                                   : world_closest_hits)(*work);
+}
+
+extern "C" void change_on_host(const Changing* work, bool is_of_poses) {
+    (is_of_poses ? place_bodies : show_bodies)(*work);
+}
+
+extern "C" void plant_on_host(const Planting* work, size_t kernel) {
+    void (*kernels[])(Planting) = {survey_bodies, key_bodies, merge_runs, join_bodies};
+    kernels[kernel](*work);
 }

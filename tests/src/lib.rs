@@ -5,6 +5,7 @@ mod baking;
 mod emulation;
 mod ignored;
 pub mod mutation;
+pub mod plan;
 pub mod programs;
 pub mod reference;
 pub mod scenes;
@@ -12,6 +13,6 @@ mod table;
 
 pub use answers::Answers;
 pub use baking::{bake, differing_sections, empty_cache, program};
-pub use emulation::Emulated;
+pub use emulation::{Emulated, EmulatedWorld};
 pub use ignored::Ignored;
 pub use table::Table;

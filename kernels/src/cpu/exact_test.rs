@@ -122,22 +122,29 @@ pub fn normal_to_scene(triangle: &PlacedTriangle, own: DVec3) -> DVec3 {
 }
 
 /// Whether an eye at this height lies on the triangle's plane, as far as either is known. `own` is its normal.
-fn stands_on(eye: DVec3, is_rounded: bool, height: f64, triangle: &PlacedTriangle, own: DVec3) -> bool {
-    let normal = normal_to_scene(triangle, own);
+fn stands_on(
+    (eye, in_world): (DVec3, f32),
+    is_rounded: bool,
+    height: f64,
+    triangle: &PlacedTriangle,
+    own: DVec3,
+) -> bool {
+    let (normal, sizes) = (normal_to_scene(triangle, own), eye.abs() + f64::from(in_world));
     // What turns a length in each space into a height.
     let (in_scene, in_gas) = (max_magnitude(normal), max_magnitude(own));
-    let slop = FOOTING * (max_magnitude(eye) * in_scene + f64::from(size_of(triangle)) * in_gas);
-    let step = if is_rounded { F32_FOOTING * normal.abs().dot(eye.abs()) } else { 0.0 };
+    let slop = FOOTING * (max_magnitude(sizes) * in_scene + f64::from(size_of(triangle)) * in_gas);
+    let step = if is_rounded { F32_FOOTING * normal.abs().dot(sizes) } else { 0.0 };
     height.abs() <= slop.min(MAX_FOOTING * in_scene) + step + 2.0 * margin_of(triangle) * in_gas
 }
 
 /// Whether an end of the ray that may lie on a surface lies on this one.
-fn is_underfoot(ray: &Ray, grade: Grade, triangle: &PlacedTriangle, meeting: &Meeting) -> bool {
+fn is_underfoot(ray: &Ray, detail: &Detail, triangle: &PlacedTriangle, meeting: &Meeting) -> bool {
+    let &Detail { grade, ends_in_world: [near, far], .. } = detail;
     let (start, &Meeting { normal: own, height, direction, .. }) = (wide(ray.origin), meeting);
     let stands = |eye, rounded, height| stands_on(eye, grade.has(rounded), height, triangle, own);
-    (grade.has(Grade::FROM_SURFACE) && stands(start, Grade::ROUNDED_START, height))
+    (grade.has(Grade::FROM_SURFACE) && stands((start, near), Grade::ROUNDED_START, height))
         || (grade.has(Grade::TO_SURFACE)
-            && stands(start + wide(ray.direction), Grade::ROUNDED_END, height + own.dot(direction)))
+            && stands((start + wide(ray.direction), far), Grade::ROUNDED_END, height + own.dot(direction)))
 }
 
 /// A [blurred](super::triangle_test::Verdict::Blurred) crossing of an `f32` ray, with the `t` of the triangle's plane.
@@ -162,13 +169,14 @@ pub fn sharpened(
 }
 
 /// Whether the eye is too far from the triangle's plane to stand on it. That spares most hits the exact test.
-pub fn is_clear_of(eye: [f32; 3], triangle: &PlacedTriangle) -> bool {
+pub fn is_clear_of(eye: [f32; 3], in_world: f32, triangle: &PlacedTriangle) -> bool {
     let ([a, b, c], rows, greatest) = (triangle.corners, triangle.placement.to_object, vec3::max_magnitude);
     let origin = rows.map(|row| dot(row, sub(eye, triangle.placement.translation)));
     let own = cross(sub(b, a), sub(c, a));
     let normal = triangle.normal_to_scene(own);
     let in_gas = greatest(origin) + greatest(a) + size_of(triangle);
-    dot(own, sub(origin, a)).abs() > SURELY_OFF * (greatest(eye) * greatest(normal) + in_gas * greatest(own))
+    dot(own, sub(origin, a)).abs()
+        > SURELY_OFF * ((greatest(eye) + in_world) * greatest(normal) + in_gas * greatest(own))
 }
 
 /// Where the ray crosses the widened triangle, unless it meets the plane before `tmin`.
@@ -182,7 +190,7 @@ pub fn exact_crossing(
 ) -> Option<Crossing> {
     let meeting = Meeting::new(ray, detail, triangle);
     let is_ahead = meeting.t as f32 >= ray.tmin && meeting.t.is_finite();
-    if !is_ahead || is_underfoot(ray, detail.grade, triangle, &meeting) {
+    if !is_ahead || is_underfoot(ray, detail, triangle, &meeting) {
         return None;
     }
     if meeting.is_inside() {

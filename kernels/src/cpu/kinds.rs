@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::collectors::{Anything, Crossings, Found, Nearest};
 use super::columns::Columns;
 use super::instruction_set::InstructionSet;
-use super::resolve::resolve;
+use super::resolve::{Body, resolve};
 use super::walk::Scene;
 use crate::field::Field;
 use crate::source::RaySource;
@@ -52,7 +52,7 @@ impl InstructionSet {
                 rays,
                 (Nearest::default(), counts_steps),
                 |place, ray, nearest, steps| {
-                    resolve(scene, (first + place, ray), &nearest.0, &mut columns, place);
+                    resolve((scene, Body::ONLY), (first + place, ray), &nearest.0, &mut columns, place);
                     columns.store(Field::Steps, place, steps);
                 },
             ),
@@ -75,7 +75,7 @@ impl InstructionSet {
                         let padded =
                             crossings.in_order(&scene.bvh).iter().chain(std::iter::repeat(&Found::NONE));
                         for (own, found) in (place * count..).zip(padded.take(count)) {
-                            resolve(scene, (first + place, ray), found, &mut columns, own);
+                            resolve((scene, Body::ONLY), (first + place, ray), found, &mut columns, own);
                         }
                     },
                 )
@@ -115,7 +115,7 @@ impl Listed {
         for (index, &end) in (self.first_ray..).zip(&self.ends) {
             let (ray, detail) = source.ray(index, scene.bvh.ias);
             for found in &self.found[place..end as usize] {
-                resolve(scene, (index, (&ray, &detail)), found, &mut columns, place);
+                resolve((scene, Body::ONLY), (index, (&ray, &detail)), found, &mut columns, place);
                 place += 1;
             }
         }

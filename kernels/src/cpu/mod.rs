@@ -19,6 +19,7 @@ mod resolve;
 mod stack;
 mod surface;
 mod sweep;
+mod tour;
 mod triangle_test;
 mod walk;
 
@@ -26,4 +27,5 @@ pub use columns::Columns;
 pub use descent::PACKET_RAYS;
 pub use instruction_set::InstructionSet;
 pub use kinds::Listed;
+pub use tour::{ListedInWorld, WorldScene};
 pub use walk::Scene;

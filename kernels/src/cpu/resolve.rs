@@ -2,15 +2,30 @@
 
 use super::collectors::Found;
 use super::columns::Columns;
-use super::surface::{Spot, spot_of};
+use super::surface::{Spot, spot_in_world, spot_of};
 use super::walk::Scene;
 use crate::field::{Field, FieldSet};
+use crate::ids::SourceIds;
+use crate::world::Posed;
 use crate::{Detail, Grade, Hit, Ray};
+
+/// The body that a scene is.
+#[derive(Clone, Copy)]
+pub struct Body<'a> {
+    pub id: u32,
+    /// `None` where the scene's space is the world's.
+    pub moved: Option<&'a Posed>,
+}
+
+impl Body<'_> {
+    /// A tracer's.
+    pub const ONLY: Body<'static> = Body { id: 0, moved: None };
+}
 
 /// Stores at `place` the fields of a hit of the ray with this index.
 #[inline(always)]
 pub fn resolve(
-    scene: &Scene,
+    (scene, body): (&Scene, Body),
     (index, ray): (usize, (&Ray, &Detail)),
     found: &Found,
     columns: &mut Columns,
@@ -20,12 +35,12 @@ pub fn resolve(
     let hit = Hit { t: hit.t + ray.1.skipped, ..hit };
     columns.store(Field::Hit, place, hit);
     if columns.wanted() != FieldSet::default().with(Field::Hit) {
-        resolve_apart(scene, (index, ray), (found, hit), columns, place);
+        resolve_apart((scene, body), (index, ray), (found, hit), columns, place);
     }
 }
 
 fn resolve_apart(
-    scene: &Scene,
+    (scene, body): (&Scene, Body),
     (index, (ray, detail)): (usize, (&Ray, &Detail)),
     (found, hit): (&Found, Hit),
     columns: &mut Columns,
@@ -38,27 +53,27 @@ fn resolve_apart(
     columns.store(Field::Instance, place, hit.instance);
     columns.store(Field::Triangle, place, hit.triangle);
     if wanted.has(Field::Normal) {
-        columns.store(
-            Field::Normal,
-            place,
-            found.triangle(&scene.bvh).map_or([0.0; 3], |it| it.scene_normal()),
-        );
+        let own = found.triangle(&scene.bvh).map_or([0.0; 3], |it| it.scene_normal());
+        columns.store(Field::Normal, place, body.moved.map_or(own, |posed| posed.normal_to_world(own)));
     }
     if !wanted.reaches(Field::Body) {
         return;
     }
-    columns.store(Field::Body, place, if hit.is_hit() { 0 } else { u32::MAX });
+    columns.store(Field::Body, place, if hit.is_hit() { body.id } else { u32::MAX });
     columns.store(Field::Ray, place, index as u64);
-    if let Some(ids) = scene.ids.map(|ids| ids.of_hit(hit.instance, hit.triangle)) {
-        columns.store(Field::Node, place, ids.node);
-        columns.store(Field::Mesh, place, ids.mesh);
-        columns.store(Field::Primitive, place, ids.primitive);
-        columns.store(Field::PrimitiveTriangle, place, ids.primitive_triangle);
-        columns.store(Field::Material, place, ids.material);
-    }
+    let ids = scene.ids.map_or(SourceIds::NONE, |ids| ids.of_hit(hit.instance, hit.triangle));
+    columns.store(Field::Node, place, ids.node);
+    columns.store(Field::Mesh, place, ids.mesh);
+    columns.store(Field::Primitive, place, ids.primitive);
+    columns.store(Field::PrimitiveTriangle, place, ids.primitive_triangle);
+    columns.store(Field::Material, place, ids.material);
     if [Field::Position, Field::Position64, Field::Offset].iter().any(|&field| wanted.has(field)) {
         let is_rounded = !detail.grade.has(Grade::F64) || wanted.has(Field::Position);
-        let spot = found.triangle(&scene.bvh).map_or(Spot::NONE, |it| spot_of(ray, detail, &it, is_rounded));
+        let spot = match (found.triangle(&scene.bvh), body.moved) {
+            (None, _) => Spot::NONE,
+            (Some(triangle), None) => spot_of(ray, detail, &triangle, is_rounded),
+            (Some(triangle), Some(posed)) => spot_in_world(posed, ray, detail, &triangle, is_rounded),
+        };
         columns.store(Field::Position, place, spot.position.as_vec3());
         columns.store(Field::Position64, place, spot.position);
         columns.store(Field::Offset, place, spot.offset);

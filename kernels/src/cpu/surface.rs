@@ -9,6 +9,7 @@ use glam::DVec3;
 use super::exact_test::{Meeting, max_magnitude, normal_to_scene, size_of, wide};
 use super::placed::PlacedTriangle;
 use crate::vec3::two_to;
+use crate::world::{Posed, combined, inverse, sizes_times};
 use crate::{Detail, Ray};
 
 /// Of an `f32`, as a part of it.
@@ -24,12 +25,17 @@ const SIZE_ROUNDINGS: f64 = 0.5;
 pub struct Spot {
     pub position: DVec3,
     pub offset: f32,
+    /// How far the triangle extends from its placement, along each axis.
+    reach: DVec3,
 }
 
 impl Spot {
     /// Of a miss, with the NaN that a GPU has.
-    pub const NONE: Spot =
-        Spot { position: DVec3::splat(f64::from_bits(0x7fff_ffff_e000_0000)), offset: 0.0 };
+    pub const NONE: Spot = Spot {
+        position: DVec3::splat(f64::from_bits(0x7fff_ffff_e000_0000)),
+        offset: 0.0,
+        reach: DVec3::ZERO,
+    };
 }
 
 /// The new ray's origin `is_rounded` to `f32`, or else keeps twice those bits.
@@ -52,5 +58,26 @@ pub fn spot_of(ray: &Ray, detail: &Detail, triangle: &PlacedTriangle, is_rounded
     let roundings = WALK_ROUNDINGS * gain.dot(reach)
         + ORIGIN_ROUNDINGS * (if is_rounded { 1.0 } else { ROUNDING }) * gain.dot(position.abs())
         + SIZE_ROUNDINGS * f64::from(size_of(triangle)) * max_magnitude(own);
-    Spot { position, offset: (ROUNDING * roundings / normal.length()) as f32 }
+    Spot { position, offset: (ROUNDING * roundings / normal.length()) as f32, reach }
+}
+
+/// The same for a body that has been moved. A ray keeps its bits as it enters one, so only the world's rounding counts.
+pub fn spot_in_world(
+    posed: &Posed,
+    ray: &Ray,
+    detail: &Detail,
+    triangle: &PlacedTriangle,
+    is_rounded: bool,
+) -> Spot {
+    let (own, to_world) = (spot_of(ray, detail, triangle, false), inverse(posed.to_body));
+    let position = combined(to_world, own.position) + posed.translation;
+    let normal = combined(posed.to_body, wide(triangle.scene_normal()));
+    let gain = normal.abs();
+    let roundings = WALK_ROUNDINGS * sizes_times(to_world, gain).dot(own.reach)
+        + ORIGIN_ROUNDINGS * (if is_rounded { 1.0 } else { ROUNDING }) * gain.dot(position.abs());
+    Spot {
+        position,
+        offset: ((f64::from(own.offset) + ROUNDING * roundings) / normal.length()) as f32,
+        ..own
+    }
 }

@@ -15,7 +15,7 @@ use crate::sieve::{Face, Sieve};
 use crate::{Detail, Grade, Ray};
 
 /// What rays are traced through.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Scene<'a> {
     /// Its tree.
     pub bvh: Bvh<'a>,
@@ -164,7 +164,7 @@ impl<'a, C: Collector> Walk<'a, C> {
         let may_be_underfoot = |t| {
             grade.has(Grade::FROM_SURFACE)
                 && t >= ray.tmin
-                && !is_clear_of(ray.origin, &self.triangle(pair, side))
+                && !is_clear_of(ray.origin, detail.ends_in_world[0], &self.triangle(pair, side))
         };
         match verdict {
             Verdict::Behind => return None,

@@ -1,14 +1,15 @@
-//! The launches of `cuda/crossings.cu`, which count and list the hits of rays.
+//! The launches of `cuda/crossings.cu` and `cuda/world_crossings.cu`, which count and list the hits of rays.
 //!
 //! All hits take one walk, though their places are not known until every ray has been counted. So the walk leaves
 //! them in a pool, in any order. The counts are then summed, and a thread for each hit works out its fields.
 
+use std::marker::PhantomData;
 use std::sync::{Mutex, PoisonError};
 
 use bytemuck::{Pod, Zeroable};
 
 use super::error::driver;
-use super::trace::{Order, Tree, Walker, Work};
+use super::trace::{Order, Walker, Work};
 use super::{Address, BLOCK_SIZE, Buffer, Error, Kernel, Module};
 use crate::Kind;
 use crate::batch::Batch;
@@ -26,10 +27,14 @@ const SUMMING_WARPS: usize = 4096;
 /// A pool begins with the number of its hits, a launch's scratch, and each warp's sum.
 const HEAD: usize = 1 + SUMMING_WARPS / 4;
 
+/// The twin of `Listing` in `cuda/listing.cuh`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct Listing<W>(W, Lists);
+
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
-struct Listing {
-    work: Work,
+struct Lists {
     counts: Address,
     pool: Address,
     room: u64,
@@ -47,8 +52,8 @@ struct Summing {
     stretch: u32,
 }
 
-/// The kernels of [`crate::ptx::CROSSINGS`].
-pub struct Crossings {
+/// The kernels of one module, whose parameter begins with a `W`.
+pub struct Crossings<W = Work> {
     plain: Walker,
     general: Walker,
     first: Walker,
@@ -56,13 +61,19 @@ pub struct Crossings {
     resolve_pool: Kernel,
     /// Those that no query is using.
     pools: Mutex<Vec<Buffer<Pooled>>>,
+    work: PhantomData<W>,
 }
 
 impl Crossings {
-    /// Loads them.
+    /// Loads those of [`crate::ptx::CROSSINGS`].
     pub fn new(module: &Module) -> Result<Crossings, Error> {
-        let [plain, general, first] =
-            ["crossings", "general_crossings", "first_hits"].map(|name| Walker::new(module, name));
+        Crossings::named(module, ["crossings", "general_crossings", "first_hits"], "resolve_pool")
+    }
+}
+
+impl<W: Copy> Crossings<W> {
+    pub(super) fn named(module: &Module, walkers: [&'static str; 3], resolver: &str) -> Result<Self, Error> {
+        let [plain, general, first] = walkers.map(|name| Walker::new(module, name));
         plain.load().and(general.load()).and(first.load())?;
         let summing = [module.kernel("sum_stretches")?, module.kernel("accumulate")?];
         Ok(Crossings {
@@ -70,31 +81,32 @@ impl Crossings {
             general,
             first,
             summing,
-            resolve_pool: module.kernel("resolve_pool")?,
+            resolve_pool: module.kernel(resolver)?,
             pools: Mutex::default(),
+            work: PhantomData,
         })
     }
 
     /// # Safety
     /// As for [`Crossings::enqueue`].
-    unsafe fn walk(&self, tree: &Tree, order: &Order, listing: Listing) -> Result<(), Error> {
+    unsafe fn walk(&self, order: &Order, listing: Listing<W>) -> Result<(), Error> {
         let walker = match order.kind {
             Kind::First(_) => &self.first,
             _ if order.batch.source.is_plain() => &self.plain,
             _ => &self.general,
         };
         // SAFETY: `Listing` is the kernel's parameter, and the caller vouches for the memory.
-        unsafe { walker.launch(order, Listing { work: Work::new(tree, order), ..listing }) }
+        unsafe { walker.launch(order, listing) }
     }
 
-    /// Queues a batch for its counts or its first hits.
+    /// Queues a batch for its counts or its first hits. `work` is of that order.
     ///
     /// # Safety
-    /// The tree must be sound, and the order's memory as it describes until the work has run.
-    pub unsafe fn enqueue(&self, tree: &Tree, order: Order) -> Result<(), Error> {
+    /// The trees must be sound, and the order's memory as it describes until the work has run.
+    pub unsafe fn enqueue(&self, order: &Order, work: W) -> Result<(), Error> {
         let places = if let Kind::First(count) = order.kind { count } else { 0 };
         // SAFETY: as the caller promised.
-        unsafe { self.walk(tree, &order, Listing { places, ..Listing::zeroed() }) }
+        unsafe { self.walk(order, Listing(work, Lists { places, ..Lists::zeroed() })) }
     }
 
     /// Finds all hits of a batch, which needs no scratch or columns. It writes where each ray's hits begin to `splits`,
@@ -104,7 +116,7 @@ impl Crossings {
     /// As for [`Crossings::enqueue`], and `splits` must have room for a `u64` for each ray and one more.
     pub unsafe fn list_all<E: From<Error>>(
         &self,
-        tree: &Tree,
+        work_of: impl Fn(&Order) -> W,
         order: Order,
         splits: Address,
         room: impl FnOnce(usize) -> Result<PerField<Address>, E>,
@@ -120,13 +132,13 @@ impl Crossings {
         // SAFETY: the pool is as the kernels need it, and the caller vouches for the rest.
         let total = unsafe {
             driver!(cuMemsetD32Async(splits, 0, 2, stream.raw()))?;
-            let total = self.fill(&pool, tree, order, counts)?;
+            let total = self.fill(&pool, &work_of, order, counts)?;
             if HEAD + total > pool.capacity() {
                 drop(pool);
                 pool = Buffer::new(context, HEAD + total + total / 8)?;
                 let mut again = order;
                 again.batch.invalid_rays = 0;
-                self.fill(&pool, tree, again, counts)?;
+                self.fill(&pool, &work_of, again, counts)?;
             }
             let stretch = rays.div_ceil(SUMMING_WARPS).next_multiple_of(32).max(32) as u32;
             let summing = Summing { counts, sums: pool.address_of(1), length: rays as u32, stretch };
@@ -137,14 +149,8 @@ impl Crossings {
 
         let batch: Batch = order.batch.writing(room(total)?);
         if Field::ALL.iter().any(|&field| batch.column(field) != 0) {
-            let work = Work::new(tree, &Order { batch, ..order });
-            let listing = Listing {
-                work,
-                counts,
-                pool: pool.address_of(HEAD),
-                room: total as u64,
-                ..Listing::zeroed()
-            };
+            let lists = Lists { counts, pool: pool.address_of(HEAD), room: total as u64, ..Lists::zeroed() };
+            let listing = Listing(work_of(&Order { batch, ..order }), lists);
             let blocks = total.div_ceil(BLOCK_SIZE as usize).min(1 << 20) as u32;
             // SAFETY: the pool holds that many hits, and the caller vouches for their arrays.
             unsafe { self.resolve_pool.launch(stream, blocks, BLOCK_SIZE, listing)? };
@@ -163,16 +169,17 @@ impl Crossings {
     unsafe fn fill(
         &self,
         pool: &Buffer<Pooled>,
-        tree: &Tree,
+        work_of: impl Fn(&Order) -> W,
         order: Order,
         counts: Address,
     ) -> Result<usize, Error> {
         let (pooled, room) = (pool.address(), (pool.capacity() - HEAD) as u64);
-        let listing = Listing { counts, pool: pool.address_of(HEAD), room, pooled, ..Listing::zeroed() };
+        let lists = Lists { counts, pool: pool.address_of(HEAD), room, pooled, ..Lists::zeroed() };
+        let order = Order { scratch: pooled + size_of::<u64>() as u64, ..order };
         // SAFETY: the pool's head has room for both counters, and the caller vouches for the rest.
         unsafe {
             driver!(cuMemsetD32Async(pooled, 0, 2, order.stream.raw()))?;
-            self.walk(tree, &Order { scratch: pooled + size_of::<u64>() as u64, ..order }, listing)?;
+            self.walk(&order, Listing(work_of(&order), lists))?;
         }
         Ok(pool.read_vec(order.stream, 1)?[0][0] as usize)
     }

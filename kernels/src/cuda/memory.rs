@@ -1,7 +1,7 @@
 //! Memory on the GPU, and host memory that the GPU can reach directly.
 
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 use std::ptr::null_mut;
 
 use bytemuck::Pod;
@@ -82,6 +82,29 @@ impl<T: Pod + Send + Sync> Buffer<T> {
         let mut elements = bytemuck::zeroed_vec(count);
         self.download(stream, 0, &mut elements)?;
         Ok(elements)
+    }
+
+    /// Queues copying `elements` to its start. They are staged before this returns, so they must not be page-locked.
+    pub(super) fn send(&self, stream: &Stream, elements: &[T]) -> Result<(), Error> {
+        let _current = self.context.enter()?;
+        let (to, from) = (self.address_of_run(0, elements), elements.as_ptr().cast());
+        // SAFETY: both ranges are valid.
+        unsafe { driver!(cuMemcpyHtoDAsync_v2(to, from, size_of_val(elements), stream.raw())) }
+    }
+
+    /// Queues copying some of a buffer's elements in from `first` on. The two runs must not overlap.
+    pub(super) fn copy(
+        &self,
+        stream: &Stream,
+        first: usize,
+        from: &Self,
+        run: Range<usize>,
+    ) -> Result<(), Error> {
+        let (_current, bytes) = (self.context.enter()?, run.len() * size_of::<T>());
+        let [to, from] =
+            [self.address_of(first + run.len()), from.address_of(run.end)].map(|end| end - bytes as u64);
+        // SAFETY: both ranges are valid, and freeing either waits for queued work.
+        unsafe { driver!(cuMemcpyDtoDAsync_v2(to, from, bytes, stream.raw())) }
     }
 
     /// Queues setting every byte to zero.

@@ -3,11 +3,13 @@
 //! Every call makes its context current and then puts the caller's back, so these types work from any thread
 //! and beside any other CUDA library.
 
+mod capture;
 mod compile;
 mod context;
 pub mod crossings;
 mod device;
 mod error;
+mod growing;
 mod memory;
 mod module;
 mod occupancy;
@@ -16,7 +18,9 @@ mod staging;
 mod stream;
 pub mod trace;
 mod turnstile;
+pub mod world;
 
+pub use capture::LentStream;
 pub use compile::{blame_old_driver, compile, pipeline_part};
 pub use context::{Context, Current};
 pub use device::{Device, LEAST_ARCHITECTURE};

@@ -4,7 +4,6 @@ use std::ffi::{CStr, CString};
 use std::ptr::null_mut;
 use std::sync::Arc;
 
-use bytemuck::Pod;
 use cudarc::driver::sys::{self, CUfunction_attribute as Attribute};
 use raykiln_cache_format::parts::cuda_pipeline::Resources;
 
@@ -119,7 +118,7 @@ impl Kernel {
     /// # Safety
     /// `P` must be the twin of the kernel's parameter, and the memory that it points to must be as the kernel
     /// needs it until the kernel has run.
-    pub unsafe fn launch<P: Pod>(
+    pub unsafe fn launch<P: Copy>(
         &self,
         stream: &Stream,
         blocks: u32,
@@ -134,7 +133,7 @@ impl Kernel {
     ///
     /// # Safety
     /// As for [`Kernel::launch`].
-    pub unsafe fn launch_grid<P: Pod>(
+    pub unsafe fn launch_grid<P: Copy>(
         &self,
         stream: &Stream,
         grid: [u32; 3],
@@ -155,7 +154,7 @@ impl Kernel {
     ///
     /// # Safety
     /// As for [`Kernel::launch`].
-    pub unsafe fn launch_together<P: Pod>(
+    pub unsafe fn launch_together<P: Copy>(
         &self,
         stream: &Stream,
         blocks: u32,

@@ -5,7 +5,6 @@ use std::ptr::null_mut;
 use std::time::Duration;
 
 use cudarc::driver::sys;
-use cudarc::driver::sys::CUstreamCaptureStatus::CU_STREAM_CAPTURE_STATUS_NONE;
 
 use super::error::driver;
 use super::{Context, Error};
@@ -15,6 +14,7 @@ pub struct Stream {
     context: Context,
     handle: sys::CUstream,
     is_owned: bool,
+    pub(super) is_captured: bool,
 }
 
 // SAFETY: any thread may use a stream, and the driver's calls are thread-safe.
@@ -29,7 +29,7 @@ impl Stream {
         let mut handle = null_mut();
         // SAFETY: the driver writes one handle.
         unsafe { driver!(cuStreamCreate(&mut handle, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))? };
-        Ok(Stream { context: context.clone(), handle, is_owned: true })
+        Ok(Stream { context: context.clone(), handle, is_owned: true, is_captured: false })
     }
 
     /// Borrows the application's stream.
@@ -37,7 +37,7 @@ impl Stream {
     /// # Safety
     /// `handle` must be null or a `CUstream` of `context`, and outlive the result.
     pub unsafe fn borrowed(context: &Context, handle: *mut c_void) -> Stream {
-        Stream { context: context.clone(), handle: handle.cast(), is_owned: false }
+        Stream { context: context.clone(), handle: handle.cast(), is_owned: false, is_captured: false }
     }
 
     /// Its context.
@@ -54,13 +54,9 @@ impl Stream {
         self.handle
     }
 
-    /// Whether its work goes into a CUDA graph, in place of running.
-    pub fn is_capturing(&self) -> Result<bool, Error> {
-        let _current = self.context.enter()?;
-        let mut status = CU_STREAM_CAPTURE_STATUS_NONE;
-        // SAFETY: the stream lives as long as `self`, and the driver writes one status.
-        unsafe { driver!(cuStreamIsCapturing(self.handle, &mut status))? };
-        Ok(status != CU_STREAM_CAPTURE_STATUS_NONE)
+    /// Whether it was [lent](super::LentStream) while its work goes into a CUDA graph, in place of running.
+    pub fn is_captured(&self) -> bool {
+        self.is_captured
     }
 
     /// Waits for all of its work.
@@ -99,15 +95,22 @@ impl Event {
         Ok(Event { context: context.clone(), handle })
     }
 
-    /// Moves the mark to the end of the work now on `stream`.
+    /// Moves the mark to the end of the work now on `stream`. A graph that captures this does so each time it runs.
     pub fn record(&self, stream: &Stream) -> Result<(), Error> {
         let _current = self.context.enter()?;
+        let flags =
+            if stream.is_captured { sys::CUevent_record_flags::CU_EVENT_RECORD_EXTERNAL as u32 } else { 0 };
         // SAFETY: both handles are alive.
-        unsafe { driver!(cuEventRecord(self.handle, stream.handle)) }
+        unsafe { driver!(cuEventRecordWithFlags(self.handle, stream.handle, flags)) }
     }
 
-    pub(super) fn raw(&self) -> sys::CUevent {
-        self.handle
+    /// Makes later work on `stream` wait for the mark. A graph waits for it where it is each time that runs.
+    pub(super) fn hold(&self, stream: &Stream) -> Result<(), Error> {
+        let _current = self.context.enter()?;
+        let flags =
+            if stream.is_captured { sys::CUevent_wait_flags::CU_EVENT_WAIT_EXTERNAL as u32 } else { 0 };
+        // SAFETY: both handles are alive.
+        unsafe { driver!(cuStreamWaitEvent(stream.handle, self.handle, flags)) }
     }
 
     /// Waits for the work before the mark.

@@ -1,5 +1,6 @@
 //! A BVH on the GPU, and the launches of `cuda/trace.cu` and `cuda/sift.cu`.
 
+use std::marker::PhantomData;
 use std::sync::OnceLock;
 
 use bytemuck::{Pod, Zeroable, pod_collect_to_vec};
@@ -61,24 +62,23 @@ pub struct Order<'a> {
     pub kind: Kind,
     /// Of which rays.
     pub batch: Batch,
-    /// What they pass through, and the ids that their fields need.
-    pub sieve: DeviceSieve,
 }
 
 /// The twin of `Work` in `cuda/work.cuh`.
 #[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub(super) struct Work {
+#[derive(Clone, Copy)]
+pub struct Work {
     bvh: DeviceBvh,
     sieve: DeviceSieve,
     batch: Batch,
     rays_taken: Address,
 }
 
-impl Work {
-    pub fn new(tree: &Tree, &Order { scratch, mut batch, sieve, .. }: &Order) -> Work {
-        batch.ball = tree.ball;
-        Work { bvh: tree.bvh, sieve, batch, rays_taken: scratch }
+impl Tree {
+    /// What our kernels are launched with, for an order. The sieve also has the ids that its fields need.
+    pub fn work(&self, sieve: DeviceSieve, &Order { scratch, mut batch, .. }: &Order) -> Work {
+        batch.ball = self.ball;
+        Work { bvh: self.bvh, sieve, batch, rays_taken: scratch }
     }
 }
 
@@ -107,7 +107,7 @@ impl Walker {
 
     /// # Safety
     /// As for [`Kernel::launch`].
-    pub(super) unsafe fn launch(&self, order: &Order, parameter: impl Pod) -> Result<(), Error> {
+    pub(super) unsafe fn launch(&self, order: &Order, parameter: impl Copy) -> Result<(), Error> {
         let (kernel, resident_blocks) = self.load()?;
         let blocks = order.batch.ray_count.div_ceil(BLOCK_SIZE).min(*resident_blocks);
         if blocks == 0 {
@@ -122,23 +122,29 @@ impl Walker {
     }
 }
 
-/// The kernels of one sort for the closest hit and for any.
-pub struct Walkers([Walker; 2]);
+/// The kernels of one sort for the closest hit and for any, whose parameter is a `W`.
+pub struct Walkers<W = Work>([Walker; 2], PhantomData<W>);
 
 impl Walkers {
     /// Those for [plain](Batch::is_plain) batches with no filter, of [`crate::ptx::TRACE`].
     pub fn plain(module: &Module) -> Walkers {
-        Walkers(["closest_hits", "occluded"].map(|name| Walker::new(module, name)))
+        Walkers::named(module, ["closest_hits", "occluded"])
     }
 
     /// Those for any batch, of the same.
     pub fn general(module: &Module) -> Walkers {
-        Walkers(["general_closest_hits", "general_occluded"].map(|name| Walker::new(module, name)))
+        Walkers::named(module, ["general_closest_hits", "general_occluded"])
     }
 
     /// Those for plain batches with a filter, of [`crate::ptx::SIFT`].
     pub fn sifted(module: &Module) -> Walkers {
-        Walkers(["sifted_closest_hits", "sifted_occluded"].map(|name| Walker::new(module, name)))
+        Walkers::named(module, ["sifted_closest_hits", "sifted_occluded"])
+    }
+}
+
+impl<W: Copy> Walkers<W> {
+    pub(super) fn named(module: &Module, names: [&'static str; 2]) -> Self {
+        Walkers(names.map(|name| Walker::new(module, name)), PhantomData)
     }
 
     /// Loads their code.
@@ -146,12 +152,12 @@ impl Walkers {
         self.0.iter().try_for_each(|walker| walker.load().map(drop))
     }
 
-    /// Queues the tracing of a batch that suits them.
+    /// Queues the tracing of a batch that suits them. `work` is of that order.
     ///
     /// # Safety
-    /// The tree must be sound, and the order's memory as it describes until the work has run.
-    pub unsafe fn enqueue(&self, tree: &Tree, order: Order) -> Result<(), Error> {
-        // SAFETY: `Work` is the kernel's parameter, and the caller vouches for the memory.
-        unsafe { self.0[usize::from(order.kind == Kind::Any)].launch(&order, Work::new(tree, &order)) }
+    /// The trees must be sound, and the order's memory as it describes until the work has run.
+    pub unsafe fn enqueue(&self, order: &Order, work: W) -> Result<(), Error> {
+        // SAFETY: `W` is the kernel's parameter, and the caller vouches for the memory.
+        unsafe { self.0[usize::from(order.kind == Kind::Any)].launch(order, work) }
     }
 }

@@ -3,29 +3,32 @@
 use std::sync::{Mutex, PoisonError};
 
 use super::error::driver;
-use super::{Address, Context, Error, Event, Stream};
+use super::{Address, Context, Error, Event, PinnedBuffer, Stream};
 
-/// A mark behind the latest launch.
-pub struct Turnstile(Mutex<Event>);
+/// A mark behind the latest launch. A launch that a graph has captured takes its turn each time that runs.
+pub struct Turnstile {
+    last_launch: Mutex<Event>,
+    /// What graphs copy from.
+    parameters: Mutex<Vec<PinnedBuffer>>,
+}
 
 impl Turnstile {
     /// One that no launch has passed.
     pub fn new(context: &Context) -> Result<Turnstile, Error> {
-        Ok(Turnstile(Mutex::new(Event::new(context)?)))
+        Ok(Turnstile { last_launch: Mutex::new(Event::new(context)?), parameters: Mutex::default() })
     }
 
     /// Calls `launch`. The stream waits for the launch before; the host does not.
-    pub fn pass<E: From<Error>>(
+    pub fn pass<T, E: From<Error>>(
         &self,
         stream: &Stream,
-        launch: impl FnOnce() -> Result<(), E>,
-    ) -> Result<(), E> {
-        let last_launch = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        launch: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        let last_launch = self.last_launch.lock().unwrap_or_else(PoisonError::into_inner);
         let _current = stream.context().enter()?;
-        // SAFETY: the handles are alive.
-        unsafe { driver!(cuStreamWaitEvent(stream.raw(), last_launch.raw(), 0))? };
+        last_launch.hold(stream)?;
         let launched = launch();
-        launched.and(last_launch.record(stream).map_err(E::from))
+        last_launch.record(stream).map_err(E::from).and(launched)
     }
 
     /// The same, but it first copies `parameter` to `place`.
@@ -39,21 +42,21 @@ impl Turnstile {
         launch: impl FnOnce() -> Result<(), E>,
     ) -> Result<(), E> {
         self.pass(stream, || {
+            let mut from = parameter.as_ptr();
+            if stream.is_captured() {
+                let mut kept = self.parameters.lock().unwrap_or_else(PoisonError::into_inner);
+                let copy = kept.push_mut(PinnedBuffer::new(stream.context(), parameter.len())?);
+                copy.copy_from_slice(parameter);
+                from = copy.as_ptr();
+            }
             // SAFETY: the parameter fits. The driver stages pageable bytes before it returns.
-            unsafe {
-                driver!(cuMemcpyHtoDAsync_v2(
-                    place,
-                    parameter.as_ptr().cast(),
-                    parameter.len(),
-                    stream.raw()
-                ))?
-            };
+            unsafe { driver!(cuMemcpyHtoDAsync_v2(place, from.cast(), parameter.len(), stream.raw()))? };
             launch()
         })
     }
 
     /// Waits for every launch so far.
     pub fn drain(&self) -> Result<(), Error> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).wait()
+        self.last_launch.lock().unwrap_or_else(PoisonError::into_inner).wait()
     }
 }

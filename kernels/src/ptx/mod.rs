@@ -22,6 +22,12 @@ pub const SIFT: &str = include_str!("../../ptx/sift.ptx");
 /// Its kernels that count and list hits, from `cuda/crossings.cu`.
 pub const CROSSINGS: &str = include_str!("../../ptx/crossings.ptx");
 
+/// A world's kernels, from `cuda/world.cu`.
+pub const WORLD: &str = include_str!("../../ptx/world.ptx");
+
+/// Its kernels that count and list hits, from `cuda/world_crossings.cu`.
+pub const WORLD_CROSSINGS: &str = include_str!("../../ptx/world_crossings.ptx");
+
 /// The programs of the `optix` back end, from `cuda/optix_trace.cu`.
 #[cfg(feature = "optix")]
 pub const OPTIX_TRACE: &str = include_str!("../../ptx/optix_trace.ptx");

@@ -13,7 +13,7 @@ use crate::{Grade, Ray, Ray64};
 /// The run's ray `i` takes element `(start + (phase + i) / repeat) % period`.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
-struct DeviceSeries {
+pub struct DeviceSeries {
     /// Null where there is no such series.
     address: u64,
     stride: u32,
@@ -102,6 +102,18 @@ impl<Memory> Series<Memory> {
     }
 }
 
+impl Series<u64> {
+    /// As a run of rays reads it in place.
+    pub fn run(&self, run: &Range<usize>) -> DeviceSeries {
+        let (start, taken) =
+            (self.element_of(run.start), (run.end - 1) / self.repeat - run.start / self.repeat + 1);
+        if start + taken > self.count {
+            return self.on_device(run, (self.memory, self.stride), start, self.count);
+        }
+        self.on_device(run, (self.memory + (start * self.stride) as u64, self.stride), 0, taken)
+    }
+}
+
 impl<Memory> RayArrays<Memory> {
     /// All but their series.
     fn on_device(&self) -> DeviceSource {
@@ -117,24 +129,12 @@ impl<Memory> RayArrays<Memory> {
 impl RayArrays<u64> {
     /// Fails where they do not fit each other, or a kernel could not read them.
     pub fn check(&self) -> Result<(), String> {
-        self.check_with(|series, _| {
-            let is_aligned =
-                (series.memory | series.stride as u64).is_multiple_of(series.number_bytes() as u64);
-            (series.memory == 0 || !is_aligned).then_some("are null, or not aligned for their type")
-        })
+        self.check_with(|series, _| series.fault())
     }
 
     /// A run of them, which have been checked.
     pub fn run(&self, run: Range<usize>) -> DeviceSource {
-        let in_place = |series: Series<u64>| {
-            let (start, taken) =
-                (series.element_of(run.start), (run.end - 1) / series.repeat - run.start / series.repeat + 1);
-            if start + taken > series.count {
-                return series.on_device(&run, (series.memory, series.stride), start, series.count);
-            }
-            series.on_device(&run, (series.memory + (start * series.stride) as u64, series.stride), 0, taken)
-        };
-        let series = self.series.map(|series| series.map_or(Zeroable::zeroed(), in_place));
+        let series = self.series.map(|series| series.map_or(Zeroable::zeroed(), |series| series.run(&run)));
         DeviceSource { series, ..self.on_device() }
     }
 }
@@ -174,8 +174,8 @@ impl<'a> RaySource<'a> {
             let start = series.element_of(run.start);
             let (to_end, wrapped) =
                 stage[used..][..taken * bytes].split_at_mut(taken.min(series.count - start) * bytes);
-            gather(&series, start, bytes, to_end);
-            gather(&series, 0, bytes, wrapped);
+            series.gather(start, bytes, to_end);
+            series.gather(0, bytes, wrapped);
             used += (taken * bytes).next_multiple_of(16);
             series.on_device(&run, place, 0, taken)
         };
@@ -194,15 +194,5 @@ impl<'a> RaySource<'a> {
             }
         };
         (DeviceSource { series, ..source }, used)
-    }
-}
-
-/// Fills `packed` with the elements from the one at `first` on.
-fn gather(series: &Series<&[u8]>, first: usize, bytes: usize, packed: &mut [u8]) {
-    if series.stride == bytes {
-        return packed.copy_from_slice(series.element(first, packed.len()));
-    }
-    for (index, element) in (first..).zip(packed.chunks_exact_mut(bytes)) {
-        element.copy_from_slice(series.element(index, bytes));
     }
 }

@@ -5,7 +5,6 @@ use raykiln_cache_format::parts::tree::Node;
 use super::ambient::Ambience;
 use super::approach::Ball;
 use super::arrays::RayArrays;
-use super::series::Series;
 use crate::{Detail, Grade, Ray, Ray64};
 
 /// The rays of a query. A reference to rays or to [`RayArrays`] turns into one.
@@ -66,10 +65,7 @@ impl RaySource<'_> {
     /// Fails where its arrays do not fit each other. Its rays must not be read then.
     pub fn check(&self) -> Result<(), String> {
         let RaySource::Arrays(arrays) = self else { return Ok(()) };
-        arrays.check_with(|&Series { memory, count, stride, .. }, bytes| {
-            let last = (count - 1).checked_mul(stride).and_then(|last| memory.get(last..)?.get(..bytes));
-            last.is_none().then_some("reach past the end of their memory")
-        })
+        arrays.check_with(|series, bytes| series.fault(bytes))
     }
 
     pub(crate) fn grade(&self) -> Grade {
@@ -102,6 +98,11 @@ impl RaySource<'_> {
                 seen[pixel].ambient_ray(first_pixel + pixel as u32, sample as u32, range)
             }
         }
+    }
+
+    /// Whether its rays have environments, and whether bodies to ignore.
+    pub fn has_ids(&self) -> [bool; 2] {
+        if let RaySource::Arrays(arrays) = self { arrays.has_ids() } else { [false; 2] }
     }
 
     /// A ray's environment, and the body that it ignores.

@@ -80,6 +80,19 @@ impl Pose {
 }
 
 impl Poses<&[u8]> {
+    /// The only one as a matrix, which is not finite where it is broken.
+    pub fn only(&self) -> Result<[[f64; 4]; 3], String> {
+        let poses = Poses { series: self.series.repeat(1), ..*self };
+        match (poses.series.count, poses.series.fault(self.form.numbers() * poses.series.number_bytes())) {
+            (1, None) => {
+                let Pose { rows, translation } = poses.at(0);
+                Ok([0, 1, 2].map(|axis| rows[axis].extend(translation[axis]).into()))
+            }
+            (1, Some(fault)) => Err(format!("the pose's numbers {fault}")),
+            (count, _) => Err(format!("one pose is wanted, and these are {count}")),
+        }
+    }
+
     /// The one that the ray or the body with this index takes.
     #[inline]
     pub(crate) fn at(&self, index: usize) -> Pose {

@@ -46,7 +46,11 @@ impl<Memory> Series<Memory> {
         Series { repeat: rays, ..self }
     }
 
-    pub(super) fn number_bytes(&self) -> usize {
+    pub(crate) fn cycle(&self) -> [usize; 2] {
+        [self.count, self.repeat]
+    }
+
+    pub(crate) fn number_bytes(&self) -> usize {
         if self.is_wide { 8 } else { 4 }
     }
 
@@ -74,7 +78,46 @@ impl<Memory> Series<Memory> {
     }
 }
 
+impl Series<u64> {
+    /// Why a kernel could not read it.
+    pub(crate) fn fault(&self) -> Option<&'static str> {
+        let is_aligned = (self.memory | self.stride as u64).is_multiple_of(self.number_bytes() as u64);
+        if self.stride > u32::MAX as usize {
+            return Some("step by more than 2^32");
+        }
+        (self.memory == 0 || !is_aligned).then_some("are null, or not aligned for their type")
+    }
+}
+
 impl<'a> Series<&'a [u8]> {
+    /// Why its elements of this size cannot be read.
+    pub(crate) fn fault(&self, bytes: usize) -> Option<&'static str> {
+        let last = self.count.checked_sub(1)?.checked_mul(self.stride);
+        let last = last.and_then(|last| self.memory.get(last..)?.get(..bytes));
+        last.is_none().then_some("reach past the end of their memory")
+    }
+
+    /// Fills `packed` with the elements from the one at `first` on.
+    pub(crate) fn gather(&self, first: usize, bytes: usize, packed: &mut [u8]) {
+        if self.stride == bytes {
+            return packed.copy_from_slice(self.element(first, packed.len()));
+        }
+        for (index, element) in (first..).zip(packed.chunks_exact_mut(bytes)) {
+            element.copy_from_slice(self.element(index, bytes));
+        }
+    }
+
+    /// Itself, once it has been gathered at an address.
+    pub(crate) fn copied_to(&self, address: u64, bytes: usize) -> Series<u64> {
+        Series {
+            memory: address,
+            is_wide: self.is_wide,
+            count: self.count,
+            stride: bytes,
+            repeat: self.repeat,
+        }
+    }
+
     pub(super) fn packed<T: Pod>(elements: &'a [T]) -> Self {
         Series::new(cast_slice(elements), elements.len(), size_of::<T>())
     }
@@ -102,7 +145,7 @@ impl<'a> Series<&'a [u8]> {
 
     /// Ids are signed, so that none reads as -1.
     #[inline]
-    pub(super) fn id(&self, ray: usize) -> i64 {
+    pub(crate) fn id(&self, ray: usize) -> i64 {
         if self.is_wide { self.read(ray) } else { self.read::<i32>(ray).into() }
     }
 

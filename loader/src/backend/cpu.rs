@@ -1,7 +1,9 @@
 //! The `cpu` back end: the mapped bundle in place, with batches spread over rayon's threads.
 
+use std::ops::Range;
+
 use raykiln_cache_format::parts::MappedBvh;
-use raykiln_kernels::cpu::{InstructionSet, Listed, Scene};
+use raykiln_kernels::cpu::{InstructionSet, Scene};
 use raykiln_kernels::field::{FieldSet, Needs};
 use rayon::prelude::*;
 
@@ -21,31 +23,48 @@ impl Cpu {
     /// With no ids.
     #[inline]
     pub fn scene<'a>(&'a self, filter: Option<&'a Filter>) -> Scene<'a> {
-        Scene { bvh: self.mapped.bvh(), sieve: filter.map(|filter| &*filter.sieve), ids: None }
+        Scene {
+            bvh: self.mapped.bvh(),
+            sieve: filter.and_then(Filter::sieve).map(|sieve| &**sieve),
+            ids: None,
+        }
     }
 
     fn scene_for<'a>(&'a self, fields: FieldSet, filter: Option<&'a Filter>) -> Result<Scene<'a>, Error> {
         let ids = fields.needs(Needs::Ids).then(|| self.bundle.ids()).transpose()?;
         Ok(Scene { ids: ids.map(|ids| &**ids), ..self.scene(filter) })
     }
+}
 
-    fn spread(&self, scene: &Scene, query: Query) -> u64 {
-        if query.run.len() <= CHUNK_RAYS {
-            let Query { kind, source, run, columns } = query;
-            return self.instructions.trace(scene, kind, (&source, run), columns);
-        }
-        let half = query.run.len().div_ceil(2).next_multiple_of(CHUNK_RAYS);
-        let mut halves = query.chunks(half);
-        let [first, second] =
-            [halves.next(), halves.next()].map(|half| || half.map_or(0, |half| self.spread(scene, half)));
-        let (first, second) = rayon::join(first, second);
-        first + second
+/// Calls `trace` for pieces of a query, and sums what it returns.
+pub fn spread(query: Query, trace: &(impl Fn(Query) -> u64 + Sync)) -> u64 {
+    if query.run.len() <= CHUNK_RAYS {
+        return trace(query);
+    }
+    let half = query.run.len().div_ceil(2).next_multiple_of(CHUNK_RAYS);
+    let mut halves = query.chunks(half);
+    let [first, second] =
+        [halves.next(), halves.next()].map(|half| || half.map_or(0, |half| spread(half, trace)));
+    let (first, second) = rayon::join(first, second);
+    first + second
+}
+
+/// What `list` gives for each run of this many rays.
+pub fn in_runs<T: Send>(count: usize, list: impl Fn(Range<usize>) -> T + Sync) -> Vec<T> {
+    let run = |first: usize| list(first..count.min(first + CHUNK_RAYS));
+    if count <= CHUNK_RAYS {
+        vec![run(0)]
+    } else {
+        (0..count).into_par_iter().step_by(CHUNK_RAYS).map(run).collect()
     }
 }
 
 impl Answering for Cpu {
     fn answer(&self, query: Query, filter: Option<&Filter>) -> Result<u64, Error> {
-        Ok(self.spread(&self.scene_for(query.columns.wanted(), filter)?, query))
+        let scene = self.scene_for(query.columns.wanted(), filter)?;
+        Ok(spread(query, &|Query { kind, source, run, columns }| {
+            self.instructions.trace(&scene, kind, (&source, run), columns)
+        }))
     }
 
     fn list_all(
@@ -54,14 +73,8 @@ impl Answering for Cpu {
         fields: FieldSet,
         filter: Option<&Filter>,
     ) -> Result<AllHits, Error> {
-        let (scene, count) = (self.scene_for(fields, filter)?, rays.count());
-        let list =
-            |first: usize| self.instructions.list_all(&scene, (rays, first..count.min(first + CHUNK_RAYS)));
-        let runs: Vec<Listed> = if count <= CHUNK_RAYS {
-            vec![list(0)]
-        } else {
-            (0..count).into_par_iter().step_by(CHUNK_RAYS).map(list).collect()
-        };
+        let scene = self.scene_for(fields, filter)?;
+        let runs = in_runs(rays.count(), |run| self.instructions.list_all(&scene, (rays, run)));
         let invalid_rays = runs.iter().map(|run| run.invalid_rays).sum();
         Ok(AllHits::joined(
             (&runs, invalid_rays),

@@ -20,4 +20,37 @@ pub trait Answering: Any + Send + Sync {
     fn counters(&self) -> Counters {
         Counters::default()
     }
+
+    /// `None` on the CPU.
+    #[cfg(feature = "cuda")]
+    fn queueing(&self) -> Option<&dyn Queueing> {
+        None
+    }
+}
+
+/// Is given the number of all hits, and gives the address of an array for each field that is wanted.
+#[cfg(feature = "cuda")]
+pub type Room<'a> = Box<dyn FnOnce(usize) -> Vec<(crate::Field, u64)> + 'a>;
+
+/// What a GPU can do besides. Queries and filters have been checked.
+#[cfg(feature = "cuda")]
+pub trait Queueing {
+    /// # Safety
+    /// As for [`Tracer::enqueue`](crate::Tracer::enqueue).
+    unsafe fn enqueue(
+        &self,
+        query: crate::DeviceQuery,
+        filter: Option<&Filter>,
+        stream: *mut std::ffi::c_void,
+    ) -> Result<(), Error>;
+
+    /// # Safety
+    /// As for [`Tracer::all_hits_on_gpu`](crate::Tracer::all_hits_on_gpu).
+    unsafe fn list_all_in_place(
+        &self,
+        query: (crate::DeviceQuery, u64),
+        filter: Option<&Filter>,
+        stream: *mut std::ffi::c_void,
+        room: Room,
+    ) -> Result<usize, Error>;
 }

@@ -1,9 +1,11 @@
 //! The source's materials, as far as filters need them.
 
+use std::collections::BTreeSet;
+
 use raykiln_cache_format::parts::scene::{self, Material};
 
 use super::catalog::{Catalog, present};
-use super::selector::{Selector, select};
+use super::selector::{Choices, Selector};
 use crate::Error;
 
 /// One material of the source.
@@ -38,18 +40,24 @@ impl Catalog {
 
     /// The indices of the selected materials, sorted, each once.
     pub(crate) fn materials_of(&self, materials: &[Selector]) -> Result<Vec<u32>, Error> {
-        if materials.is_empty() {
-            return Ok(Vec::new());
-        }
-        match self.materials() {
+        if materials.is_empty() { Ok(Vec::new()) } else { self.choices_for(materials)?.select(materials) }
+    }
+
+    /// Whether each selector picks any material.
+    pub(crate) fn has_materials(&self, materials: &[Selector]) -> Result<Vec<bool>, Error> {
+        Ok(if materials.is_empty() { Vec::new() } else { self.choices_for(materials)?.matches(materials) })
+    }
+
+    fn choices_for(&self, materials: &[Selector]) -> Result<Choices<'_>, Error> {
+        Ok(match self.materials() {
             Err(Error::OldBundle(_)) if materials.iter().all(|it| matches!(it, Selector::Index(_))) => {
-                let mut used = Vec::from_iter(self.used_materials());
-                used.sort_unstable();
-                used.dedup();
-                select(materials, "material", used.into_iter().map(|index| (index, "")))
+                Choices::new(
+                    "material",
+                    BTreeSet::from_iter(self.used_materials()).into_iter().map(|index| (index, "")),
+                )
             }
-            all => select(materials, "material", all?.iter().map(|material| (material.index, material.name))),
-        }
+            all => Choices::new("material", all?.iter().map(|material| (material.index, material.name))),
+        })
     }
 
     /// `doubleSided` by material index. Each primitive's material, where it has one, is in range.

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use raykiln_cache_format::parts::scene::{self, NONE, NodeParent};
 
 use super::catalog::{Catalog, present};
-use super::selector::{Selector, select};
+use super::selector::{Choices, Selector};
 use crate::Error;
 
 /// One node of the scene.
@@ -57,13 +57,18 @@ impl Catalog {
         Ok(nodes)
     }
 
+    /// Whether each selector picks any node.
+    pub(crate) fn has_nodes(&self, nodes: &[Selector]) -> Result<Vec<bool>, Error> {
+        Ok(if nodes.is_empty() { Vec::new() } else { choices(&self.nodes()?).matches(nodes) })
+    }
+
     /// For each instance: whether a selected node, or a descendant of one, places it.
     pub(crate) fn instances_under(&self, nodes: &[Selector]) -> Result<Vec<bool>, Error> {
         if nodes.is_empty() {
             return Ok(vec![false; self.0.instances.len()]);
         }
         let all = self.nodes()?;
-        let selected = select(nodes, "node", all.iter().map(|node| (node.index, node.name)))?;
+        let selected = choices(&all).select(nodes)?;
         let mut under = HashSet::<u32>::from_iter(selected);
         for node in &all {
             if node.parent.is_some_and(|parent| under.contains(&parent)) {
@@ -72,4 +77,8 @@ impl Catalog {
         }
         Ok(self.0.instances.iter().map(|instance| under.contains(&instance.gltf_node)).collect())
     }
+}
+
+fn choices<'a>(nodes: &[NodeInfo<'a>]) -> Choices<'a> {
+    Choices::new("node", nodes.iter().map(|node| (node.index, node.name)))
 }

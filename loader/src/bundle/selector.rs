@@ -47,29 +47,49 @@ impl FromStr for Selector {
     }
 }
 
-/// The indices that the selectors pick, sorted and each once. `all` has the index and the name of each `noun`.
-pub(super) fn select<'a>(
-    selectors: &[Selector],
-    noun: &str,
-    all: impl Iterator<Item = (u32, &'a str)>,
-) -> Result<Vec<u32>, Error> {
-    let mut all = Vec::from_iter(all);
-    all.sort_unstable_by_key(|&(index, _)| index);
-    let (indices, names): (Vec<u32>, Vec<&str>) = all.into_iter().unzip();
-    let mut picked = Vec::new();
-    for selector in selectors {
-        let positions = match selector {
-            Selector::Index(index) => Vec::from_iter(indices.binary_search(index)),
-            Selector::Pattern(pattern) => matching(pattern, &names),
-        };
-        if positions.is_empty() {
-            return Err(Error::BadFilter(why_nothing(selector, noun, &indices, &names)));
-        }
-        picked.extend(positions.into_iter().map(|position| indices[position]));
+/// What selectors choose from.
+pub(super) struct Choices<'a> {
+    noun: &'a str,
+    /// Sorted.
+    indices: Vec<u32>,
+    names: Vec<&'a str>,
+}
+
+impl<'a> Choices<'a> {
+    /// `all` has the index and the name of each `noun`.
+    pub fn new(noun: &'a str, all: impl Iterator<Item = (u32, &'a str)>) -> Self {
+        let mut all = Vec::from_iter(all);
+        all.sort_unstable_by_key(|&(index, _)| index);
+        let (indices, names) = all.into_iter().unzip();
+        Choices { noun, indices, names }
     }
-    picked.sort_unstable();
-    picked.dedup();
-    Ok(picked)
+
+    fn positions(&self, selector: &Selector) -> Vec<usize> {
+        match selector {
+            Selector::Index(index) => Vec::from_iter(self.indices.binary_search(index)),
+            Selector::Pattern(pattern) => matching(pattern, &self.names),
+        }
+    }
+
+    /// Whether each selector picks any.
+    pub fn matches(&self, selectors: &[Selector]) -> Vec<bool> {
+        selectors.iter().map(|selector| !self.positions(selector).is_empty()).collect()
+    }
+
+    /// The indices that the selectors pick, sorted and each once.
+    pub fn select(&self, selectors: &[Selector]) -> Result<Vec<u32>, Error> {
+        let mut picked = Vec::new();
+        for selector in selectors {
+            let positions = self.positions(selector);
+            if positions.is_empty() {
+                return Err(Error::BadFilter(why_nothing(selector, self.noun, &self.indices, &self.names)));
+            }
+            picked.extend(positions.into_iter().map(|position| self.indices[position]));
+        }
+        picked.sort_unstable();
+        picked.dedup();
+        Ok(picked)
+    }
 }
 
 fn why_nothing(selector: &Selector, noun: &str, indices: &[u32], names: &[&str]) -> String {

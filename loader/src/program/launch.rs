@@ -200,7 +200,7 @@ impl<'a> Launch<'a> {
         let (mut constant, mut done) = (self.constant(), 0);
         // SAFETY: the caller vouches for the stream, and has vouched for each address.
         unsafe {
-            let stream = self.gpu.borrow_stream(stream, Error::BadLaunch)?;
+            let stream = self.gpu.resident.borrow_stream(stream)?;
             while done < self.total {
                 done += self.enqueue_slice(&stream, &mut constant, done, u64::MAX)?;
             }

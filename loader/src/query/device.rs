@@ -75,6 +75,10 @@ impl DeviceQuery {
         Field::ALL.iter().copied().filter(|&field| self.columns[field as usize] != 0).collect()
     }
 
+    pub(crate) fn has_ids(&self) -> [bool; 2] {
+        self.arrays.as_ref().map_or([false; 2], RayArrays::has_ids)
+    }
+
     pub(crate) fn columns(&self) -> PerField<u64> {
         self.columns
     }

@@ -2,20 +2,25 @@
 
 mod all_hits;
 mod compass;
+mod cull;
 #[cfg(feature = "cuda")]
 mod device;
 mod fields;
 mod filter;
 mod host;
 mod pattern;
+mod recipe;
 mod sight;
 
 pub use all_hits::AllHits;
+pub use cull::Cull;
 #[cfg(feature = "cuda")]
 pub use device::DeviceQuery;
 pub(crate) use fields::check_fields;
 pub use fields::field_named;
-pub use filter::{Cull, Filter, FilterBuilder};
+pub(crate) use filter::Scope;
+pub use filter::{Filter, FilterBuilder};
 pub use host::{Outcome, Query};
 pub use pattern::Pattern;
+pub(crate) use recipe::{Recipe, sieve_of};
 pub use sight::Sight;

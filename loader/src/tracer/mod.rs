@@ -7,6 +7,8 @@ mod on_gpu;
 mod queries;
 mod sight;
 mod start;
+mod subject;
 
 pub use queries::Tracer;
 pub use start::TracerBuilder;
+pub(crate) use subject::Subject;

@@ -3,9 +3,14 @@
 use std::any::Any;
 use std::ffi::c_void;
 
+use raykiln_kernels::batch::MAX_RAYS_PER_LAUNCH;
+use raykiln_kernels::field::FieldSet;
+
+use super::subject::Subject;
+use crate::backend::Queueing;
 use crate::backend::gpu::{ContextChoice, Gpu};
 use crate::program::Launch;
-use crate::{DeviceQuery, Error, Field, Tracer, TracerBuilder};
+use crate::{DeviceQuery, Error, Field, Kind, Tracer, TracerBuilder};
 
 impl TracerBuilder {
     /// Which GPU's primary context to use, as CUDA counts them. The default is 0.
@@ -23,13 +28,19 @@ impl TracerBuilder {
 }
 
 impl Tracer {
-    /// Queues a query whose rays and results stay on the GPU, and returns without waiting.
+    /// Queues a query whose rays and results stay on the GPU, and returns without waiting. A CUDA graph can capture it,
+    /// and must not outlive the tracer.
     ///
     /// # Safety
     /// `stream` must be null or a `CUstream` of the tracer's context. The query's addresses must be memory of
     /// that context, of the sizes that it documents, and stay so until the stream has done the work.
     pub unsafe fn enqueue(&self, query: DeviceQuery, stream: *mut c_void) -> Result<(), Error> {
-        let gpu = self.gpu_for("a query of GPU memory").map_err(Error::BadQuery)?;
+        let gpu = self.queue_for(&query)?;
+        if query.kind == Kind::All {
+            return Err(Error::BadQuery(
+                "the room for all hits is not known ahead: call all_hits_on_gpu".into(),
+            ));
+        }
         // SAFETY: as the caller promised.
         unsafe { gpu.enqueue(query, self.filter.as_ref(), stream) }
     }
@@ -47,27 +58,49 @@ impl Tracer {
         stream: *mut c_void,
         room: impl FnOnce(usize) -> Vec<(Field, u64)>,
     ) -> Result<usize, Error> {
-        let gpu = self.gpu_for("a query of GPU memory").map_err(Error::BadQuery)?;
+        let gpu = self.queue_for(&query)?;
+        let faults = [
+            (
+                query.kind != Kind::All || query.wanted() != FieldSet::default(),
+                "the query must be for all hits, and have no fields yet",
+            ),
+            (query.count > MAX_RAYS_PER_LAUNCH, "all hits can be listed for at most 2^30 rays at once"),
+            (splits == 0 || !splits.is_multiple_of(8), "the splits are null, or not aligned for their type"),
+        ];
+        if let Some((_, fault)) = faults.into_iter().find(|&(is_so, _)| is_so) {
+            return Err(Error::BadQuery(fault.into()));
+        }
         // SAFETY: as the caller promised.
-        unsafe { gpu.list_all_in_place((query, splits), self.filter.as_ref(), stream, room) }
+        unsafe { gpu.list_all_in_place((query, splits), self.filter.as_ref(), stream, Box::new(room)) }
     }
 
     /// Prepares to run the program with this name once for each index of one, two or three `dimensions`. This
     /// tracer's filter goes to each of its `raykiln::Filter`s that is given no other.
     pub fn launch(&self, name: &str, dimensions: &[u64]) -> Result<Launch<'_>, Error> {
+        if let Subject::World { .. } = self.subject {
+            return Err(Error::BadLaunch(
+                "a world launches no programs; a tracer of their bundle does".into(),
+            ));
+        }
+        let gpu = <dyn Any>::downcast_ref::<Gpu>(&*self.backend);
         Launch::new(
-            self.gpu_for("a program").map_err(Error::BadLaunch)?,
+            gpu.ok_or_else(|| Error::BadLaunch(self.why_no_gpu("a program")))?,
             self.filter.as_ref(),
             name,
             dimensions,
         )
     }
 
-    /// The GPU, or why there is none for `work`.
-    fn gpu_for(&self, work: &str) -> Result<&Gpu, String> {
-        <dyn Any>::downcast_ref(&*self.backend).ok_or_else(|| {
-            let why = String::from_iter(self.report.notes.last().map(|note| format!(" ({note})")));
-            format!("{work} needs the cuda or the optix back end, and this is cpu{why}")
-        })
+    fn queue_for(&self, query: &DeviceQuery) -> Result<&dyn Queueing, Error> {
+        let gpu = self
+            .backend
+            .queueing()
+            .ok_or_else(|| Error::BadQuery(self.why_no_gpu("a query of GPU memory")))?;
+        query.check().and(self.subject.check_ids(query.has_ids())).map(|()| gpu)
+    }
+
+    fn why_no_gpu(&self, work: &str) -> String {
+        let why = String::from_iter(self.report.notes.last().map(|note| format!(" ({note})")));
+        format!("{work} needs the cuda or the optix back end, and this is cpu{why}")
     }
 }

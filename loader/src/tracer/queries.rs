@@ -1,25 +1,27 @@
 //! Answers queries.
 
 use std::fmt;
+use std::slice::from_ref;
 use std::sync::Arc;
 
 use bytemuck::allocation::try_zeroed_vec;
 
-use crate::backend::{Answering, Cpu};
+use super::subject::Subject;
+use crate::backend::Answering;
 use crate::query::check_fields;
 use crate::{
     AllHits, Backend, Bundle, Counters, Error, Field, Filter, FilterBuilder, Hit, Kind, Outcome, Pattern,
     Poses, Query, Ray, Ray64, RayArrays, RaySource, Report, Series,
 };
 
-/// Traces rays through one bundle. Any number of threads may use it at once.
+/// Traces rays through one bundle, or through the [`World`](crate::World) that it is part of. Any number of threads may
+/// use it at once, and clones share all that it has.
+#[derive(Clone)]
 pub struct Tracer {
-    pub(super) bundle: Bundle,
-    /// Traces single rays, whatever the back end.
-    pub(super) cpu: Arc<Cpu>,
-    pub(super) backend: Arc<dyn Answering>,
-    pub(super) report: Arc<Report>,
-    pub(super) filter: Option<Filter>,
+    pub(crate) subject: Subject,
+    pub(crate) backend: Arc<dyn Answering>,
+    pub(crate) report: Arc<Report>,
+    pub(crate) filter: Option<Filter>,
 }
 
 impl Tracer {
@@ -42,28 +44,27 @@ impl Tracer {
     /// Does now what filters, counts, lists of hits and ids would do when first used: a GPU loads their kernels and
     /// tables. It also uploads this tracer's filter.
     pub fn prepare(&self) -> Result<(), Error> {
-        self.bundle.while_unchanged(|| self.backend.prepare(self.filter.as_ref()))
+        self.subject.while_unchanged(|| self.backend.prepare(self.filter.as_ref()))
     }
 
-    /// Begins a filter for its bundle.
+    /// Begins a filter for its bundle or its world.
     pub fn filter(&self) -> FilterBuilder<'_> {
-        FilterBuilder::new(&self.bundle, &self.cpu.mapped)
+        FilterBuilder::new(self.subject.scope())
     }
 
     /// The same tracer, but that all of its calls pass through what `filter` ignores, and nothing else. It shares
     /// everything with this one, so it takes no time to make.
     pub fn filtered(&self, filter: &Filter) -> Result<Tracer, Error> {
-        filter.check_is_of(&self.bundle)?;
-        let (bundle, cpu, backend) = (self.bundle.clone(), self.cpu.clone(), self.backend.clone());
-        Ok(Tracer { bundle, cpu, backend, report: self.report.clone(), filter: Some(filter.clone()) })
+        self.subject.check_filter(filter)?;
+        Ok(Tracer { filter: Some(filter.clone()), ..self.clone() })
     }
 
     /// The same tracer, but on the `cpu` back end, which answers a few rays sooner than a GPU can. It shares the
-    /// bundle and the filter with this one, so it takes no time to make.
+    /// bundle and the filter with this one, so it takes no time to make. A world stays where its poses are.
     pub fn on_cpu(&self) -> Tracer {
-        let (bundle, cpu, filter) = (self.bundle.clone(), self.cpu.clone(), self.filter.clone());
+        let Subject::Bundle(cpu) = &self.subject else { return self.clone() };
         let report = Arc::new(Report { backend: Backend::Cpu, ..Report::default() });
-        Tracer { bundle, backend: cpu.clone(), cpu, report, filter }
+        Tracer { backend: cpu.clone(), report, ..self.clone() }
     }
 
     /// Where each ray first meets the scene.
@@ -105,13 +106,26 @@ impl Tracer {
     }
 
     /// Where each ray of a pattern first meets the scene, from one pose after another. For other fields and kinds of
-    /// query, take [`Pattern::under`].
+    /// query, take [`Pattern::under`]. In a world, one environment after another has as many of the poses.
     pub fn scan<'a>(
         &self,
         pattern: &'a Pattern,
         poses: impl Into<Poses<&'a [u8]>>,
     ) -> Result<Vec<Hit>, Error> {
-        self.hits_of(Kind::Closest, (&pattern.under(poses)).into())
+        let mut rays = pattern.under(poses);
+        let Subject::World { environments: count @ 2.., .. } = self.subject else {
+            return self.hits_of(Kind::Closest, (&rays).into());
+        };
+        let (poses, environments) =
+            (rays.count() / pattern.directions.len().max(1), Vec::from_iter(0..count));
+        if !poses.is_multiple_of(count as usize) {
+            return Err(Error::BadQuery(format!(
+                "{poses} poses cannot be shared out among {count} environments"
+            )));
+        }
+        let each = rays.count() / count as usize;
+        rays = rays.environment(Series::from(&environments[..]).repeat(each));
+        self.hits_of(Kind::Closest, (&rays).into())
     }
 
     /// How many surfaces each ray crosses. The rays are as for [`Query::new`].
@@ -132,7 +146,8 @@ impl Tracer {
         let (rays, fields) = (rays.into(), fields.iter().copied().collect());
         check_fields(Kind::All, fields)?;
         rays.check().map_err(Error::BadQuery)?;
-        self.bundle.while_unchanged(|| self.backend.list_all(&rays, fields, self.filter.as_ref()))
+        self.subject.check_ids(rays.has_ids())?;
+        self.subject.while_unchanged(|| self.backend.list_all(&rays, fields, self.filter.as_ref()))
     }
 
     fn hits_of(&self, kind: Kind, rays: RaySource) -> Result<Vec<Hit>, Error> {
@@ -153,23 +168,40 @@ impl Tracer {
     /// Answers a query into the caller's own memory.
     pub fn trace(&self, mut query: Query) -> Result<Outcome, Error> {
         query.check()?;
+        self.subject.check_ids(query.source.has_ids())?;
         let rays = Some(query.run.len() as u64);
         Ok(Outcome {
-            invalid_rays: self.bundle.while_unchanged(|| self.backend.answer(query, self.filter.as_ref()))?,
+            invalid_rays: self
+                .subject
+                .while_unchanged(|| self.backend.answer(query, self.filter.as_ref()))?,
             rays,
         })
     }
 
     /// Where one ray first meets the scene. One ray is too little for a GPU, so on every back end this thread
-    /// traces it, as `cpu` does.
+    /// traces it, as `cpu` does. In a world it is a query like any other, of the first environment.
+    ///
+    /// # Panics
+    /// Where that query fails, as when the world's GPU has.
     pub fn closest_hit(&self, ray: &Ray) -> Hit {
-        self.cpu.instructions.closest_hit(&self.cpu.scene(self.filter.as_ref()), ray)
+        match &self.subject {
+            Subject::Bundle(cpu) => cpu.instructions.closest_hit(&cpu.scene(self.filter.as_ref()), ray),
+            Subject::World { .. } => alone_in_world(ray, |rays| self.hits_of(Kind::Closest, rays)),
+        }
     }
 
-    /// Whether one ray meets anything. As with [`Tracer::closest_hit`], this thread traces it.
+    /// Whether one ray meets anything. The rest is as for [`Tracer::closest_hit`].
     pub fn is_occluded(&self, ray: &Ray) -> bool {
-        self.cpu.instructions.is_occluded(&self.cpu.scene(self.filter.as_ref()), ray)
+        match &self.subject {
+            Subject::Bundle(cpu) => cpu.instructions.is_occluded(&cpu.scene(self.filter.as_ref()), ray),
+            Subject::World { .. } => alone_in_world(ray, |rays| self.flags_of(rays)),
+        }
     }
+}
+
+fn alone_in_world<T: Copy>(ray: &Ray, ask: impl FnOnce(RaySource) -> Result<Vec<T>, Error>) -> T {
+    let rays = RayArrays::new(1, from_ref(&ray.origin), from_ref(&ray.direction)).within(ray.tmin, ray.tmax);
+    ask((&rays.environment(&[0u32][..])).into()).unwrap_or_else(|error| panic!("{error}"))[0]
 }
 
 impl fmt::Debug for Tracer {

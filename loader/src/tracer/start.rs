@@ -7,6 +7,7 @@ use raykiln_cache_format::parts::MappedBvh;
 use raykiln_cache_format::parts::scene::SCENE;
 use raykiln_kernels::cpu::InstructionSet;
 
+use super::subject::Subject;
 use crate::backend::{Answering, Cpu};
 use crate::{Backend, Bundle, Cache, Error, FileError, PartOrigin, PartReport, Report, Tracer};
 
@@ -22,17 +23,17 @@ impl Tracer {
     }
 }
 
-/// The options of a [`Tracer`].
+/// The options of a [`Tracer`] or a [`World`](crate::World).
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct TracerBuilder {
-    pub(super) backend: Backend,
+    pub(crate) backend: Backend,
     #[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only a GPU has target parts"))]
-    pub(super) cache: Option<Cache>,
-    pub(super) is_trusting: bool,
-    pub(super) is_portable: bool,
+    pub(crate) cache: Option<Cache>,
+    pub(crate) is_trusting: bool,
+    pub(crate) is_portable: bool,
     #[cfg(feature = "cuda")]
-    pub(super) context: crate::backend::gpu::ContextChoice,
+    pub(crate) context: crate::backend::gpu::ContextChoice,
 }
 
 impl TracerBuilder {
@@ -67,7 +68,7 @@ impl TracerBuilder {
 
     fn start(&self, bundle: &Bundle) -> Result<Tracer, Error> {
         let start = Instant::now();
-        let instructions = if self.is_portable { InstructionSet::PORTABLE } else { InstructionSet::detect() };
+        let instructions = self.instructions();
         let mut report = Report {
             backend: Backend::Cpu,
             device: format!("CPU ({})", instructions.name()),
@@ -103,10 +104,14 @@ impl TracerBuilder {
         let backend =
             self.backend.or_do("tracing on the CPU", &mut report.notes, gpu)?.unwrap_or(cpu.clone());
         report.phases.add("total", start.elapsed());
-        Ok(Tracer { bundle: bundle.clone(), cpu, backend, report: Arc::new(report), filter: None })
+        Ok(Tracer { subject: Subject::Bundle(cpu), backend, report: Arc::new(report), filter: None })
     }
 
-    fn map(&self, bundle: &Bundle) -> Result<MappedBvh, FileError> {
+    pub(crate) fn instructions(&self) -> InstructionSet {
+        if self.is_portable { InstructionSet::PORTABLE } else { InstructionSet::detect() }
+    }
+
+    pub(crate) fn map(&self, bundle: &Bundle) -> Result<MappedBvh, FileError> {
         if self.is_trusting {
             // SAFETY: the caller of `skip_verification` vouched for the bundle.
             unsafe { MappedBvh::trusted(bundle.scene()) }

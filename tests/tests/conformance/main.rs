@@ -14,7 +14,10 @@ mod scans;
 mod seams;
 mod sight;
 mod subject;
+mod touring;
 mod watertight;
+mod world_precision;
+mod worlds;
 
 use raykiln_loader::Backend;
 
@@ -78,6 +81,16 @@ macro_rules! conformance {
                 sight::an_observer_does_not_see_the_surface_that_it_stands_on
                 sight::only_that_surface_is_skipped_however_far_from_zero
                 sight::each_of_many_observers_gets_its_own_row
+                worlds::a_world_equals_its_scene_baked_whole_after_any_changes
+                worlds::one_body_at_the_identity_has_its_tracers_bits
+                worlds::coincident_bodies_come_by_their_ids_however_many
+                worlds::a_broken_pose_harms_no_other_body
+                worlds::each_of_thousands_of_bodies_is_found
+                worlds::a_filter_holds_for_each_bundle_that_has_its_parts
+                world_precision::far_bodies_and_far_bundles_keep_their_precision
+                world_precision::no_ray_leaks_between_tiles
+                world_precision::a_ray_leaves_a_posed_surface_for_good
+                world_precision::points_on_a_far_body_see_each_other
                 damage::a_damaged_bundle_is_refused_or_unchanged
             }
         }

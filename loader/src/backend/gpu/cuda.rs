@@ -6,6 +6,7 @@ use raykiln_kernels::cuda::trace::Order;
 use raykiln_kernels::cuda::{Address, BLOCK_SIZE, Kernel, Stream, Turnstile};
 use raykiln_kernels::program::{self, LaunchConstant};
 use raykiln_kernels::ptx::LAUNCH_NAME;
+use raykiln_kernels::sieve::DeviceSieve;
 
 use super::engine::{Code, Engine};
 use super::resident::Resident;
@@ -24,9 +25,9 @@ impl CudaEngine {
 }
 
 impl Engine for CudaEngine {
-    unsafe fn enqueue(&self, resident: &Resident, order: Order) -> Result<(), Error> {
+    unsafe fn enqueue(&self, resident: &Resident, order: Order, sieve: DeviceSieve) -> Result<(), Error> {
         // SAFETY: the BVH was verified or vouched for, and the caller vouches for the rest.
-        unsafe { resident.enqueue(order) }
+        unsafe { resident.enqueue(order, sieve) }
     }
 
     fn load(

@@ -4,6 +4,7 @@ use raykiln_cache_format::parts::program::Compiled;
 use raykiln_kernels::cuda::Stream;
 use raykiln_kernels::cuda::trace::Order;
 use raykiln_kernels::program::LaunchConstant;
+use raykiln_kernels::sieve::DeviceSieve;
 
 use super::resident::Resident;
 use crate::targets::PartFinder;
@@ -14,7 +15,7 @@ pub trait Engine: Send + Sync {
     ///
     /// # Safety
     /// Until the work has run, the order's memory must be as it describes.
-    unsafe fn enqueue(&self, resident: &Resident, order: Order) -> Result<(), Error>;
+    unsafe fn enqueue(&self, resident: &Resident, order: Order, sieve: DeviceSieve) -> Result<(), Error>;
 
     /// Makes one file of a user's programs ready to launch.
     fn load(&self, file: &Compiled, stream: &Stream, finder: &mut PartFinder)

@@ -6,10 +6,8 @@ use raykiln_kernels::batch::Batch;
 use raykiln_kernels::cuda::trace::Order;
 use raykiln_kernels::cuda::{Address, Buffer, Context, PinnedBuffer, Stream};
 use raykiln_kernels::field::{FieldSet, PerField};
-use raykiln_kernels::sieve::DeviceSieve;
 
-use super::engine::Engine;
-use super::resident::Resident;
+use super::target::Target;
 use crate::{Error, Kind, Query, RaySource};
 
 /// The most that a chunk sends, and about what it gets back.
@@ -85,37 +83,28 @@ impl Lane {
         Ok(total - std::mem::replace(reported, total))
     }
 
-    pub fn trace(
-        &mut self,
-        (engine, resident): (&dyn Engine, &Resident),
-        mut chunk: Query,
-        sieve: DeviceSieve,
-    ) -> Result<(), Error> {
+    pub fn trace(&mut self, target: &dyn Target, mut chunk: Query) -> Result<(), Error> {
         let (kind, count) = (chunk.kind, chunk.run.len() * chunk.kind.places());
         let columns = self.results.lay_out(self.stream.context(), chunk.columns.wanted(), count)?;
         let batch = self.send(&chunk.source, chunk.run)?.writing(columns);
-        let order =
-            Order { stream: &self.stream, scratch: self.rays.address_of(CHUNK_BYTES), kind, batch, sieve };
+        let order = Order { stream: &self.stream, scratch: self.rays.address_of(CHUNK_BYTES), kind, batch };
         // SAFETY: the lane has room for the whole chunk, and is waited for before it is used again.
-        unsafe { engine.enqueue(resident, order)? };
+        unsafe { target.enqueue(order)? };
         chunk.columns.each().try_for_each(|(field, array)| self.receive(columns[field as usize], array))
     }
 
     pub fn list_all(
         &mut self,
-        resident: &Resident,
+        target: &dyn Target,
         (source, run): (&RaySource, Range<usize>),
         fields: FieldSet,
-        sieve: DeviceSieve,
     ) -> Result<ListedChunk, Error> {
         let (batch, mut columns) = (self.send(source, run.clone())?, PerField::default());
         let Lane { stream, results, rays, .. } = self;
-        let order = Order { stream, scratch: 0, kind: Kind::All, batch, sieve };
+        let order = Order { stream, scratch: 0, kind: Kind::All, batch };
         let room = |total| results.lay_out(stream.context(), fields, total).inspect(|&all| columns = all);
         // SAFETY: the lane has room for the rays, their splits and their hits, and this waits.
-        let total = unsafe {
-            resident.crossings()?.list_all(resident.tree()?, order, rays.address_of(CHUNK_BYTES), room)?
-        };
+        let total = unsafe { target.list_all(order, rays.address_of(CHUNK_BYTES), Box::new(room))? };
         let mut splits = vec![0; run.len() + 1];
         rays.read(stream, CHUNK_BYTES, bytemuck::cast_slice_mut(&mut splits))?;
         let mut arrays = Vec::from_iter(fields.iter().map(|field| vec![0; total * field.bytes()]));

@@ -3,6 +3,7 @@
 //! A long query is cut into chunks, which several threads take in turn. Each has a lane of its own, so one
 //! chunk's copies overlap with other chunks' tracing.
 
+use std::panic::resume_unwind;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use raykiln_kernels::batch::Batch;
@@ -10,20 +11,37 @@ use raykiln_kernels::cpu::Columns;
 use raykiln_kernels::cuda::Context;
 use raykiln_kernels::cuda::trace::Order;
 use raykiln_kernels::field::FieldSet;
-use raykiln_kernels::sieve::DeviceSieve;
 use rayon::prelude::*;
 
-use super::engine::Engine;
 use super::lane::{CHUNK_BYTES, LISTED_RAYS, Lane, ListedChunk};
-use super::resident::Resident;
-use crate::{AllHits, Error, Field, Query, RaySource};
+use super::target::Target;
+use crate::{AllHits, Error, Field, Kind, Query, RaySource};
 
 /// More threads than this cannot feed the bus any faster.
 const MAX_LANES: usize = 16;
 
-/// The lanes that no query is using.
 #[derive(Default)]
-pub struct Lanes(Mutex<Vec<Lane>>);
+pub struct Lanes {
+    /// Those that no query is using.
+    idle: Mutex<Vec<Lane>>,
+    has_own_threads: bool,
+}
+
+/// All hits of one chunk after another.
+pub struct ListedChunks {
+    chunks: Vec<ListedChunk>,
+    fields: FieldSet,
+    invalid_rays: u64,
+}
+
+impl ListedChunks {
+    pub fn joined(self) -> AllHits {
+        let fill = |chunk: &ListedChunk, mut columns: Columns| {
+            columns.each().zip(&chunk.arrays).for_each(|((_, array), own)| array.copy_from_slice(own));
+        };
+        AllHits::joined((&self.chunks, self.invalid_rays), self.fields, |chunk| &chunk.splits[1..], fill)
+    }
+}
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -38,62 +56,48 @@ fn chunk_rays(source: &RaySource, mut rays: usize) -> usize {
 }
 
 /// Makes what a query needs when it is first used, which each of its lanes would otherwise make.
-fn make_ready(
-    (engine, resident): (&dyn Engine, &Resident),
-    query: &Query,
-    sieve: DeviceSieve,
-) -> Result<(), Error> {
-    let (source, _) = query.source.stage(0..1, &mut vec![0; query.source.staged_bytes(1)], 0);
-    let columns = std::array::from_fn(|field| query.columns.wanted().has(Field::ALL[field]).into());
-    let batch = Batch::new(source, 0..0, 0).writing(columns);
+fn make_ready(target: &dyn Target, kind: Kind, rays: &RaySource, fields: FieldSet) -> Result<(), Error> {
+    let (source, _) = rays.stage(0..1, &mut vec![0; rays.staged_bytes(1)], 0);
+    let batch = Batch::new(source, 0..0, 0)
+        .writing(std::array::from_fn(|field| fields.has(Field::ALL[field]).into()));
     // SAFETY: an order of no rays touches no memory.
-    unsafe {
-        engine
-            .enqueue(resident, Order { stream: &resident.stream, scratch: 0, kind: query.kind, batch, sieve })
-    }
+    unsafe { target.enqueue(Order { stream: target.stream(), scratch: 0, kind, batch }) }
 }
 
 impl Lanes {
+    /// For a caller that holds a lock. While it waited for rayon's threads, it could take on a job that needs that lock.
+    pub fn with_own_threads() -> Lanes {
+        Lanes { has_own_threads: true, ..Lanes::default() }
+    }
+
     /// Returns how many rays were invalid.
-    pub fn trace(
-        &self,
-        by: (&dyn Engine, &Resident),
-        query: Query,
-        sieve: DeviceSieve,
-    ) -> Result<u64, Error> {
-        let result_bytes =
-            query.kind.places() * query.columns.wanted().iter().map(Field::bytes).sum::<usize>();
+    pub fn trace(&self, target: &dyn Target, query: Query) -> Result<u64, Error> {
+        let fields = query.columns.wanted();
+        let result_bytes = query.kind.places() * fields.iter().map(Field::bytes).sum::<usize>();
         let size = chunk_rays(&query.source, (CHUNK_BYTES / result_bytes.max(1)).max(1));
         if query.run.len() > size {
-            make_ready(by, &query, sieve)?;
+            make_ready(target, query.kind, &query.source, fields)?;
         }
-        self.each(by.1.stream.context(), query.chunks(size), |lane, chunk| lane.trace(by, chunk, sieve))
+        self.each(target.stream().context(), query.chunks(size), |lane, chunk| lane.trace(target, chunk))
     }
 
     pub fn list_all(
         &self,
-        resident: &Resident,
+        target: &dyn Target,
         rays: &RaySource,
         fields: FieldSet,
-        sieve: DeviceSieve,
-    ) -> Result<AllHits, Error> {
-        resident.crossings().and(resident.tree())?;
+    ) -> Result<ListedChunks, Error> {
         let (count, size) = (rays.count(), chunk_rays(rays, LISTED_RAYS));
-        let mut listed = vec![ListedChunk::default(); count.div_ceil(size)];
+        if count > size {
+            make_ready(target, Kind::Count, rays, FieldSet::default())?;
+        }
+        let mut chunks = vec![ListedChunk::default(); count.div_ceil(size)];
         let invalid_rays =
-            self.each(resident.stream.context(), listed.iter_mut().enumerate(), |lane, (index, own)| {
-                *own = lane.list_all(
-                    resident,
-                    (rays, index * size..count.min((index + 1) * size)),
-                    fields,
-                    sieve,
-                )?;
+            self.each(target.stream().context(), chunks.iter_mut().enumerate(), |lane, (index, own)| {
+                *own = lane.list_all(target, (rays, index * size..count.min((index + 1) * size)), fields)?;
                 Ok(())
             })?;
-        let fill = |chunk: &ListedChunk, mut columns: Columns| {
-            columns.each().zip(&chunk.arrays).for_each(|((_, array), own)| array.copy_from_slice(own));
-        };
-        Ok(AllHits::joined((&listed, invalid_rays), fields, |chunk| &chunk.splits[1..], fill))
+        Ok(ListedChunks { chunks, fields, invalid_rays })
     }
 
     /// Calls `trace` for each chunk, and returns how many rays were invalid.
@@ -109,7 +113,7 @@ impl Lanes {
             if own.peek().is_none() {
                 return Ok(0);
             }
-            let idle = lock(&self.0).pop();
+            let idle = lock(&self.idle).pop();
             let mut lane = idle.map_or_else(|| Lane::new(context), Ok)?;
             // A query of one chunk is over before pinning memory would have paid.
             if chunk_count > 1 {
@@ -117,13 +121,20 @@ impl Lanes {
             }
             own.try_for_each(|chunk| trace(&mut lane, chunk))?;
             let invalid_rays = lane.new_invalid_rays()?;
-            lock(&self.0).push(lane);
+            lock(&self.idle).push(lane);
             Ok::<_, Error>(invalid_rays)
         };
-        if chunk_count <= 1 {
-            work()
-        } else {
-            (0..chunk_count.min(MAX_LANES)).into_par_iter().map(|_| work()).sum()
+        match chunk_count.min(MAX_LANES) {
+            0 | 1 => work(),
+            lanes if !self.has_own_threads => (0..lanes).into_par_iter().map(|_| work()).sum(),
+            lanes => std::thread::scope(|scope| {
+                let threads =
+                    Vec::from_iter((0..lanes.min(rayon::current_num_threads())).map(|_| scope.spawn(work)));
+                threads
+                    .into_iter()
+                    .map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)))
+                    .sum()
+            }),
         }
     }
 }

@@ -3,32 +3,35 @@
 mod context;
 mod cuda;
 mod engine;
+mod ids;
 mod lane;
 mod lanes;
 #[cfg(feature = "optix")]
 mod optix;
 mod programs;
 mod resident;
+mod target;
 
 use std::ffi::c_void;
 
-use bytemuck::Zeroable;
-use raykiln_kernels::batch::{Batch, MAX_RAYS_PER_LAUNCH};
 use raykiln_kernels::cuda::trace::Order;
-use raykiln_kernels::cuda::{Context, Scratches, Stream};
+use raykiln_kernels::cuda::{Address, Context, Scratches, Stream};
 use raykiln_kernels::field::{FieldSet, Needs};
 use raykiln_kernels::ptx;
+use raykiln_kernels::sieve::DeviceSieve;
 
 pub use self::context::ContextChoice;
 use self::engine::Engine;
+pub use self::ids::UploadedIds;
+pub use self::lanes::Lanes;
 use self::programs::Programs;
 pub use self::programs::Ready;
 use self::resident::Resident;
-use super::seam::Answering;
+pub use self::target::{Columns, Target};
+use super::seam::{Answering, Queueing, Room};
 use crate::targets::{PartFinder, load_module};
 use crate::{
-    AllHits, Backend, Bundle, Cache, Counters, DeviceQuery, Error, Field, Filter, Kind, Query, RaySource,
-    Report,
+    AllHits, Backend, Bundle, Cache, Counters, DeviceQuery, Error, Filter, Query, RaySource, Report,
 };
 
 /// A scene on a GPU, ready for rays.
@@ -37,7 +40,7 @@ pub struct Gpu {
     pub programs: Programs,
     engine: Box<dyn Engine>,
     pub resident: Resident,
-    lanes: lanes::Lanes,
+    lanes: Lanes,
     scratches: Scratches,
 }
 
@@ -91,109 +94,74 @@ impl Gpu {
         let programs = Programs::load(&resident, &*engine, finder)?;
         let scratches = Scratches::new(context)?;
         (finder.report.backend, finder.report.device) = (backend, context.device().name.clone());
-        Ok(Gpu { programs, engine, resident, lanes: lanes::Lanes::default(), scratches })
+        Ok(Gpu { programs, engine, resident, lanes: Lanes::default(), scratches })
     }
 
     pub fn context(&self) -> &Context {
         self.resident.stream.context()
     }
 
-    /// The application's stream, to queue work on. `refusal` makes the error for one that will not do.
-    ///
-    /// # Safety
-    /// `handle` must be null or a `CUstream` of this context, and outlive the result.
-    pub unsafe fn borrow_stream(
-        &self,
-        handle: *mut c_void,
-        refusal: fn(String) -> Error,
-    ) -> Result<Stream, Error> {
-        // SAFETY: as the caller promised.
-        let stream = unsafe { Stream::borrowed(self.context(), handle) };
-        // Launches share scratch and parameters by way of events, and a captured event never passes.
-        if stream.is_capturing()? {
-            return Err(refusal(
-                "a CUDA graph cannot capture a tracer's work; queue it outside the capture".into(),
-            ));
-        }
-        Ok(stream)
+    fn through(&self, filter: Option<&Filter>, needs_ids: bool) -> Result<Sifted<'_>, Error> {
+        Ok(Sifted { gpu: self, sieve: self.resident.sieve(filter, needs_ids)? })
+    }
+}
+
+/// The scene under a filter.
+struct Sifted<'a> {
+    gpu: &'a Gpu,
+    sieve: DeviceSieve,
+}
+
+impl Target for Sifted<'_> {
+    fn stream(&self) -> &Stream {
+        &self.gpu.resident.stream
     }
 
-    /// # Safety
-    /// As for [`Tracer::enqueue`](crate::Tracer::enqueue).
-    pub unsafe fn enqueue(
+    unsafe fn enqueue(&self, order: Order) -> Result<(), Error> {
+        // SAFETY: as the caller promised.
+        unsafe { self.gpu.engine.enqueue(&self.gpu.resident, order, self.sieve) }
+    }
+
+    unsafe fn list_all(&self, order: Order, splits: Address, columns: Columns) -> Result<usize, Error> {
+        let (crossings, tree) = (self.gpu.resident.crossings()?, self.gpu.resident.tree()?);
+        // SAFETY: the BVH was verified or vouched for, and the caller vouches for the rest.
+        unsafe { crossings.list_all(|order| tree.work(self.sieve, order), order, splits, columns) }
+    }
+}
+
+impl Queueing for Gpu {
+    unsafe fn enqueue(
         &self,
         query: DeviceQuery,
         filter: Option<&Filter>,
         stream: *mut c_void,
     ) -> Result<(), Error> {
-        if query.kind == Kind::All {
-            return Err(Error::BadQuery(
-                "the room for all hits is not known ahead: call all_hits_on_gpu".into(),
-            ));
+        // SAFETY: the scratch is this stream's, and the caller vouches for the rest.
+        unsafe {
+            let stream = self.resident.borrow_stream(stream)?;
+            let target = self.through(filter, query.wanted().needs(Needs::Ids))?;
+            self.scratches.lend(&stream, |scratch| target.enqueue_query(query, &stream, scratch))
         }
-        query.check()?;
-        // SAFETY: as the caller promised.
-        let stream = unsafe { self.borrow_stream(stream, Error::BadQuery)? };
-        let sieve = self.resident.sieve(filter, query.wanted().needs(Needs::Ids))?;
-        self.scratches.lend(&stream, |scratch| {
-            let mut orders = query.launches().map(|batch| Order {
-                stream: &stream,
-                scratch,
-                kind: query.kind,
-                batch,
-                sieve,
-            });
-            // SAFETY: the scratch is this stream's, and the caller vouches for the rest.
-            orders.try_for_each(|order| unsafe { self.engine.enqueue(&self.resident, order) })
-        })
     }
 
-    /// # Safety
-    /// As for [`Tracer::all_hits_on_gpu`](crate::Tracer::all_hits_on_gpu).
-    pub unsafe fn list_all_in_place(
+    unsafe fn list_all_in_place(
         &self,
-        (query, splits): (DeviceQuery, u64),
+        query: (DeviceQuery, u64),
         filter: Option<&Filter>,
         stream: *mut c_void,
-        room: impl FnOnce(usize) -> Vec<(Field, u64)>,
+        room: Room,
     ) -> Result<usize, Error> {
-        let faults = [
-            (
-                query.kind != Kind::All || query.wanted() != FieldSet::default(),
-                "the query must be for all hits, and have no fields yet",
-            ),
-            (query.count > MAX_RAYS_PER_LAUNCH, "all hits can be listed for at most 2^30 rays at once"),
-            (splits == 0 || !splits.is_multiple_of(8), "the splits are null, or not aligned for their type"),
-        ];
-        faults
-            .into_iter()
-            .try_for_each(|(is_so, fault)| if is_so { Err(Error::BadQuery(fault.into())) } else { Ok(()) })?;
-        query.check()?;
-        let columns = |total| {
-            let whole =
-                room(total).into_iter().fold(query, |query, (field, array)| query.field(field, array));
-            whole.check().map(|()| whole.columns())
-        };
-        let (batch, sieve) =
-            (query.launches().next().unwrap_or(Batch::zeroed()), self.resident.sieve(filter, true)?);
         // SAFETY: as the caller promised.
         unsafe {
-            let order = Order {
-                stream: &self.borrow_stream(stream, Error::BadQuery)?,
-                scratch: 0,
-                kind: Kind::All,
-                batch,
-                sieve,
-            };
-            self.resident.crossings()?.list_all(self.resident.tree()?, order, splits, columns)
+            let stream = self.resident.borrow_stream(stream)?;
+            self.through(filter, true)?.list_query(query, &stream, room)
         }
     }
 }
 
 impl Answering for Gpu {
     fn answer(&self, query: Query, filter: Option<&Filter>) -> Result<u64, Error> {
-        let sieve = self.resident.sieve(filter, query.columns.wanted().needs(Needs::Ids))?;
-        self.lanes.trace((&*self.engine, &self.resident), query, sieve)
+        self.lanes.trace(&self.through(filter, query.columns.wanted().needs(Needs::Ids))?, query)
     }
 
     fn list_all(
@@ -202,12 +170,11 @@ impl Answering for Gpu {
         fields: FieldSet,
         filter: Option<&Filter>,
     ) -> Result<AllHits, Error> {
-        self.lanes.list_all(
-            &self.resident,
-            rays,
-            fields,
-            self.resident.sieve(filter, fields.needs(Needs::Ids))?,
-        )
+        Ok(self.lanes.list_all(&self.through(filter, fields.needs(Needs::Ids))?, rays, fields)?.joined())
+    }
+
+    fn queueing(&self) -> Option<&dyn Queueing> {
+        Some(self)
     }
 
     fn prepare(&self, filter: Option<&Filter>) -> Result<(), Error> {

@@ -8,6 +8,7 @@ use raykiln_kernels::optix::scene::Accel;
 use raykiln_kernels::optix::trace::{PROGRAMS, Traversal, with_programs};
 use raykiln_kernels::optix::{BindingTable, Context, Pipeline};
 use raykiln_kernels::program::LaunchConstant;
+use raykiln_kernels::sieve::DeviceSieve;
 
 use super::engine::{Code, Engine};
 use super::resident::Resident;
@@ -57,15 +58,19 @@ impl OptixEngine {
 }
 
 impl Engine for OptixEngine {
-    /// Our own kernels answer what OptiX cannot, or not exactly.
-    unsafe fn enqueue(&self, resident: &Resident, order: Order) -> Result<(), Error> {
-        let Order { stream, kind, batch, sieve, .. } = order;
-        if matches!(kind, Kind::Closest | Kind::Any) && batch.suits_optix() && sieve.rules == 0 {
+    /// Our own kernels answer what OptiX cannot, or not exactly, and what a graph captures.
+    unsafe fn enqueue(&self, resident: &Resident, order: Order, sieve: DeviceSieve) -> Result<(), Error> {
+        let Order { stream, kind, batch, .. } = order;
+        if matches!(kind, Kind::Closest | Kind::Any)
+            && batch.suits_optix()
+            && sieve.rules == 0
+            && !stream.is_captured()
+        {
             // SAFETY: `self` keeps the scene's memory, and the caller vouches for the batch's.
             return Ok(unsafe { self.traversal.enqueue(stream, kind, batch, sieve.ids) }?);
         }
         // SAFETY: the BVH was verified or vouched for, and the caller vouches for the rest.
-        unsafe { resident.enqueue(order) }
+        unsafe { resident.enqueue(order, sieve) }
     }
 
     fn load(
@@ -97,6 +102,11 @@ struct BoundPipeline(Pipeline, BindingTable);
 
 impl Code for BoundPipeline {
     unsafe fn enqueue(&self, stream: &Stream, index: usize, constant: &LaunchConstant) -> Result<(), Error> {
+        if stream.is_captured() {
+            return Err(Error::BadLaunch(
+                "a CUDA graph cannot capture a launch on optix; take the cuda back end".into(),
+            ));
+        }
         let extent = constant.extent.map(|length| length as u32);
         // SAFETY: the constant is the programs' parameter, and the caller vouches for its memory.
         Ok(unsafe { self.0.launch(stream, (&self.1, index), extent, *constant) }?)

@@ -1,16 +1,18 @@
 //! Our own kernels on a GPU, and all that they read. What a plain query does not need is made when it is first used.
 
+use std::ffi::c_void;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use raykiln_cache_format::parts::MappedBvh;
-use raykiln_cache_format::parts::scene::Primitive;
 use raykiln_kernels::cuda::crossings::Crossings;
 use raykiln_kernels::cuda::trace::{Order, Tree, Walkers};
-use raykiln_kernels::cuda::{Address, Buffer, Module, Stream};
-use raykiln_kernels::ids::{DeviceIds, InstanceIds};
+use raykiln_kernels::cuda::{Address, Buffer, LentStream, Module, Stream};
+use raykiln_kernels::ids::DeviceIds;
 use raykiln_kernels::ptx;
 use raykiln_kernels::sieve::{DeviceSieve, Sieve};
 
+use super::ids::UploadedIds;
 use crate::lazy::Lazy;
 use crate::targets::{PartFinder, load_module};
 use crate::{Bundle, Cache, Error, Filter, Kind, Report};
@@ -25,9 +27,11 @@ pub struct Resident {
     sifted: Lazy<Walkers>,
     crossings: Lazy<Crossings>,
     tree: Lazy<Tree>,
-    ids: Lazy<(Buffer<InstanceIds>, Buffer<Primitive>)>,
+    ids: Lazy<UploadedIds>,
     /// Of each filter that has been used. The next new one frees those that are gone.
     rules: Mutex<Vec<(Weak<Sieve>, Buffer<u8>)>>,
+    /// Once a graph has captured any work, none is freed.
+    is_in_graph: AtomicBool,
 }
 
 impl Resident {
@@ -44,7 +48,19 @@ impl Resident {
             tree: Lazy::default(),
             ids: Lazy::default(),
             rules: Mutex::default(),
+            is_in_graph: false.into(),
         })
+    }
+
+    /// The application's stream, to queue work on.
+    ///
+    /// # Safety
+    /// `handle` must be null or a `CUstream` of this context, and outlive the result.
+    pub unsafe fn borrow_stream(&self, handle: *mut c_void) -> Result<LentStream, Error> {
+        // SAFETY: as the caller promised.
+        let stream = unsafe { LentStream::new(self.stream.context(), handle)? };
+        self.is_in_graph.fetch_or(stream.is_captured(), Ordering::Relaxed);
+        Ok(stream)
     }
 
     /// It need not have been checked yet, but must be before a ray is traced.
@@ -55,30 +71,17 @@ impl Resident {
     }
 
     pub fn ids(&self) -> Result<DeviceIds, Error> {
-        let (instances, primitives) = self.ids.get_or_make(|| {
-            let ids = self.bundle.ids()?;
-            Ok::<_, Error>((
-                Buffer::from_slice(&self.stream, &ids.instances)?,
-                Buffer::from_slice(&self.stream, &ids.primitives)?,
-            ))
-        })?;
-        let instance_count = instances.capacity() as u32;
-        Ok(DeviceIds {
-            instances: instances.address(),
-            primitives: primitives.address(),
-            instance_count,
-            unused: 0,
-        })
+        Ok(self.ids.get_or_make(|| UploadedIds::new(&self.stream, self.bundle.ids()?))?.on_device())
     }
 
     /// Where a filter's rules are for as long as it lives. Null for none.
     pub fn rules(&self, filter: Option<&Filter>) -> Result<Address, Error> {
-        let Some(Filter { sieve, .. }) = filter else { return Ok(0) };
+        let Some(sieve) = filter.and_then(Filter::sieve) else { return Ok(0) };
         let mut known = self.rules.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, rules)) = known.iter().find(|(own, _)| own.as_ptr() == Arc::as_ptr(sieve)) {
             return Ok(rules.address());
         }
-        known.retain(|(own, _)| own.strong_count() > 0);
+        known.retain(|(own, _)| own.strong_count() > 0 || self.is_in_graph.load(Ordering::Relaxed));
         let rules = Buffer::new(self.stream.context(), sieve.rules().len())?;
         rules.write(&self.stream, 0, sieve.rules())?;
         Ok(known.push_mut((Arc::downgrade(sieve), rules)).1.address())
@@ -114,15 +117,16 @@ impl Resident {
     ///
     /// # Safety
     /// The tree must have been verified or vouched for, and the order's memory be as it describes until it has run.
-    pub unsafe fn enqueue(&self, order: Order) -> Result<(), Error> {
+    pub unsafe fn enqueue(&self, order: Order, sieve: DeviceSieve) -> Result<(), Error> {
+        let work = self.tree()?.work(sieve, &order);
         let walkers = match order.kind {
             Kind::Closest | Kind::Any if !order.batch.is_plain() => &self.general,
-            Kind::Closest | Kind::Any if order.sieve.rules == 0 => &self.plain,
+            Kind::Closest | Kind::Any if sieve.rules == 0 => &self.plain,
             Kind::Closest | Kind::Any => self.sifted()?,
             // SAFETY: as the caller promised.
-            _ => return Ok(unsafe { self.crossings()?.enqueue(self.tree()?, order) }?),
+            _ => return Ok(unsafe { self.crossings()?.enqueue(&order, work) }?),
         };
         // SAFETY: as the caller promised.
-        Ok(unsafe { walkers.enqueue(self.tree()?, order) }?)
+        Ok(unsafe { walkers.enqueue(&order, work) }?)
     }
 }

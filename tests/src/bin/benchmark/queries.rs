@@ -31,7 +31,10 @@ pub fn on_cpu(settings: &Settings) -> anyhow::Result<Vec<Table>> {
         let peer = embree.build(&Input::like(bundle)?);
         let both = |workload: &Workload| {
             let ours = workload.time(runs, || tracer.all_hits(&workload.rays, &[Field::Hit]).map(drop))?;
-            let theirs = workload.time(runs, || anyhow::Ok(peer.list_all(workload)).map(drop))?;
+            let theirs = workload.time(runs, || {
+                peer.list_all(workload);
+                anyhow::Ok(())
+            })?;
             Ok((ours, (theirs, peer.list_all(workload).into_iter().flat_map(|(counts, _)| counts).collect())))
         };
         workloads.iter().map(both).collect()

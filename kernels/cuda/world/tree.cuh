@@ -1,0 +1,149 @@
+// The kernels that build the trees over a tier's bodies, a thread for each body of each environment. The twin
+// of `src/world/tree.rs`, which explains them.
+#pragma once
+#include "../launch.cuh"
+#include "records.cuh"
+
+constexpr u32 CELL_BITS = 21;
+
+struct alignas(16) Keyed {
+    u64 key;
+    u32 slot, unused;
+
+    DEVICE bool operator<(const Keyed& other) const {
+        return key < other.key || (key == other.key && slot < other.slot);
+    }
+};
+
+// Of one environment. Zero before its first kernel.
+struct Survey {
+    // The greatest of each coordinate of the centres, and then of their negatives, as integers in the same
+    // order.
+    u32 greatest[6];
+    u32 broken_poses, unused;
+};
+
+struct Planting {
+    Tier tier;
+    Survey* surveys;
+    // Runs of `run` bodies are sorted in `keyed`. A merge writes to `merged`.
+    Keyed *keyed, *merged;
+    // For each fork, the far end of the first of its sides to be finished.
+    u32* meetings;
+    u32 run, tier_bit;
+
+    template <class Visit> DEVICE void for_each_body(Visit visit) const {
+        for_each_index(tier.count * tier.environments, [&](u32 i) { visit(i / tier.count, i % tier.count); });
+    }
+
+    DEVICE const Posed& posed_at(u32 environment, u32 slot) const {
+        return tier.posed[slot * tier.environments + environment];
+    }
+
+    DEVICE Branch leaf(u32 environment, u32 slot) const {
+        const Posed& posed = posed_at(environment, slot);
+        u32 link = LEAF | tier_bit | slot;
+        return posed.is_hidden ? Branch::empty(link) : Branch{posed.low, link, posed.high, 0};
+    }
+};
+
+// Halved once more, so that no difference of two overflows.
+DEVICE Vec3 half_centre(const Branch& box) { return box.low * 0.25f + box.high * 0.25f; }
+
+DEVICE u32 ordered(float x) { return __float_as_uint(x) ^ (__float_as_int(x) < 0 ? ~0u : 1u << 31); }
+DEVICE float unordered(u32 bits) { return __uint_as_float(bits ^ (bits >> 31 ? 1u << 31 : ~0u)); }
+
+// Puts two zeros before each bit.
+DEVICE u64 spread(u64 bits) {
+    bits = (bits | bits << 32) & 0x001f00000000ffff;
+    bits = (bits | bits << 16) & 0x001f0000ff0000ff;
+    bits = (bits | bits << 8) & 0x100f00f00f00f00f;
+    bits = (bits | bits << 4) & 0x10c30c30c30c30c3;
+    return (bits | bits << 2) & 0x1249249249249249;
+}
+
+KERNEL(survey_bodies, 1, Planting) {
+    work.for_each_body([&](u32 environment, u32 slot) {
+        Survey& survey = work.surveys[environment];
+        if (work.posed_at(environment, slot).standing == Standing::Broken)
+            atomicAdd(&survey.broken_poses, 1u);
+        Branch box = work.leaf(environment, slot);
+        if (box.is_empty()) return;
+#pragma unroll
+        for (u32 side = 0; side < 6; side++) {
+            u32 own = ordered(half_centre(box)[side % 3] * (side < 3 ? 1.0f : -1.0f));
+            if (own > __ldcg(survey.greatest + side)) atomicMax(survey.greatest + side, own);
+        }
+    });
+}
+
+KERNEL(key_bodies, 1, Planting) {
+    work.for_each_body([&](u32 environment, u32 slot) {
+        const u32* greatest = work.surveys[environment].greatest;
+        auto corner = [&](u32 first) {
+            return Vec3{unordered(greatest[first]), unordered(greatest[first + 1]),
+                        unordered(greatest[first + 2])};
+        };
+        Branch box = work.leaf(environment, slot);
+        Vec3 part = (half_centre(box) + corner(3)) / max_element(corner(0) + corner(3));
+        auto cell = [&](float x) {
+            return spread(u32(fminf(fmaxf(x * (1 << CELL_BITS), 0.0f), (1 << CELL_BITS) - 1)));
+        };
+        u64 key = box.is_empty() ? ~0ull : cell(part.x) << 2 | cell(part.y) << 1 | cell(part.z);
+        work.keyed[environment * work.tier.count + slot] = {key, slot, 0};
+        work.meetings[environment * work.tier.count + slot] = NO_ID;
+    });
+}
+
+// Each body finds its place in the run beside its own.
+KERNEL(merge_runs, 1, Planting) {
+    work.for_each_body([&](u32 environment, u32 place) {
+        const Keyed* keyed = work.keyed + environment * work.tier.count;
+        Keyed own = keyed[place];
+        u32 start = place & -work.run, other = min(start ^ work.run, work.tier.count);
+        u32 low = other, high = min(other + work.run, work.tier.count);
+        while (low < high) {
+            u32 middle = (low + high) / 2;
+            if (keyed[middle] < own) {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        work.merged[environment * work.tier.count + (start & ~work.run) + (place - start) + (low - other)] =
+            own;
+    });
+}
+
+// Another thread has just written it.
+DEVICE Branch load_fresh(const Branch* from) {
+    uint4 words[2] = {__ldcg(reinterpret_cast<const uint4*>(from)),
+                      __ldcg(reinterpret_cast<const uint4*>(from) + 1)};
+    Branch branch;
+    memcpy(&branch, words, sizeof(Branch));
+    return branch;
+}
+
+KERNEL(join_bodies, 1, Planting) {
+    work.for_each_body([&](u32 environment, u32 place) {
+        u32 base = environment * work.tier.count, root = work.tier.count - 1;
+        const Keyed* keyed = work.keyed + base;
+        auto gap_after = [&](u32 i) { return Keyed{keyed[i].key ^ keyed[i + 1].key, i ^ (i + 1), 0}; };
+        Fork* forks = work.tier.forks + base;
+        Branch branch = work.leaf(environment, keyed[place].slot);
+        for (u32 first = place, last = place; first > 0 || last < root;) {
+            bool is_left = first == 0 || (last < root && gap_after(last) < gap_after(first - 1));
+            u32 fork = is_left ? last : first - 1;
+            forks[fork].sides[!is_left] = branch;
+            __threadfence();
+            u32 far_end = atomicExch(work.meetings + base + fork, is_left ? first : last);
+            if (far_end == NO_ID) return;
+            __threadfence();
+            (is_left ? last : first) = far_end;
+            Branch other = load_fresh(forks[fork].sides + is_left);
+            branch = {lesser(branch.low, other.low), work.tier_bit | fork, greater(branch.high, other.high),
+                      0};
+        }
+        forks[root].sides[0] = branch;
+    });
+}

@@ -1,0 +1,87 @@
+//! The bodies that a ray may meet, roughly nearest first. The twin of `cuda/world/search.cuh`.
+//!
+//! It measures along the ray by reach, as a walk does. Each box is widened by a part of its distance, which covers what
+//! the walk within may make of the ray. So neither the tree nor the order of visits can change a hit.
+
+use glam::Vec3A;
+
+use super::records::{Branch, Fork, LEAF, OWN_TIER, World};
+use crate::Ray;
+use crate::vec3::two_to;
+
+const BOX_SLACK: f32 = two_to(-18);
+/// Stands in for an infinite one, as in a walk.
+const MAX_SLOPE: f32 = two_to(80);
+
+#[derive(Default)]
+pub struct Search {
+    /// Forks visited.
+    pub steps: u32,
+    environment: usize,
+    origin: Vec3A,
+    slope: Vec3A,
+    speed: f32,
+    start: f32,
+    /// Links, each with the reach at which the ray enters it.
+    stack: Vec<(u32, f32)>,
+}
+
+impl Search {
+    /// For no bodies, where the ray is invalid.
+    #[inline]
+    pub fn start(&mut self, world: &World, environment: usize, ray: &Ray) {
+        self.stack.clear();
+        (self.steps, self.environment) = (0, environment);
+        if !ray.is_valid() {
+            return;
+        }
+        let direction = Vec3A::from(ray.direction);
+        (self.origin, self.speed) = (ray.origin.into(), direction.abs().max_element());
+        self.slope = (self.speed / direction.abs()).min(Vec3A::splat(MAX_SLOPE)).copysign(direction);
+        self.start = ray.tmin * self.speed;
+        let root = |tier: usize| match world.tiers[tier].seats.len() as u32 {
+            0 => Branch::EMPTY,
+            count => world.fork_at(tier as u32 * OWN_TIER + count - 1, environment).0[0],
+        };
+        let nearer = self.fork(&Fork([root(0), root(1)]), ray.tmax * self.speed);
+        self.stack.extend(nearer);
+    }
+
+    /// The seat of the next.
+    #[inline]
+    pub fn next(&mut self, world: &World, tmax: f32) -> Option<u32> {
+        let end = tmax * self.speed;
+        loop {
+            let mut stop = Some(self.stack.pop()?).filter(|&(_, entry)| entry <= end);
+            while let Some((link, _)) = stop {
+                if link & LEAF != 0 {
+                    return Some(link ^ LEAF);
+                }
+                stop = self.fork(world.fork_at(link, self.environment), end);
+            }
+        }
+    }
+
+    /// Gives the nearer side that the ray meets, and sets the other aside.
+    #[inline(always)]
+    fn fork(&mut self, Fork([a, b]): &Fork, end: f32) -> Option<(u32, f32)> {
+        self.steps += 1;
+        let (a, b) = ((a.link, self.entry(a, end)), (b.link, self.entry(b, end)));
+        let (nearer, further) = std::hint::select_unpredictable(b.1 < a.1, (b, a), (a, b));
+        if further.1 < f32::INFINITY {
+            self.stack.push(further);
+        }
+        (nearer.1 < f32::INFINITY).then_some(nearer)
+    }
+
+    /// The reach at which the ray enters a box before `end`, or infinity.
+    #[inline(always)]
+    fn entry(&self, branch: &Branch, end: f32) -> f32 {
+        let (low, high) = (Vec3A::from(branch.low) - self.origin, Vec3A::from(branch.high) - self.origin);
+        let pad = BOX_SLACK * low.abs().max(high.abs()).max_element();
+        let (a, b) = ((low - pad) * self.slope, (high + pad) * self.slope);
+        let entry = a.min(b).max(Vec3A::splat(self.start)).max_element();
+        let exit = a.max(b).min(Vec3A::splat(end)).min_element();
+        std::hint::select_unpredictable((entry <= exit) & !branch.is_empty(), entry, f32::INFINITY)
+    }
+}

@@ -1,0 +1,56 @@
+//! Choosing a back end and starting a world on it.
+
+use std::sync::Arc;
+
+use super::bodies::World;
+use crate::backend::world::{Arranging, CpuWorld};
+use crate::tracer::Subject;
+use crate::{Backend, Error, Report, Tracer, TracerBuilder};
+
+const MAX_ENVIRONMENTS: u32 = 1 << 24;
+
+impl World {
+    /// One with no bodies, on the best back end that works on this machine. [`TracerBuilder::build_world`] takes options.
+    pub fn new(environments: u32) -> Result<World, Error> {
+        Tracer::builder().build_world(environments)
+    }
+}
+
+impl TracerBuilder {
+    /// Starts a world with no bodies. On a GPU it is traced by raykiln's own kernels, also where OptiX is asked for.
+    pub fn build_world(&self, environments: u32) -> Result<World, Error> {
+        if !(1..=MAX_ENVIRONMENTS).contains(&environments) {
+            return Err(Error::BadQuery(format!(
+                "a world has from 1 to 2^24 environments, not {environments}"
+            )));
+        }
+        let (instructions, mut report) =
+            (self.instructions(), Report { backend: Backend::Cpu, ..Report::default() });
+        report.device = format!("CPU ({})", instructions.name());
+        let gpu = match self.backend {
+            Backend::Optix if !cfg!(feature = "optix") => return Err(Error::NotBuiltIn(Backend::Optix)),
+            Backend::Cuda if !cfg!(feature = "cuda") => return Err(Error::NotBuiltIn(Backend::Cuda)),
+            #[cfg(feature = "cuda")]
+            Backend::Auto | Backend::Cuda | Backend::Optix => {
+                self.world_on_gpu(environments, &mut report).map(Some)
+            }
+            _ => Ok::<Option<Arc<dyn Arranging>>, Error>(None),
+        };
+        let bodies = self.backend.or_do("tracing on the CPU", &mut report.notes, gpu)?;
+        let bodies = bodies.unwrap_or_else(|| Arc::new(CpuWorld::new(environments, instructions)));
+        let subject = Subject::World { bodies: bodies.clone(), environments };
+        let tracer = Tracer { subject, backend: bodies.clone(), report: Arc::new(report), filter: None };
+        Ok(World { tracer, bodies, environments, options: self.clone(), baked: Default::default() })
+    }
+
+    #[cfg(feature = "cuda")]
+    fn world_on_gpu(&self, environments: u32, report: &mut Report) -> Result<Arc<dyn Arranging>, Error> {
+        // SAFETY: the caller of `context` vouched for a borrowed one.
+        let context = report.phases.time("context", || unsafe { self.context.open() })?;
+        let cache = self.cache.clone().or_else(|| crate::Cache::open_default().ok());
+        let world = crate::backend::world::GpuWorld::start(&context, environments, cache, report)?;
+        report.backend = if self.backend == Backend::Optix { Backend::Optix } else { Backend::Cuda };
+        report.device = context.device().name.clone();
+        Ok(Arc::new(world))
+    }
+}

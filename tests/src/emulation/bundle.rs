@@ -1,0 +1,75 @@
+//! A tracer's kernels.
+
+use std::sync::Arc;
+
+use raykiln_cache_format::parts::scene::Primitive;
+use raykiln_cache_format::parts::{MappedBvh, SceneView};
+use raykiln_kernels::batch::Batch;
+use raykiln_kernels::cuda::world::DeviceAsset;
+use raykiln_kernels::ids::{DeviceIds, Ids};
+use raykiln_kernels::sieve::{DeviceSieve, Sieve};
+use raykiln_kernels::source::Ball;
+use raykiln_kernels::world::Extent;
+use raykiln_loader::{Bundle, Error, Field, Kind, RaySource};
+
+use super::launches::{address, ask, places};
+use crate::table::Table;
+
+unsafe extern "C" {
+    fn launch_on_host(tree: &DeviceAsset, batch: &Batch, is_plain: bool, places: i32);
+}
+
+/// A bundle for the CUDA kernels to trace on this machine.
+pub struct Emulated {
+    mapped: MappedBvh,
+    view: SceneView,
+    ids: Arc<Ids>,
+    sieve: Option<Sieve>,
+}
+
+impl Emulated {
+    /// Verifies the bundle.
+    pub fn new(bundle: &Bundle) -> Result<Emulated, Error> {
+        let (mapped, view) = (MappedBvh::verified(bundle.scene())?, SceneView::open(bundle.scene())?);
+        Ok(Emulated { mapped, ids: Arc::new(Ids::of(&view)), view, sieve: None })
+    }
+
+    /// With a filter, as [`Sieve::new`] takes it.
+    #[must_use]
+    pub fn sifted(self, is_ignored: &[bool], rule_of: impl Fn(Option<&Primitive>) -> u8) -> Emulated {
+        let sieve = Sieve::new((&self.view, &self.mapped.bvh(), self.ids.clone()), is_ignored, rule_of);
+        Emulated { sieve: Some(sieve), ..self }
+    }
+
+    /// Answers a query.
+    pub fn ask(&self, kind: Kind, rays: RaySource, fields: &[Field]) -> Table {
+        ask(&|kind, batch| self.launch(kind, batch), kind, rays, fields)
+    }
+
+    pub(super) fn extent(&self, origin: [f64; 3]) -> Extent {
+        Extent::of(self.mapped.bvh().ias, origin)
+    }
+
+    pub(super) fn asset(&self) -> DeviceAsset {
+        let (bvh, Ids { instances, primitives }) = (self.mapped.bvh(), &*self.ids);
+        let raw: [u64; 8] = std::array::from_fn(|word| {
+            bvh.arrays().get(word).map_or(bvh.placements.len() as u64, |it| address(it))
+        });
+        let instance_count = instances.len() as u32;
+        let ids = DeviceIds {
+            instances: address(instances),
+            primitives: address(primitives),
+            instance_count,
+            unused: 0,
+        };
+        let sieve = DeviceSieve { rules: self.sieve.as_ref().map_or(0, |sieve| address(sieve.rules())), ids };
+        DeviceAsset { bvh: bytemuck::cast(raw), sieve }
+    }
+
+    fn launch(&self, kind: Kind, mut batch: Batch) {
+        batch.ball = Ball::around(self.mapped.bvh().ias);
+        let is_plain = if places(kind) < 0 { batch.is_plain() } else { batch.source.is_plain() };
+        // SAFETY: the tree is sound, and the batch's arrays have room for its rays, which no other launch has.
+        unsafe { launch_on_host(&self.asset(), &batch, is_plain, places(kind)) }
+    }
+}

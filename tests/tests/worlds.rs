@@ -1,0 +1,108 @@
+//! What a world does on the host, whatever its back end. The conformance suite covers its hits.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use raykiln_fixtures::cuboid;
+use raykiln_loader::{Backend, Bundle, Error, Pattern, Ray, RayArrays, Tracer, World};
+use raykiln_tests::bake;
+use raykiln_tests::scenes::alone;
+use rayon::prelude::*;
+
+const DOWN: Ray = Ray::new([0.5, 50.0, 0.25], [0.0, -1.0, 0.0]);
+
+fn cube() -> Bundle {
+    bake(&alone(cuboid([-1.0; 3], [1.0; 3])), Backend::Cpu)
+}
+
+fn world_on(backend: Backend, environments: u32) -> World {
+    Tracer::builder().backend(backend).build_world(environments).unwrap()
+}
+
+fn raised(height: f32) -> [f32; 7] {
+    [0.0, height, 0.0, 0.0, 0.0, 0.0, 1.0]
+}
+
+#[track_caller]
+fn assert_says<T: std::fmt::Debug>(result: Result<T, Error>, words: &str) {
+    let message = result.unwrap_err().to_string();
+    assert!(message.contains(words), "{message}");
+}
+
+#[test]
+fn each_mistake_is_named_and_changes_nothing() {
+    let (world, cube) = (world_on(Backend::Cpu, 2), cube());
+    let tracer = Tracer::builder().backend(Backend::Cpu).build(&cube).unwrap();
+    assert_says(world.filter().ignore_instances([0]).build(), "has no bodies");
+    let ids = [true, false, false].map(|is_shared| world.body(&cube).shared(is_shared).add().unwrap());
+    world.remove(2).unwrap();
+    assert_eq!((ids, world.bodies()), ([0, 1, 2], vec![0, 1]));
+
+    assert_says(Tracer::builder().build_world(0), "not 0");
+    assert_says(world.remove(2), "no body 2: it has been removed");
+    assert_says(world.body(&cube).part_of(7).add(), "no body 7");
+    assert_says(world.body(&cube).pose(&[raised(1.0); 2]).add(), "these are 2");
+    assert_says(world.set_poses(&[1, 3], &[raised(1.0)]), "no body 3");
+    assert_says(world.set_poses(&[1, 0, 1], &[raised(1.0)]), "body 1 is listed twice");
+    assert_says(
+        world.set_poses(&[1], &[raised(1.0); 3]),
+        "the poses are 3, which does not fit 1 bodies in 2 environments",
+    );
+    assert_says(world.set_visible(&[1, 0], &[false; 4]), "body 0 is shared");
+    assert_says(world.filter().ignore_instances([1]).build(), "no bundle of the world");
+    assert_says(world.filtered(&tracer.filter().build().unwrap()), "of one bundle");
+    assert_says(tracer.filtered(&world.filter().build().unwrap()), "from a world");
+    assert_says(world.body(&cube).filter(&world.filter().build().unwrap()).add(), "from a world");
+
+    let rays = RayArrays::new(1, &[DOWN.origin][..], &[DOWN.direction][..]);
+    assert_says(world.closest_hits(&[DOWN]), "has 2 environments");
+    assert_says(world.count_hits(&rays.environment(&[2u32][..])), "no environment 2");
+    assert_says(world.count_hits(&rays.environment(&[1i64 << 32][..])), "no environment 4294967296");
+    assert_says(world.count_hits(&rays.environment(&[1u32][..]).ignore_body(&[2u32][..])), "no body 2");
+    assert_says(tracer.count_hits(&rays.environment(&[0u32][..])), "only a world");
+    assert_says(
+        world.scan(&Pattern::lidar(&[0.0], 4, [0.0, 1.0, 0.0]).unwrap(), &[raised(0.0); 3]),
+        "3 poses",
+    );
+    assert_eq!(
+        (world.count_hits(&rays.environment(&[1u32][..])).unwrap(), world.body(&cube).add().unwrap()),
+        (vec![4], 3)
+    );
+}
+
+#[test]
+fn a_scans_poses_are_shared_out_among_the_environments() {
+    let world = world_on(Backend::Cpu, 2);
+    world.set_poses(&[world.body(&cube()).add().unwrap()], &[raised(0.0), raised(2.0)]).unwrap();
+    let hits = world
+        .scan(&Pattern::height_grid(1, 1, 1.0, [0.0, 1.0, 0.0]).unwrap(), &[5.0, 6.0, 5.0, 6.0].map(raised));
+    assert!(hits.unwrap().iter().map(|hit| hit.t).eq([4.0, 5.0, 2.0, 3.0]));
+}
+
+/// Long queries and changes run in one pool, where a thread that waits takes on other jobs.
+fn no_query_sees_half_a_change(backend: Backend) {
+    let (world, cube, has_seen) =
+        (world_on(backend, 1), cube(), [AtomicBool::new(false), AtomicBool::new(false)]);
+    let ids = [0.0, 10.0].map(|height| world.body(&cube).pose(&[raised(height)]).add().unwrap());
+    (0..200u32).into_par_iter().for_each(|job| {
+        let rise = (job / 2 % 2) as f32;
+        if job % 2 == 0 {
+            return world.set_poses(&ids, &[raised(rise), raised(10.0 + rise)]).unwrap();
+        }
+        let hits = world.first_hits(&vec![DOWN; if job % 32 == 1 { 60_000 } else { 1200 }], 3).unwrap();
+        let rise = 39.0 - hits[0].t;
+        assert!(hits.chunks(3).all(|own| own.iter().map(|hit| hit.t + rise).eq([39.0, 41.0, 49.0])));
+        has_seen[rise as usize].store(true, Ordering::Relaxed);
+    });
+    assert!(has_seen.map(AtomicBool::into_inner) == [true; 2]);
+}
+
+#[test]
+fn no_query_on_the_cpu_sees_half_a_change() {
+    no_query_sees_half_a_change(Backend::Cpu);
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn no_query_on_a_gpu_sees_half_a_change() {
+    no_query_sees_half_a_change(Backend::Cuda);
+}
