@@ -9,7 +9,7 @@
 // - A struct that begins with `size` may grow in later releases. Zero it, then set `size`. In an output,
 //   `size` comes back as the number of bytes that were filled.
 // - A `stream` is a `CUstream` or `cudaStream_t` of the tracer's context, or null for the legacy default
-//   stream. One that is capturing a graph is refused.
+//   stream. A graph that captures a call must not outlive its tracer or world.
 // - A forked child cannot use the library if its parent has.
 
 #ifndef RAYKILN_H
@@ -106,6 +106,29 @@ typedef uint32_t RaykilnKind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// How the numbers of a pose are laid out.
+enum RaykilnPoseForm
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+    : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+{
+    // Three rows of four, each with its part of the translation last.
+    RAYKILN_POSE_FORM_THREE_ROWS = 0,
+    // The same, and a row of 0, 0, 0, 1. With any other, as in a transposed matrix, the pose is broken.
+    RAYKILN_POSE_FORM_FOUR_ROWS = 1,
+    // A position, and a quaternion `x, y, z, w`.
+    RAYKILN_POSE_FORM_SCALAR_LAST = 2,
+    // A position, and a quaternion `w, x, y, z`.
+    RAYKILN_POSE_FORM_SCALAR_FIRST = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum RaykilnPoseForm RaykilnPoseForm;
+#else
+typedef uint32_t RaykilnPoseForm;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // A baked scene, mapped. Once its file is written over in place, queries fail with `RAYKILN_STATUS_BAD_FILE`.
 typedef struct RaykilnBundle RaykilnBundle;
 
@@ -115,8 +138,11 @@ typedef struct RaykilnOptixScene RaykilnOptixScene;
 // A private copy of a bundle's compiled OptiX modules.
 typedef struct RaykilnOptixSeed RaykilnOptixSeed;
 
-// Traces rays through one bundle.
+// Traces rays through one bundle, or through a world.
 typedef struct RaykilnTracer RaykilnTracer;
+
+// Bodies, each a whole bundle under a pose, in one or many environments.
+typedef struct RaykilnWorld RaykilnWorld;
 
 // What a bundle holds.
 typedef struct RaykilnBundleInfo {
@@ -337,9 +363,9 @@ typedef struct RaykilnRay64 {
     double tmax;
 } RaykilnRay64;
 
-// Vectors of three numbers, or single numbers, which need not be packed and are broadcast over a query's
-// rays: ray `i` takes element `(i / repeat) % count`. Zero is the default of each member, and the struct
-// never grows.
+// Vectors of three numbers, single numbers, poses or ids, which need not be packed and are broadcast over a
+// query's rays: ray `i` takes element `(i / repeat) % count`. Zero is the default of each member, and the
+// struct never grows.
 typedef struct RaykilnSeries {
     // The first element, or null where there is no such series. On a GPU its numbers must be aligned.
     const void* data;
@@ -349,7 +375,7 @@ typedef struct RaykilnSeries {
     size_t repeat;
     // The bytes from one element to the next. By default they are packed.
     uint32_t stride;
-    // 0 for `float`, and 1 for `double`.
+    // 0 for `float`, and 1 for `double`. For ids, 0 for `uint32_t`, and 1 for `int64_t`.
     uint32_t is_double;
 } RaykilnSeries;
 
@@ -407,6 +433,15 @@ typedef struct RaykilnQuery {
     uint64_t* splits;
     // With `ALL`, gets that last number, unless it is null.
     size_t* hit_count;
+    // With `directions`, for a scan: each ray is in a sensor's own axes, and this places it. `origins` may be
+    // left out. The rays are as wide as the wider of these and those.
+    struct RaykilnSeries poses;
+    // Their `RaykilnPoseForm`.
+    size_t pose_form;
+    // In a world, with `origins` or `poses`: each ray's environment. It may be left out where there is one.
+    struct RaykilnSeries environments;
+    // Likewise: a body that each ray passes through, with its parts, or `RAYKILN_NO_ID`.
+    struct RaykilnSeries ignored_bodies;
 } RaykilnQuery;
 
 // How to start a tracer. Zero is the default of each member but `size`.
@@ -422,6 +457,22 @@ typedef struct RaykilnTracerOptions {
     // The folder in which to seek and keep the parts for this GPU that the bundle lacks.
     const char* cache;
 } RaykilnTracerOptions;
+
+// How a body is added. Zero is the default of each member but `size`.
+typedef struct RaykilnBody {
+    // Set it to `sizeof(RaykilnBody)`.
+    size_t size;
+    // One pose in host memory, for every environment. By default the identity.
+    struct RaykilnSeries pose;
+    // Its `RaykilnPoseForm`.
+    uint32_t pose_form;
+    // 1 where all environments share one pose of it.
+    uint32_t is_shared;
+    // The id of a body that it is ignored with.
+    const uint32_t* part_of;
+    // A filtered tracer of its bundle. All rays pass through what that ignores.
+    const struct RaykilnTracer* filter;
+} RaykilnBody;
 
 #ifdef __cplusplus
 extern "C" {
@@ -491,6 +542,20 @@ RaykilnStatus raykiln_optix_seed_cache(const struct RaykilnBundle* bundle, void*
 // Frees a seed, and deletes its files.
 void raykiln_optix_seed_free(struct RaykilnOptixSeed* seed);
 
+// Writes a spinning lidar's unit directions, three floats each: a row of `columns` for each of the `rings`,
+// which are elevations in degrees. `up` has three numbers. A sensor looks along its +X, or along +Y if X is
+// up.
+RaykilnStatus raykiln_pattern_lidar(const double* rings, size_t ring_count, uint32_t columns,
+                                    const double* up, float* directions);
+
+// The same for a camera, in rows from the top left. Each direction is one unit deep.
+RaykilnStatus raykiln_pattern_pinhole(uint32_t width, uint32_t height, double vertical_degrees,
+                                      const double* up, float* directions);
+
+// The same for rays straight down from a level grid around the sensor, in rows from the front left.
+RaykilnStatus raykiln_pattern_height_grid(uint32_t columns, uint32_t rows, double spacing, const double* up,
+                                          float* directions, float* origins);
+
 // Writes `sampling->count` independent points, uniform by area in the scene.
 RaykilnStatus raykiln_bundle_sample_surface(const struct RaykilnBundle* bundle,
                                             const struct RaykilnSampling* sampling,
@@ -544,6 +609,48 @@ RaykilnStatus raykiln_launch(const struct RaykilnTracer* tracer, const char* pro
 // Frees a tracer. On a GPU, the last of those that share a back end first waits for all the work of its
 // context.
 void raykiln_tracer_free(struct RaykilnTracer* tracer);
+
+// Starts a world with no bodies. `options` may be null.
+RaykilnStatus raykiln_world_create(uint32_t environments, const struct RaykilnTracerOptions* options,
+                                   struct RaykilnWorld** world);
+
+// Makes a tracer whose queries see the world as it is at each. It must be freed.
+RaykilnStatus raykiln_world_tracer(const struct RaykilnWorld* world, struct RaykilnTracer** tracer);
+
+// Adds a body of this bundle, and gives its `id`. Those count from 0, and are never used again. `body` may be
+// null.
+RaykilnStatus raykiln_world_add(const struct RaykilnWorld* world, const struct RaykilnBundle* bundle,
+                                const struct RaykilnBody* body, uint32_t* id);
+
+// Takes a body out of every environment. Its parts stay.
+RaykilnStatus raykiln_world_remove(const struct RaykilnWorld* world, uint32_t id);
+
+// Moves `count` bodies. `poses` are in host memory, and of a `RaykilnPoseForm`. By default there is one for
+// each body in one environment after another; a `count` of the bodies' gives all environments the same, as
+// shared bodies need.
+RaykilnStatus raykiln_world_set_poses(const struct RaykilnWorld* world, const uint32_t* bodies, size_t count,
+                                      const struct RaykilnSeries* poses, uint32_t form);
+
+// Queues the same on `stream` for poses in GPU memory, and returns without waiting. `bodies` are in host
+// memory.
+RaykilnStatus raykiln_world_set_poses_device(const struct RaykilnWorld* world, const uint32_t* bodies,
+                                             size_t count, const struct RaykilnSeries* poses, uint32_t form,
+                                             void* stream);
+
+// Hides bodies where a flag is zero, and shows the others. The `flags` have the type of ids, and are laid out
+// as poses.
+RaykilnStatus raykiln_world_set_visible(const struct RaykilnWorld* world, const uint32_t* bodies,
+                                        size_t count, const struct RaykilnSeries* flags);
+
+// Queues the same on `stream` for flags in GPU memory.
+RaykilnStatus raykiln_world_set_visible_device(const struct RaykilnWorld* world, const uint32_t* bodies,
+                                               size_t count, const struct RaykilnSeries* flags, void* stream);
+
+// Tells how many poses are not finite or have no inverse. No ray meets a body under one. On a GPU this waits.
+RaykilnStatus raykiln_world_broken_poses(const struct RaykilnWorld* world, uint64_t* count);
+
+// Frees a world's handle. Its tracers keep its bodies as they are.
+void raykiln_world_free(struct RaykilnWorld* world);
 
 #ifdef __cplusplus
 } // extern "C"

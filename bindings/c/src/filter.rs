@@ -53,7 +53,7 @@ pub unsafe extern "C" fn raykiln_tracer_filter(
             .ignore_instances(array(given.instances, given.instance_count, "instances")?.iter().copied())
             .cull(cull)
             .build()?;
-        Ok(RaykilnTracer(tracer.filtered(&filter)?))
+        Ok(RaykilnTracer(tracer.filtered(&filter)?, Some(filter)))
     };
     // SAFETY: as above.
     unsafe { create(filtered, "filtered", make) }

@@ -7,6 +7,8 @@ mod filter;
 mod listings;
 mod optix;
 mod output;
+mod pattern;
+mod poses;
 mod query;
 mod ray;
 mod sampling;
@@ -16,6 +18,7 @@ mod spawn;
 mod status;
 mod trace;
 mod tracer;
+mod world;
 
 /// Holds a struct of the header to the loader's struct that it is cast to.
 macro_rules! assert_same_layout {

@@ -68,6 +68,15 @@ pub struct RaykilnQuery {
     pub splits: *mut u64,
     /// With `ALL`, gets that last number, unless it is null.
     pub hit_count: *mut usize,
+    /// With `directions`, for a scan: each ray is in a sensor's own axes, and this places it. `origins` may be left out.
+    /// The rays are as wide as the wider of these and those.
+    pub poses: RaykilnSeries,
+    /// Their `RaykilnPoseForm`.
+    pub pose_form: usize,
+    /// In a world, with `origins` or `poses`: each ray's environment. It may be left out where there is one.
+    pub environments: RaykilnSeries,
+    /// Likewise: a body that each ray passes through, with its parts, or `RAYKILN_NO_ID`.
+    pub ignored_bodies: RaykilnSeries,
 }
 
 // SAFETY: it begins with its size, and has only numbers and pointers.
@@ -102,7 +111,8 @@ impl RaykilnQuery {
     }
 
     pub fn is_f64(&self) -> bool {
-        !self.rays64.is_null() || (self.origins.is_given() && self.origins.is_double != 0)
+        !self.rays64.is_null()
+            || [&self.origins, &self.poses].iter().any(|it| it.is_given() && it.is_double != 0)
     }
 
     /// `None` where the rays are whole. Fails where they are given in two ways.
@@ -113,14 +123,18 @@ impl RaykilnQuery {
         let RaykilnQuery { count, ref origins, ref directions, ref targets, ref tmin, ref tmax, .. } = *self;
         let wholes = usize::from(!self.rays.is_null()) + usize::from(!self.rays64.is_null());
         let has_range = tmin.is_given() || tmax.is_given();
-        let is_apart = has_range || [origins, directions, targets].iter().any(|series| series.is_given());
+        let is_apart = has_range
+            || [origins, directions, targets, &self.poses, &self.environments, &self.ignored_bodies]
+                .iter()
+                .any(|series| series.is_given());
         let fault = match () {
             _ if wholes > 1 => "a query takes only one of rays and rays64",
             _ if !is_apart => return Ok(None),
             _ if wholes > 0 => {
-                "a query with rays or rays64 takes no origins, directions, targets, tmin or tmax"
+                "a query with rays or rays64 takes no origins, directions, targets, tmin, tmax, poses or ids"
             }
-            _ if count > 0 && !origins.is_given() => "origins is null",
+            _ if self.poses.is_given() && targets.is_given() => "a query with poses takes no targets",
+            _ if count > 0 && !origins.is_given() && !self.poses.is_given() => "origins is null",
             _ if count > 0 && directions.is_given() == targets.is_given() => {
                 "origins need exactly one of directions and targets"
             }
@@ -135,18 +149,32 @@ impl RaykilnQuery {
         let count = self.count;
         // SAFETY: as the caller promised.
         let read = |series: &RaykilnSeries, lanes, name| unsafe { series.read::<M>(count, lanes, name) };
-        let origins = read(&self.origins, 3, "origins")?;
-        if self.targets.is_given() {
-            return Ok(RayArrays::between(count, origins, read(&self.targets, 3, "targets")?));
-        }
-        let mut arrays = RayArrays::new(count, origins, read(&self.directions, 3, "directions")?);
-        if self.tmin.is_given() {
-            arrays = arrays.tmin(read(&self.tmin, 1, "tmin")?);
-        }
-        if self.tmax.is_given() {
-            arrays = arrays.tmax(read(&self.tmax, 1, "tmax")?);
-        }
-        Ok(arrays)
+        let given = |series: &RaykilnSeries, lanes, name| {
+            series.is_given().then(|| read(series, lanes, name)).transpose()
+        };
+        let arrays = if self.poses.is_given() {
+            // SAFETY: as the caller promised.
+            let poses = unsafe { self.poses.poses(self.pose_form, count, "poses") }?;
+            RayArrays::posed(
+                count,
+                poses,
+                given(&self.origins, 3, "origins")?,
+                read(&self.directions, 3, "directions")?,
+            )
+        } else if self.targets.is_given() {
+            RayArrays::between(count, read(&self.origins, 3, "origins")?, read(&self.targets, 3, "targets")?)
+        } else {
+            RayArrays::new(
+                count,
+                read(&self.origins, 3, "origins")?,
+                read(&self.directions, 3, "directions")?,
+            )
+        };
+        let arrays = given(&self.tmin, 1, "tmin")?.into_iter().fold(arrays, RayArrays::tmin);
+        let arrays = given(&self.tmax, 1, "tmax")?.into_iter().fold(arrays, RayArrays::tmax);
+        let arrays =
+            given(&self.environments, 1, "environments")?.into_iter().fold(arrays, RayArrays::environment);
+        Ok(given(&self.ignored_bodies, 1, "ignored_bodies")?.into_iter().fold(arrays, RayArrays::ignore_body))
     }
 
     /// How many elements each output has.

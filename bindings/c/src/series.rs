@@ -7,7 +7,7 @@ use raykiln_loader::Series;
 use crate::arguments::array;
 use crate::status::Failure;
 
-/// Vectors of three numbers, or single numbers, which need not be packed and are broadcast over a query's rays: ray `i`
+/// Vectors of three numbers, single numbers, poses or ids, which need not be packed and are broadcast over a query's rays: ray `i`
 /// takes element `(i / repeat) % count`. Zero is the default of each member, and the struct never grows.
 #[repr(C)]
 pub struct RaykilnSeries {
@@ -19,7 +19,7 @@ pub struct RaykilnSeries {
     pub repeat: usize,
     /// The bytes from one element to the next. By default they are packed.
     pub stride: u32,
-    /// 0 for `float`, and 1 for `double`.
+    /// 0 for `float`, and 1 for `double`. For ids, 0 for `uint32_t`, and 1 for `int64_t`.
     pub is_double: u32,
 }
 

@@ -2,14 +2,14 @@
 
 use std::ffi::{c_char, c_void};
 
-use raykiln_loader::{Backend, Tracer};
+use raykiln_loader::{Backend, Filter, Tracer, TracerBuilder};
 
 use crate::arguments::{self, Growing, array, array_mut, borrow, create, text};
 use crate::bundle::RaykilnBundle;
 use crate::status::{Failure, RaykilnStatus, guard};
 
-/// Traces rays through one bundle.
-pub struct RaykilnTracer(pub(crate) Tracer);
+/// Traces rays through one bundle, or through a world.
+pub struct RaykilnTracer(pub(crate) Tracer, pub(crate) Option<Filter>);
 
 /// What traces the rays. Only `AUTO` ever falls back on another.
 #[repr(u32)]
@@ -52,16 +52,11 @@ unsafe impl Growing for RaykilnTracerOptions {
     const FIRST_SIZE: usize = 32;
 }
 
-/// Verifies the bundle and starts a tracer, after which closest hits and occlusion have nothing left to compile
-/// or build. `options` may be null.
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn raykiln_tracer_create(
-    bundle: *const RaykilnBundle,
-    options: *const RaykilnTracerOptions,
-    tracer: *mut *mut RaykilnTracer,
-) -> RaykilnStatus {
-    // SAFETY: the caller keeps the header's rules.
-    let start = || unsafe {
+/// # Safety
+/// `options` must be null, or as the header describes it.
+pub unsafe fn builder(options: *const RaykilnTracerOptions) -> Result<TracerBuilder, Failure> {
+    // SAFETY: as the caller promised.
+    unsafe {
         let mut builder = Tracer::builder();
         if !options.is_null() {
             let options = arguments::read(options, "options")?;
@@ -76,8 +71,21 @@ pub unsafe extern "C" fn raykiln_tracer_create(
                 builder = builder.cache(arguments::cache(options.cache)?);
             }
         }
-        Ok(RaykilnTracer(builder.build(&borrow(bundle, "bundle")?.bundle)?))
-    };
+        Ok(builder)
+    }
+}
+
+/// Verifies the bundle and starts a tracer, after which closest hits and occlusion have nothing left to compile
+/// or build. `options` may be null.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn raykiln_tracer_create(
+    bundle: *const RaykilnBundle,
+    options: *const RaykilnTracerOptions,
+    tracer: *mut *mut RaykilnTracer,
+) -> RaykilnStatus {
+    // SAFETY: the caller keeps the header's rules.
+    let start =
+        || unsafe { Ok(RaykilnTracer(builder(options)?.build(&borrow(bundle, "bundle")?.bundle)?, None)) };
     // SAFETY: as above.
     unsafe { create(tracer, "tracer", start) }
 }

@@ -10,8 +10,11 @@ from ._cache import Cache, Entry
 from ._catalog import Material, Mesh, Node, Placements, Samples
 from ._hits import Hits
 from ._native import Error, Filter
-from ._tracer import InvalidRayWarning, Tracer
+from ._queries import InvalidRayWarning
+from ._scans import Pattern
+from ._tracer import Tracer
 from ._views import Views
+from ._world import World
 
 __all__ = [
     "Bundle",
@@ -24,9 +27,11 @@ __all__ = [
     "Material",
     "Mesh",
     "Node",
+    "Pattern",
     "Placements",
     "Samples",
     "Tracer",
     "Views",
+    "World",
     "bake",
 ]

@@ -1,7 +1,7 @@
 """The few things that numpy, PyTorch and CuPy each do in their own way.
 
 Results are made by the library that the rays came from, so they are of its type and from its allocator. The
-native module calls `floats`, `packed`, `capsule`, `block` and `view`.
+native module calls `floats`, `integers`, `packed`, `capsule`, `block` and `view`.
 """
 
 import math
@@ -28,6 +28,14 @@ def numbers(name: str, value: Array) -> Array:
     if array.dtype.kind not in "fiu":
         raise TypeError(f"{name} must be real numbers, not {array.dtype}")
     return array
+
+
+def whole_numbers(name: str, value: Array) -> Array:
+    """`value` as a numpy array of int32 or int64."""
+    array = np.asarray(value)
+    if array.dtype.kind not in "iu" and array.size:
+        raise TypeError(f"{name} must be integers, not {array.dtype}")
+    return array if array.dtype == np.int32 else array.astype(np.int64, copy=False)
 
 
 def float_type(array: Array) -> str:
@@ -77,6 +85,10 @@ class Numpy:
         array = numbers(name, value)
         return self.cast(array, dtype or float_type(array))
 
+    def integers(self, name: str, value: Array) -> Array:
+        """`value` as this library's int32 or int64."""
+        return whole_numbers(name, value)
+
     def cast(self, array: Array, dtype: str) -> Array:
         return array.astype(dtype, copy=False)
 
@@ -124,6 +136,24 @@ class Gpu(Numpy):
     def floats(self, name: str, value: Array, dtype: str | None) -> Array:
         array = self.adopt(name, value, dtype)
         return array if array.dtype in self.float_types else self.cast(array, dtype or float_type(array))
+
+    def integers(self, name: str, value: Array) -> Array:
+        if library_of(value) is HOST:
+            array = whole_numbers(name, value)
+            # Copying a plain number would wait for the stream.
+            return (
+                self.arange(1).reshape(()) + int(array)
+                if array.ndim == 0
+                else self.adopt(name, array, "int64")
+            )
+        array = self.adopt(name, value)
+        if "int" not in str(array.dtype):
+            raise TypeError(f"{name} must be integers, not {array.dtype}")
+        return (
+            array
+            if str(array.dtype).removeprefix("torch.") in ("int32", "int64")
+            else self.cast(array, "int64")
+        )
 
 
 class CuPy(Gpu):
@@ -205,12 +235,15 @@ class Torch(Gpu):
         return block.view(self.own_types[dtype])[first : first + math.prod(shape)].view(shape)
 
     def counter(self, stream: int) -> tuple[Array, int]:
-        counter = self.next_counters.pop(stream, None)
+        # A graph must zero its own each time that it runs.
+        is_captured = self.module.cuda.is_current_stream_capturing()
+        counter = None if is_captured else self.next_counters.pop(stream, None)
         counter = self.zero() if counter is None else counter
         return counter, counter.data_ptr()
 
     def prepare_counter(self, stream: int) -> None:
-        self.next_counters[stream] = self.zero()
+        if not self.module.cuda.is_current_stream_capturing():
+            self.next_counters[stream] = self.zero()
 
     def zero(self) -> Array:
         return self.module.zeros((), dtype=self.module.int64, device=self.place)

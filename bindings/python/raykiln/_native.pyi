@@ -12,17 +12,21 @@ __all__ = [
     "Filter",
     "Question",
     "Tracer",
+    "World",
     "bake",
     "default_cache",
     "default_fields",
     "evict",
     "find",
+    "height_grid",
     "is_baked",
     "is_field",
+    "lidar",
     "list_cache",
     "materials",
     "meshes",
     "nodes",
+    "pinhole",
     "placements",
     "sample_surface",
 ]
@@ -32,7 +36,8 @@ _Buffer: TypeAlias = NDArray[Any]
 _Sight: TypeAlias = tuple[int, Sequence[float], float, float, Sequence[float], float | None]
 _Gltf: TypeAlias = tuple[_Path, str | None, str | None, _Path | None, list[str]]
 _Arrays: TypeAlias = tuple[list[tuple[_Buffer, _Buffer]], _Buffer, _Buffer]
-_Rays: TypeAlias = tuple[Any, Any, Any, Any]
+_Rays: TypeAlias = tuple[Any, Any, Any, Any, Any, Any, tuple[Any, bool] | None]
+_Pattern: TypeAlias = tuple[bytearray, bytearray | None]
 _Answer: TypeAlias = tuple[dict[str, Any], tuple[int, ...], Any, int]
 _Call: TypeAlias = tuple[str, list[int], list[tuple[str, bytes]], list[tuple[str, Filter]]]
 
@@ -88,6 +93,29 @@ class Tracer:
         self, stream: int, call: _Call, arrays: list[tuple[str, Any]], filter: Filter | None
     ) -> None: ...
 
+@final
+class World:
+    def __new__(cls, environments: int, backend: str, device: int, cache: _Path | None) -> Self: ...
+    def tracer(self, batch_rays: dict[str, int]) -> Tracer: ...
+    def add(
+        self,
+        bundle: Bundle,
+        pose: tuple[list[float], bool],
+        is_shared: bool,
+        part_of: int | None,
+        filter: Filter | None,
+    ) -> int: ...
+    def remove(self, body: int) -> None: ...
+    def bodies(self) -> list[int]: ...
+    def check_bodies(self, bodies: list[int]) -> None: ...
+    def broken_poses(self) -> int: ...
+    def change(
+        self, library: object, bodies: _Buffer, values: Any, is_scalar_first: bool | None, stream: int | None
+    ) -> None: ...
+
+def lidar(rings: Sequence[float], columns: int, up: Sequence[float]) -> _Pattern: ...
+def pinhole(width: int, height: int, vertical_degrees: float, up: Sequence[float]) -> _Pattern: ...
+def height_grid(columns: int, rows: int, spacing: float, up: Sequence[float]) -> _Pattern: ...
 def default_fields() -> list[str]: ...
 def is_field(name: str) -> bool: ...
 def bake(

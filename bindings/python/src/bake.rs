@@ -13,8 +13,8 @@ use crate::bake_options::Options;
 use crate::buffer::Buffer;
 use crate::bundle::Bundle;
 use crate::error::from_baker;
+use crate::forks::usable_backend;
 use crate::threads::interruptible;
-use crate::tracer::usable_backend;
 
 #[derive(FromPyObject)]
 pub enum BakeInput<'py> {

@@ -52,8 +52,8 @@ pub struct DeviceArray {
     address: u64,
     /// Each axis's length, and its stride in bytes.
     pub axes: Vec<(usize, isize)>,
-    /// Of an array of floats.
-    pub is_f64: bool,
+    /// Whether its numbers have 64 bits.
+    pub is_wide: bool,
     device: i32,
     /// Never renamed as used, so it calls the producer's deleter when it is dropped.
     _capsule: Py<PyCapsule>,
@@ -69,9 +69,9 @@ impl FromPyObject<'_, '_> for DeviceArray {
         if ![CUDA, CUDA_MANAGED].contains(&tensor.device_type) {
             return Err(PyValueError::new_err("an array is not on a GPU"));
         }
-        let (address, is_f64) = (tensor.data as u64 + tensor.byte_offset, tensor.bits == 64);
+        let (address, is_wide) = (tensor.data as u64 + tensor.byte_offset, tensor.bits == 64);
         let (axes, device) = (tensor.axes(), tensor.device);
-        Ok(DeviceArray { address, axes, is_f64, device, _capsule: capsule.unbind() })
+        Ok(DeviceArray { address, axes, is_wide, device, _capsule: capsule.unbind() })
     }
 }
 

@@ -10,10 +10,13 @@ mod catalog;
 mod dlpack;
 mod error;
 mod filter;
+mod forks;
+mod pattern;
 mod query;
 mod selectors;
 mod threads;
 mod tracer;
+mod world;
 
 #[pyo3::pymodule]
 mod _native {
@@ -25,7 +28,9 @@ mod _native {
         catalog::{materials, meshes, nodes, placements, sample_surface},
         error::Error,
         filter::Filter,
+        pattern::{height_grid, lidar, pinhole},
         query::{Question, default_fields, is_field},
         tracer::Tracer,
+        world::World,
     };
 }

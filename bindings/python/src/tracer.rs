@@ -1,43 +1,26 @@
 //! Queries and launches, on host arrays and on a GPU's.
 
-use std::mem::ManuallyDrop;
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
-use std::{process, ptr};
+use std::ptr;
+use std::sync::Arc;
 
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use raykiln_loader::program::Launch;
-use raykiln_loader::{Backend, Cache, Cull, Field, Sight};
+use raykiln_loader::{Cache, Cull, Field, Sight, TracerBuilder};
 
 use crate::buffer::Buffer;
 use crate::bundle::Bundle;
 use crate::dlpack::DeviceArray;
-use crate::error::{Error, from_loader};
+use crate::error::from_loader;
 use crate::filter::Filter;
+use crate::forks::{Started, usable_backend};
 use crate::query::{Answer, BatchRays, Given, Library, Question, Rays, answer_on_gpu, answer_on_host};
 use crate::selectors::{IndexOrPattern, selectors};
 use crate::threads::{brief, interruptible};
 
-/// The process in which a tracer first started on a GPU.
-static GPU_OWNER: OnceLock<u32> = OnceLock::new();
-
-fn check_fork(backend: Backend) -> PyResult<()> {
-    let is_forked = || GPU_OWNER.get().is_some_and(|&owner| owner != process::id());
-    if matches!(backend, Backend::Cuda | Backend::Optix) && is_forked() {
-        return Err(Error::new_err(
-            "CUDA cannot be used after a fork; start workers with the 'spawn' or 'forkserver' method, or trace on 'cpu'",
-        ));
-    }
-    Ok(())
-}
-
-pub fn usable_backend(name: &str) -> PyResult<Backend> {
-    let all = [Backend::Auto, Backend::Cpu, Backend::Cuda, Backend::Optix];
-    let unknown =
-        || PyValueError::new_err(format!("backend is 'auto', 'cpu', 'cuda' or 'optix', not {name:?}"));
-    let backend = all.into_iter().find(|backend| backend.to_string() == name).ok_or_else(unknown)?;
-    check_fork(backend).map(|()| backend)
+pub fn builder(backend: &str, device: u32, cache: Option<PathBuf>) -> PyResult<TracerBuilder> {
+    let builder = raykiln_loader::Tracer::builder().backend(usable_backend(backend)?).device(device);
+    Ok(cache.into_iter().fold(builder, |builder, folder| builder.cache(Cache::open(folder))))
 }
 
 /// The fields of a [`Sight`], in their order.
@@ -64,33 +47,22 @@ impl Call {
 
 #[pyclass(frozen, module = "raykiln._native")]
 pub struct Tracer {
-    tracer: ManuallyDrop<Arc<raykiln_loader::Tracer>>,
+    tracer: Started<raykiln_loader::Tracer>,
     device: u32,
     batch_rays: BatchRays,
 }
 
 impl Tracer {
+    pub fn of(tracer: raykiln_loader::Tracer, device: u32, batch_rays: BatchRays) -> Tracer {
+        Tracer { tracer: Started::new(tracer.backend(), tracer), device, batch_rays }
+    }
+
     /// The tracer that obeys a filter.
     fn through(&self, filter: Option<&Filter>) -> PyResult<Arc<raykiln_loader::Tracer>> {
-        let tracer = self.usable()?;
+        let tracer = self.tracer.usable()?;
         match filter {
             Some(Filter(filter)) => tracer.filtered(filter).map(Arc::new).map_err(from_loader),
             None => Ok(tracer.clone()),
-        }
-    }
-
-    fn usable(&self) -> PyResult<&Arc<raykiln_loader::Tracer>> {
-        check_fork(self.tracer.backend()).map(|()| &*self.tracer)
-    }
-}
-
-impl Drop for Tracer {
-    fn drop(&mut self) {
-        // Freeing calls the driver, which a fork cannot do, and waits for all work on the GPU.
-        if self.usable().is_ok() {
-            // SAFETY: this is its last use.
-            let tracer = unsafe { ManuallyDrop::take(&mut self.tracer) };
-            Python::try_attach(|py| py.detach(|| drop(tracer)));
         }
     }
 }
@@ -106,22 +78,17 @@ impl Tracer {
         cache: Option<PathBuf>,
         batch_rays: BatchRays,
     ) -> PyResult<Self> {
-        let builder = raykiln_loader::Tracer::builder().backend(usable_backend(backend)?).device(device);
-        let builder = cache.into_iter().fold(builder, |builder, folder| builder.cache(Cache::open(folder)));
-        let bundle = bundle.0.clone();
+        let (builder, bundle) = (builder(backend, device, cache)?, bundle.0.clone());
         let tracer = interruptible(py, move |_| builder.build(&bundle).map_err(from_loader))?;
-        if tracer.backend() != Backend::Cpu {
-            GPU_OWNER.get_or_init(process::id);
-        }
-        Ok(Tracer { tracer: ManuallyDrop::new(Arc::new(tracer)), device, batch_rays })
+        Ok(Tracer::of(tracer, device, batch_rays))
     }
 
     fn backend(&self) -> String {
-        self.tracer.backend().to_string()
+        self.tracer.backend.to_string()
     }
 
     fn notes(&self) -> Vec<String> {
-        self.tracer.report().notes.clone()
+        self.tracer.on_host().report().notes.clone()
     }
 
     fn filter(
@@ -133,10 +100,15 @@ impl Tracer {
         cull: Option<&str>,
     ) -> PyResult<Filter> {
         let cull: Option<Cull> = cull.map(str::parse).transpose().map_err(from_loader)?;
-        let builder =
-            self.tracer.filter().ignore_nodes(selectors(nodes)).ignore_materials(selectors(materials));
-        let builder = builder.ignore_instances(instances).cull(cull);
-        brief(py, || builder.build().map(Filter).map_err(from_loader))
+        brief(py, || {
+            let builder = self
+                .tracer
+                .on_host()
+                .filter()
+                .ignore_nodes(selectors(nodes))
+                .ignore_materials(selectors(materials));
+            builder.ignore_instances(instances).cull(cull).build().map(Filter).map_err(from_loader)
+        })
     }
 
     fn prepare(&self, py: Python, filter: Option<&Filter>) -> PyResult<()> {

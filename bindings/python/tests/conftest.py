@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import raykiln
-from raykiln._tracer import BATCH_RAYS
+from raykiln._queries import BATCH_RAYS
 
 
 @pytest.fixture(scope="session", autouse=True)

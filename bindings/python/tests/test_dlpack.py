@@ -52,7 +52,7 @@ class Relabelled(Gpu):
 def test_a_capsule_is_checked_and_let_go(on_cpu, make, label, words, copies):
     rays, library = make(), Relabelled(label)
     with pytest.raises(ValueError, match=words):
-        on_cpu._native.enqueue(library, OCCLUDED, (rays, None, None, None), None, 0, 0)
+        on_cpu._native.enqueue(library, OCCLUDED, (rays, *[None] * 6), None, 0, 0)
     assert library.copies == copies
     array = weakref.ref(rays)
     del rays

@@ -67,8 +67,11 @@ impl World {
     }
 
     fn change(&self, bodies: &[u32], change: Change<&[u8]>) -> Result<(), Error> {
+        if bodies.is_empty() {
+            return Ok(());
+        }
         change.check_memory().map_err(Error::BadQuery)?;
-        if bodies.is_empty() { Ok(()) } else { self.bodies.change(bodies, change) }
+        self.bodies.change(bodies, change)
     }
 
     /// Takes a body out of every environment. Its id is never used again, and its parts stay.

@@ -16,8 +16,8 @@ enum Hold<'py> {
     Gpu(DeviceArray),
 }
 
-/// An array of `f32` or `f64`, in the library's memory.
-pub struct Floats<'py> {
+/// An array of floats or of signed integers, of 32 or 64 bits, in the library's memory.
+pub struct Numbers<'py> {
     pub layout: Layout,
     array: Bound<'py, PyAny>,
     _hold: Hold<'py>,
@@ -37,9 +37,9 @@ impl<'py> Library<'py> {
         name: &str,
         value: &Bound<'py, PyAny>,
         is_f64: Option<bool>,
-    ) -> PyResult<Floats<'py>> {
+    ) -> PyResult<Numbers<'py>> {
         if self.device.is_none()
-            && let Some(floats) = on_host(value)
+            && let Some(floats) = on_host(value, b"fd")
         {
             return Ok(floats);
         }
@@ -47,25 +47,31 @@ impl<'py> Library<'py> {
         self.read(self.object.call_method1(intern!(value.py(), "floats"), (name, value, dtype))?)
     }
 
+    pub fn integers(&self, name: &str, value: &Bound<'py, PyAny>) -> PyResult<Numbers<'py>> {
+        self.read(self.object.call_method1(intern!(value.py(), "integers"), (name, value))?)
+    }
+
     /// A contiguous copy, broadcast to `shape`.
-    pub fn packed(&self, floats: &Floats<'py>, shape: &[usize]) -> PyResult<Floats<'py>> {
+    pub fn packed(&self, numbers: &Numbers<'py>, shape: &[usize]) -> PyResult<Numbers<'py>> {
         self.read(
-            self.object.call_method1("packed", (&floats.array, PyTuple::new(self.object.py(), shape)?))?,
+            self.object.call_method1("packed", (&numbers.array, PyTuple::new(self.object.py(), shape)?))?,
         )
     }
 
-    fn read(&self, array: Bound<'py, PyAny>) -> PyResult<Floats<'py>> {
+    fn read(&self, array: Bound<'py, PyAny>) -> PyResult<Numbers<'py>> {
         let Some(device) = self.device else {
-            return on_host(&array).ok_or_else(|| PyTypeError::new_err("an array is not of floats"));
+            return on_host(&array, b"fdilq")
+                .ok_or_else(|| PyTypeError::new_err("an array is not of numbers"));
         };
         let exported: DeviceArray =
             self.object.call_method1(intern!(array.py(), "capsule"), (&array,))?.extract()?;
-        let (address, is_f64, axes) = (exported.address_on(device)?, exported.is_f64, exported.axes.clone());
-        Ok(Floats { layout: Layout { address, is_f64, axes }, array, _hold: Hold::Gpu(exported) })
+        let (address, is_wide, axes) =
+            (exported.address_on(device)?, exported.is_wide, exported.axes.clone());
+        Ok(Numbers { layout: Layout { address, is_wide, axes }, array, _hold: Hold::Gpu(exported) })
     }
 }
 
-fn on_host<'py>(array: &Bound<'py, PyAny>) -> Option<Floats<'py>> {
-    let (view, layout) = View::of_floats(array)?;
-    Some(Floats { layout, array: array.clone(), _hold: Hold::Host(view) })
+fn on_host<'py>(array: &Bound<'py, PyAny>, letters: &[u8]) -> Option<Numbers<'py>> {
+    let (view, layout) = View::of_numbers(array, letters)?;
+    Some(Numbers { layout, array: array.clone(), _hold: Hold::Host(view) })
 }

@@ -2,6 +2,7 @@
 //!
 //! A `question` is asked of `rays`, which are arrays of a `library`, `on_host` or `on_gpu`.
 
+mod argument;
 mod library;
 mod on_gpu;
 mod on_host;
@@ -13,11 +14,14 @@ mod view;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
+pub use self::argument::{Argument, pose_form};
 pub use self::library::Library;
 pub use self::on_gpu::answer_on_gpu;
 pub use self::on_host::{BatchRays, answer_on_host};
 pub use self::question::{Question, default_fields, is_field};
 pub use self::rays::{Given, Rays};
+pub use self::strides::Batch;
+pub use self::view::host_memory;
 
 /// What a query gives the package.
 #[derive(IntoPyObject)]

@@ -1,7 +1,6 @@
 //! Answers for rays in host memory, in batches between which signals are seen.
 
 use std::ops::Range;
-use std::{ptr, slice};
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use pyo3::prelude::*;
@@ -10,7 +9,7 @@ use raykiln_loader::{Backend, Error, Field, Kind, Query, Ray, Ray64, RaySource, 
 
 use super::question::{Column, dtype_of};
 use super::strides::Batch;
-use super::view::Output;
+use super::view::{Output, host_memory};
 use super::{Answer, Question, Rays};
 use crate::error::from_loader;
 use crate::threads::{brief, instant};
@@ -100,11 +99,8 @@ impl<'py> Asking<'_, 'py> {
 
     /// There is at least one, so that the loader checks even an empty query.
     fn in_batches(&self, mut trace: impl FnMut(&Batch, RaySource) -> PyResult<()>) -> PyResult<()> {
-        let memory = |address: u64, bytes| match bytes {
-            0 => &[][..],
-            // SAFETY: these bytes lie within one array, which the rays hold.
-            _ => unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(address as usize), bytes) },
-        };
+        // SAFETY: these bytes lie within one array, which the rays hold.
+        let memory = |address, bytes| unsafe { host_memory(address, bytes) };
         let mut first = 0;
         loop {
             let batch = Batch::at(&self.rays.shape, first, self.batch_rays);

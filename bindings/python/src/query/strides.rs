@@ -2,16 +2,17 @@
 
 use raykiln_loader::Series;
 
-/// Where an array of floats lies, on the host or on a GPU.
+/// Where an array of floats or ids lies, on the host or on a GPU.
 pub struct Layout {
     pub address: u64,
-    pub is_f64: bool,
+    /// Whether its numbers have 64 bits, and not 32.
+    pub is_wide: bool,
     /// Each axis's length, and its stride in bytes.
     pub axes: Vec<(usize, isize)>,
 }
 
-fn number_bytes(is_f64: bool) -> usize {
-    if is_f64 { 8 } else { 4 }
+fn number_bytes(is_wide: bool) -> usize {
+    if is_wide { 8 } else { 4 }
 }
 
 impl Layout {
@@ -65,7 +66,7 @@ impl Batch {
 #[derive(Clone)]
 pub struct Operand {
     address: u64,
-    is_f64: bool,
+    is_wide: bool,
     /// How many numbers an element has.
     pub width: usize,
     /// For each axis of the rays, its length, and the stride along it.
@@ -83,7 +84,7 @@ impl Operand {
     /// `None` unless it is a series over rays of this shape. Vectors lie along the array's last axis.
     pub fn new(layout: &Layout, has_vectors: bool, shape: &[usize]) -> Option<Operand> {
         let (leading, vector) = layout.axes.split_at(layout.axes.len() - usize::from(has_vectors));
-        let number = number_bytes(layout.is_f64);
+        let number = number_bytes(layout.is_wide);
         let (width, lane_stride) = vector.first().copied().unwrap_or((1, number as isize));
         let mut axes = Vec::from_iter(shape.iter().map(|&length| (length, 0)));
         // Nothing is read of no rays, and libraries give their arrays any strides.
@@ -93,7 +94,7 @@ impl Operand {
                 *own = if length == 1 { 0 } else { u32::try_from(stride).ok()? as usize };
             }
         }
-        let operand = Operand { address: layout.address, is_f64: layout.is_f64, width, axes };
+        let operand = Operand { address: layout.address, is_wide: layout.is_wide, width, axes };
         operand.cycle(shape).map(|_| operand)
     }
 
@@ -110,11 +111,11 @@ impl Operand {
 
     /// Some of each vector's numbers.
     pub fn lanes(&self, first: usize, width: usize) -> Operand {
-        Operand { address: self.address + (first * number_bytes(self.is_f64)) as u64, width, ..self.clone() }
+        Operand { address: self.address + (first * number_bytes(self.is_wide)) as u64, width, ..self.clone() }
     }
 
     fn element_bytes(&self) -> usize {
-        self.width * number_bytes(self.is_f64)
+        self.width * number_bytes(self.is_wide)
     }
 
     /// From the innermost axis out, a series stands still, then steps evenly, then starts again.
@@ -151,6 +152,6 @@ impl Operand {
         let (address, Cycle { repeat, count, stride }) = self.of_batch(batch);
         let bytes = if batch.count == 0 { 0 } else { (count - 1) * stride + self.element_bytes() };
         let series = Series::new(memory(address, bytes), count, stride).repeat(repeat);
-        if self.is_f64 { series.in_f64() } else { series }
+        if self.is_wide { series.in_f64() } else { series }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 use std::marker::PhantomData;
-use std::slice;
+use std::{ptr, slice};
 
 use pyo3::ffi;
 use pyo3::prelude::*;
@@ -10,6 +10,17 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::PyTuple;
 
 use super::strides::Layout;
+
+/// # Safety
+/// The bytes must lie within one array, which is held for as long as they are used.
+pub unsafe fn host_memory<'a>(address: u64, bytes: usize) -> &'a [u8] {
+    if bytes == 0 {
+        &[]
+    } else {
+        // SAFETY: as the caller promised.
+        unsafe { slice::from_raw_parts(ptr::with_exposed_provenance(address as usize), bytes) }
+    }
+}
 
 /// Keeps an array's memory in place.
 pub struct View<'py> {
@@ -28,25 +39,24 @@ impl<'py> View<'py> {
         }
     }
 
-    /// `None` unless it is an array of little-endian `f32` or `f64`.
-    pub fn of_floats(array: &Bound<'py, PyAny>) -> Option<(Self, Layout)> {
+    /// `None` unless it is an array of little-endian numbers, of a type that has one of these letters.
+    pub fn of_numbers(array: &Bound<'py, PyAny>, letters: &[u8]) -> Option<(Self, Layout)> {
         // SAFETY: the object is live, and this thread is attached.
         let is_array = unsafe { ffi::PyObject_CheckBuffer(array.as_ptr()) } != 0;
         let view = is_array.then(|| View::new(array, ffi::PyBUF_RECORDS_RO))?.ok()?;
-        let ffi::Py_buffer { buf, ndim, shape, strides, format, .. } = *view.buffer;
+        let ffi::Py_buffer { buf, ndim, shape, strides, format, itemsize, .. } = *view.buffer;
         if format.is_null() || (ndim > 0 && strides.is_null()) {
             return None;
         }
         // SAFETY: a format is a C string.
-        let is_f64 = match unsafe { CStr::from_ptr(format) }.to_bytes() {
-            b"f" | b"=f" | b"<f" => false,
-            b"d" | b"=d" | b"<d" => true,
-            _ => return None,
+        let ([letter] | [b'=' | b'<', letter]) = unsafe { CStr::from_ptr(format) }.to_bytes() else {
+            return None;
         };
+        let is_wide = letters.contains(letter).then_some(itemsize == 8)?;
         // SAFETY: with these flags, there is a length and a stride for each axis.
         let axis = |axis| unsafe { (*shape.add(axis) as usize, *strides.add(axis)) };
         let axes = (0..ndim as usize).map(axis).collect();
-        Some((view, Layout { address: buf.expose_provenance() as u64, is_f64, axes }))
+        Some((view, Layout { address: buf.expose_provenance() as u64, is_wide, axes }))
     }
 }
 

@@ -1,0 +1,307 @@
+"""What a tracer and a world can be asked."""
+
+import math
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from . import _native
+from ._hits import Hits
+from ._libraries import Gpu, Numpy, float_type, library_of, numbers, rows, widened
+from ._native import Filter, Question
+from ._questions import COUNT, OCCLUDED, VISIBLE, Fields, about_hits
+from ._scans import as_array, flat_poses, with_axes
+from ._selectors import Indices, Selectors, indices, selectors, unsigned
+from ._types import Array
+from ._views import Views
+
+# Rays or origins, directions, tmin, tmax, environment, ignore_body, and a scan's poses with its scalar_first.
+Given: TypeAlias = tuple[Array, Array, Array, Array, Array, Array, tuple[Array, bool] | None]
+# The arguments of a `Hits`.
+Answer: TypeAlias = tuple[dict[str, Array], tuple[int, ...], Array, Array]
+
+# A batch is about a tenth of a second of work, and Ctrl-C is seen between them. A few rays take the calling thread
+# less time than it takes to hand them to another, or to a GPU.
+BATCH_RAYS = {"few": 16, "cpu": (os.cpu_count() or 1) << 17, "gpu": 1 << 25}
+
+
+class InvalidRayWarning(RuntimeWarning):
+    """Some rays were not traced, since they have a NaN, an infinite or no direction, or tmin > tmax."""
+
+
+def warn_of_invalid(count: int, stacklevel: int) -> None:
+    message = (
+        f"invalid rays meet nothing, and this call has {count}: look for NaNs, infinite coordinates, zero "
+        "directions and tmin > tmax, or mask out the misses that they were spawned from"
+    )
+    warnings.warn(message, InvalidRayWarning, stacklevel + 1)
+
+
+class Queries:
+    """The calls that `Tracer` and `World` share."""
+
+    _native: _native.Tracer
+    # How many calls lie between the user's and `_ask`.
+    _depth = 1
+
+    @property
+    def backend(self) -> str:
+        """The back end in use, which is never "auto"."""
+        return self._native.backend()
+
+    @property
+    def notes(self) -> list[str]:
+        """Why a better way to start was not taken, where one was tried."""
+        return self._native.notes()
+
+    def filter(
+        self,
+        *,
+        ignore_nodes: Selectors | None = None,
+        ignore_materials: Selectors | None = None,
+        ignore_instances: Indices | None = None,
+        cull: Literal["back", "front", "single-sided", "single-sided-front"] | None = None,
+    ) -> Filter:
+        """What rays pass through, for any call's `filter`. Make it once.
+
+        Nodes and materials are globs or indices, one or several, and a node includes its descendants. `cull` names
+        the faces to skip: all backs or fronts, or only those of materials that are not double-sided.
+        """
+        return self._native.filter(
+            selectors("ignore_nodes", ignore_nodes),
+            selectors("ignore_materials", ignore_materials),
+            indices("ignore_instances", ignore_instances),
+            cull,
+        )
+
+    def prepare(self, filter: Filter | None = None) -> None:
+        """Loads now what filters, counts, lists of hits and ids would load when first used, and this filter."""
+        self._native.prepare(filter)
+
+    def closest_hits(
+        self,
+        rays: Array,
+        directions: Array = None,
+        *,
+        tmin: Array = None,
+        tmax: Array = None,
+        environment: Array = None,
+        ignore_body: Array = None,
+        filter: Filter | None = None,
+        fields: Fields | None = None,
+        normals: bool = False,
+    ) -> Hits:
+        """Where each ray first meets the scene.
+
+        `rays` has rows of origin and direction, and perhaps tmin and tmax. With `directions`, it has origins alone.
+        All arguments broadcast. With PyTorch or CuPy arrays on the GPU, the work is queued on the current stream.
+        In a world, a ray is in its `environment`, and passes through `ignore_body` unless that is -1.
+
+        Only `fields` are computed: by default t, u, v, instance and triangle. `normals=True` adds `normal`.
+        """
+        question = about_hits("closest", fields, ("normal",) if normals else ())
+        given = rays, directions, tmin, tmax, environment, ignore_body, None
+        arrays, shape, splits, invalid_rays = self._ask(question, given, filter)
+        if fields is None:
+            arrays.setdefault("normal")
+        return Hits(arrays, shape, splits, invalid_rays)
+
+    def first_hits(
+        self,
+        rays: Array,
+        directions: Array = None,
+        *,
+        count: int,
+        tmin: Array = None,
+        tmax: Array = None,
+        environment: Array = None,
+        ignore_body: Array = None,
+        filter: Filter | None = None,
+        fields: Fields | None = None,
+    ) -> Hits:
+        """Each ray's first `count` crossings along one more axis, nearest first, and then misses.
+
+        The other arguments are as for `closest_hits`.
+        """
+        question = about_hits("first", fields, count=unsigned("count", count, 32))
+        given = rays, directions, tmin, tmax, environment, ignore_body, None
+        return Hits(*self._ask(question, given, filter))
+
+    def all_hits(
+        self,
+        rays: Array,
+        directions: Array = None,
+        *,
+        tmin: Array = None,
+        tmax: Array = None,
+        environment: Array = None,
+        ignore_body: Array = None,
+        filter: Filter | None = None,
+        fields: Fields | None = None,
+    ) -> Hits:
+        """Every crossing, in one list by ray and then by t, with `ray` and `splits`.
+
+        The arguments are as for `closest_hits`. On a GPU this waits, since the length must be known.
+        """
+        given = rays, directions, tmin, tmax, environment, ignore_body, None
+        return Hits(*self._ask(about_hits("all", fields, ("ray",)), given, filter))
+
+    def occluded(
+        self,
+        rays: Array,
+        directions: Array = None,
+        *,
+        tmin: Array = None,
+        tmax: Array = None,
+        environment: Array = None,
+        ignore_body: Array = None,
+        filter: Filter | None = None,
+        return_invalid: bool = False,
+    ) -> Array:
+        """Whether each ray meets anything, which is faster to find. The arguments are as for `closest_hits`.
+
+        With `return_invalid`, it gives a pair of that and the number of invalid rays.
+        """
+        given = rays, directions, tmin, tmax, environment, ignore_body, None
+        arrays, _, _, invalid = self._ask(OCCLUDED, given, filter, return_invalid)
+        return (arrays["occluded"], invalid) if return_invalid else arrays["occluded"]
+
+    def count_hits(
+        self,
+        rays: Array,
+        directions: Array = None,
+        *,
+        tmin: Array = None,
+        tmax: Array = None,
+        environment: Array = None,
+        ignore_body: Array = None,
+        filter: Filter | None = None,
+        return_invalid: bool = False,
+    ) -> Array:
+        """How many surfaces each ray crosses. The arguments are as for `occluded`.
+
+        An edge or a vertex that triangles of a mesh share counts once, and coincident faces each count.
+        """
+        given = rays, directions, tmin, tmax, environment, ignore_body, None
+        arrays, _, _, invalid = self._ask(COUNT, given, filter, return_invalid)
+        return (arrays["count"], invalid) if return_invalid else arrays["count"]
+
+    def visible(
+        self,
+        points: Array,
+        others: Array,
+        *,
+        environment: Array = None,
+        ignore_body: Array = None,
+        filter: Filter | None = None,
+        return_invalid: bool = False,
+    ) -> Array:
+        """Whether nothing lies between each point and the other. A surface under either end does not count.
+
+        The two broadcast. A pair that is not finite is invalid, and not visible. The rest is as for `occluded`.
+        """
+        given = points, others, None, None, environment, ignore_body, None
+        arrays, _, _, invalid = self._ask(VISIBLE, given, filter, return_invalid)
+        return (arrays["visible"], invalid) if return_invalid else arrays["visible"]
+
+    def scan(
+        self,
+        poses: Array,
+        directions: Array,
+        origins: Array = None,
+        *,
+        fields: Fields | None = ("t",),
+        tmin: Array = None,
+        tmax: Array = None,
+        ignore_body: Array = None,
+        filter: Filter | None = None,
+        scalar_first: bool = False,
+    ) -> Hits:
+        """The closest hits of a sensor's rays from each of its poses: the poses' leading shape, then the rays'.
+
+        A pose is a 4×4 or 3×4 matrix, or a position and a quaternion x, y, z, w; with `scalar_first`, w, x, y, z.
+        `directions` and `origins` are in the sensor's axes, as in a `Pattern`. The rays are never stored.
+
+        In a world of several environments, those are the poses' first axis. `ignore_body` broadcasts with the poses,
+        or if it has more axes, with all the rays, as `tmin` and `tmax` do.
+        """
+        flat, directions = flat_poses(poses, scalar_first), as_array("directions", directions)
+        origins = None if origins is None else as_array("origins", origins)
+        leading, own = flat.ndim - 1, max(directions.ndim, 1 if origins is None else origins.ndim) - 1
+        environment = self._environments_of(tuple(flat.shape[:-1]), library_of(flat, directions, origins))
+        if environment is not None:
+            environment = with_axes(environment, 1, leading - 1 + own)
+        if ignore_body is not None and 0 < (ignored := as_array("ignore_body", ignore_body)).ndim <= leading:
+            ignore_body = with_axes(ignored, ignored.ndim, own)
+        posed = with_axes(flat, leading, own), scalar_first
+        given = origins, directions, tmin, tmax, environment, ignore_body, posed
+        return Hits(*self._ask(about_hits("closest", fields), given, filter))
+
+    def sight(
+        self,
+        observers: Array,
+        directions: int,
+        *,
+        elevation: float | tuple[float, float] = 0.0,
+        range: float = math.inf,
+        height: float = 0.0,
+        up: Sequence[float] = (0.0, 1.0, 0.0),
+        tmin: float | None = None,
+        filter: Filter | None = None,
+    ) -> Views:
+        """How far observers, of the shape (..., 3) in host memory, see in a number of directions.
+
+        One `elevation`, in degrees, makes a ring of directions; two make a spiral that covers the band between them.
+        Each eye is `height` above its observer. With no `tmin`, it sees all but the surfaces that it lies on.
+        """
+        points = rows("observers", numbers("observers", observers), 3)
+        if directions < 1:
+            raise ValueError("there must be at least one direction")
+        fields = (directions, np.broadcast_to(elevation, 2).tolist(), range, height, up, tmin)
+        shape = (*points.shape[:-1], directions)
+        distance, instance = np.zeros(shape, np.float32), np.zeros(shape, np.int32)
+        eyes = np.require(points, float_type(points), ["C", "A"]).reshape(-1, 3)
+        outputs = distance.reshape(-1, directions), instance.reshape(-1, directions)
+        for batch in self._batches(len(eyes), directions):
+            self._native.sight(fields, eyes[batch], outputs[0][batch], outputs[1][batch], filter)
+        angles = np.zeros((directions, 2))
+        self._native.angles(fields, angles)
+        is_valid = (np.abs(eyes) <= np.finfo(np.float32).max).all(axis=1)
+        if invalid_rays := int((~is_valid).sum() * directions):
+            warn_of_invalid(invalid_rays, stacklevel=2)
+        return Views(distance, instance, angles[:, 0], angles[:, 1], invalid_rays)
+
+    def _environments_of(self, poses: tuple[int, ...], library: Numpy) -> Array:
+        """Those along the first axis of a scan's poses of this leading shape, where there are several."""
+        return None
+
+    def _batches(self, count: int, rays_each: int = 1) -> Iterator[slice]:
+        """At least one, so that the loader checks even an empty query."""
+        step = max(1, BATCH_RAYS["cpu" if self.backend == "cpu" else "gpu"] // rays_each)
+        return (slice(first, first + step) for first in range(0, max(count, 1), step))
+
+    def _ask(
+        self,
+        question: Question,
+        rays: Given,
+        filter: Filter | None,
+        counts_invalid: bool = True,
+    ) -> Answer:
+        """A GPU counts invalid rays only on request."""
+        library = library_of(*rays[:6], rays[6] and rays[6][0])
+        if not isinstance(library, Gpu):
+            answer = self._native.ask(library, question, rays, filter)
+            if answer[3]:
+                warn_of_invalid(answer[3], stacklevel=2 + self._depth)
+            return answer
+        rays = widened(rays[0], rays[1]), widened(rays[1], rays[0]), *rays[2:]
+        with library.on_device():
+            stream = library.current_stream()
+            counter, address = library.counter(stream) if counts_invalid else (None, 0)
+            arrays, shape, splits, _ = self._native.enqueue(library, question, rays, filter, stream, address)
+            if counts_invalid:
+                library.prepare_counter(stream)
+        return arrays, shape, splits, counter

@@ -1,0 +1,68 @@
+"""Poses, and the patterns of rays that sensors send from them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from . import _native
+from ._libraries import HOST, library_of, numbers
+from ._selectors import unsigned
+from ._types import Array
+
+Y_UP = (0.0, 1.0, 0.0)
+
+
+def as_array(name: str, value: Array) -> Array:
+    """What is on a GPU stays there."""
+    return numbers(name, value) if library_of(value) is HOST else value
+
+
+def flat_poses(poses: Array, scalar_first: bool) -> Array:
+    """With each one's numbers along one axis."""
+    array = as_array("poses", poses)
+    shape = tuple(array.shape)
+    if shape[-1:] == (7,):
+        return array
+    if shape[-2:] not in ((3, 4), (4, 4)):
+        raise ValueError(f"poses must have the shape (..., 7), (..., 3, 4) or (..., 4, 4), not {shape}")
+    if scalar_first:
+        raise ValueError("scalar_first is for poses of seven numbers, and these are matrices")
+    return array.reshape(*shape[:-2], shape[-2] * 4)
+
+
+def with_axes(array: Array, place: int, count: int) -> Array:
+    """With new axes of length 1 after its first few."""
+    return array[(slice(None),) * place + (None,) * count]
+
+
+class Pattern(NamedTuple):
+    """A sensor's rays in its own axes, for `scan(poses, *pattern)`. It looks along +X, or along +Y if X is up."""
+
+    directions: Array
+    origins: Array = None
+    """None where all start at the sensor."""
+
+    @classmethod
+    def lidar(cls, rings: Array, columns: int, *, up: Sequence[float] = Y_UP) -> Self:
+        """A row for each elevation in `rings`, in degrees, counter-clockwise from straight ahead. `t` is distance."""
+        elevations = numbers("rings", rings).ravel().tolist()
+        return cls._of(_native.lidar(elevations, unsigned("columns", columns, 32), up), columns)
+
+    @classmethod
+    def pinhole(cls, width: int, height: int, vertical_degrees: float, *, up: Sequence[float] = Y_UP) -> Self:
+        """A camera with square pixels, in rows from the top left. `t` is depth."""
+        size = unsigned("width", width, 32), unsigned("height", height, 32)
+        return cls._of(_native.pinhole(*size, vertical_degrees, up), width)
+
+    @classmethod
+    def height_grid(cls, columns: int, rows: int, spacing: float, *, up: Sequence[float] = Y_UP) -> Self:
+        """Rays straight down from a level grid around the sensor, in rows from the front left. `t` is its height."""
+        size = unsigned("columns", columns, 32), unsigned("rows", rows, 32)
+        return cls._of(_native.height_grid(*size, spacing, up), columns)
+
+    @classmethod
+    def _of(cls, arrays: tuple[bytearray, bytearray | None], columns: int) -> Self:
+        return cls(
+            *(np.frombuffer(it, np.float32).reshape(-1, columns, 3) for it in arrays if it is not None)
+        )
