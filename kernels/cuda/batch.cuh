@@ -13,19 +13,6 @@ enum Field : u32 {
 };
 // clang-format on
 
-// A hit on a body of a world has its own of these three.
-template <class Found> DEVICE Vec3 normal_of(const Found& found) { return scene_normal(found.triangle()); }
-template <class Found> DEVICE u32 body_of(const Found&) { return 0; }
-
-template <class Found>
-DEVICE Spot locate(const Found& found, const RaySource& source, u32 index, const Ball& ball,
-                   bool is_rounded) {
-    Detail detail;
-    float skipped;
-    Ray ray = source.ray(index, ball, detail, skipped);
-    return spot_of(ray, detail, found.triangle(), is_rounded);
-}
-
 struct Batch {
     RaySource source;
     // Null for a field that is not wanted.
@@ -44,6 +31,23 @@ struct Batch {
 
     template <class Value> DEVICE void store(Field field, u64 place, Value value) const {
         if (columns[field]) static_cast<Value*>(columns[field])[place] = value;
+    }
+
+    // A hit that `IS_ON_BODY` of a world has its own normal, body and spot.
+    template <class Found> static DEVICE Vec3 normal_of(const Found& found) {
+        if constexpr (Found::IS_ON_BODY) {
+            return found.normal();
+        } else {
+            return scene_normal(found.triangle());
+        }
+    }
+
+    template <class Found> static DEVICE u32 body_of(const Found& found) {
+        if constexpr (Found::IS_ON_BODY) {
+            return found.at.id;
+        } else {
+            return 0;
+        }
     }
 
     // Stores the fields that a plain kernel has. What is not wanted of `found` is not worked out.
@@ -78,11 +82,22 @@ struct Batch {
     }
 
   private:
+    template <class Found> DEVICE Spot spot_at(u32 index, const Found& found) const {
+        bool is_rounded = !(source.grade & F64) || columns[POSITION];
+        if constexpr (Found::IS_ON_BODY) {
+            return found.spot(index, is_rounded);
+        } else {
+            Detail detail;
+            float skipped;
+            Ray ray = source.ray(index, ball, detail, skipped);
+            return spot_of(ray, detail, found.triangle(), is_rounded);
+        }
+    }
+
     // Apart, so that its registers are not taken from the walk.
     template <class Found>
     __device__ __noinline__ void resolve_spot(u64 place, u32 index, Found found, bool is_hit) const {
-        bool is_rounded = !(source.grade & F64) || columns[POSITION];
-        Spot spot = is_hit ? locate(found, source, index, ball, is_rounded) : Spot::none();
+        Spot spot = is_hit ? spot_at(index, found) : Spot::none();
         store(POSITION, place, rounded(spot.position));
         store(POSITION64, place, spot.position);
         store(OFFSET, place, spot.offset);

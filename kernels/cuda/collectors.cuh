@@ -31,6 +31,7 @@ struct Found {
 
 // The same with its tree, as `resolve` takes it.
 struct FoundIn {
+    static constexpr bool IS_ON_BODY = false;
     const Bvh& bvh;
     Found found;
 

@@ -15,6 +15,11 @@ struct RaySource {
     u32 first_pixel;
     PoseForm pose_form;
 
+    DEVICE bool is_stored_in_f32() const {
+        return form < Form::Posed && grade == F32 &&
+               !(origins.is_wide | directions.is_wide | tmins.is_wide | tmaxs.is_wide);
+    }
+
     // Of the form `Rays`, or `Arrays` in f32.
     DEVICE Ray stored_ray(u32 index) const {
         if (form == Form::Rays) return load(reinterpret_cast<const Ray*>(origins.first) + index);

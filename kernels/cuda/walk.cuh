@@ -17,7 +17,7 @@ template <class Tree, class Notes> class Walk : WalkState {
 
     // It is finished until it is started.
     DEVICE Walk(const Tree& bvh, WalkMemory<Collector>& memory, Notes& notes)
-        : bvh(bvh), memory(memory), notes(notes) {
+        : tree(&bvh), memory(memory), notes(notes) {
         stop();
     }
 
@@ -29,14 +29,14 @@ template <class Tree, class Notes> class Walk : WalkState {
         notes.collector.clear();
         steps = 0;
         stop();
-        if (!query.is_valid() || bvh.placement_count == 0) return;
+        if (!query.is_valid() || tree->placement_count == 0) return;
         if (tmin < 0.0f) tmin = fmaxf(tmin, -longest_way_back(query));
         if (tmin > tmax) return;
 
         notes.scene_origin = query.origin;
         notes.scene_direction = query.direction;
         // With one placement, the IAS could tell nothing that the GAS's root does not.
-        if (bvh.placement_count == 1) return enter(0, query.origin, query.direction);
+        if (tree->placement_count == 1) return enter(0, query.origin, query.direction);
         ray = LocalRay::make(query.origin, query.direction);
         ray.bearing |= LocalRay::IN_IAS;
         notes.scene_slope = ray.slope;
@@ -44,6 +44,9 @@ template <class Tree, class Notes> class Walk : WalkState {
         notes.scene_bearing = ray.bearing;
         nodes = Group::only(0);
     }
+
+    // Of a finished walk: the tree of its next start.
+    DEVICE void aim(const Tree& bvh) { tree = &bvh; }
 
     // Of a finished walk. It tells the compiler that nothing need be saved across the calls before.
     DEVICE void forget() { static_cast<WalkState&>(*this) = {}; }
@@ -80,8 +83,8 @@ template <class Tree, class Notes> class Walk : WalkState {
             while (is_under_way()) step();
             if (!is_paused()) continue;
             Notes own_notes = notes;
-            Tree own_bvh = bvh;
-            Walk aside(own_bvh, memory, own_notes);
+            Tree own_tree = *tree;
+            Walk aside(own_tree, memory, own_notes);
             static_cast<WalkState&>(aside) = *this;
             aside.test_exactly();
             notes = own_notes;
@@ -92,10 +95,10 @@ template <class Tree, class Notes> class Walk : WalkState {
     DEVICE const typename Collector::List& list() const { return memory; }
 
     // Of a walk that collects the nearest hit.
-    DEVICE FoundIn nearest() const { return {bvh, notes.collector.found(tmax)}; }
+    DEVICE FoundIn nearest() const { return {*tree, notes.collector.found(tmax)}; }
 
   private:
-    const Tree& bvh;
+    const Tree* tree;
     WalkMemory<Collector>& memory;
     Notes& notes;
 
@@ -110,7 +113,7 @@ template <class Tree, class Notes> class Walk : WalkState {
 
     // More than the -t of any hit. It keeps the box test sharp where tmin is hugely negative.
     DEVICE float longest_way_back(const Ray& query) const {
-        Node root = load(bvh.ias);
+        Node root = load(tree->ias);
         float scene = fmaxf(fmaxf(root.span(0), root.span(1)), root.span(2)) * 0x1p-8f;
         float distance = max_magnitude(root.origin - query.origin) + scene;
         return 2.0f * distance / max_magnitude(query.direction);
@@ -121,7 +124,7 @@ template <class Tree, class Notes> class Walk : WalkState {
         u32 index = Collector::IS_ORDERED ? nodes.take_nearest(ray.bearing) : nodes.take_any();
         if (!nodes.is_empty()) memory.stack[height++] = nodes;
 
-        Node node = load((is_in_ias() ? bvh.ias : bvh.nodes) + index);
+        Node node = load((is_in_ias() ? tree->ias : tree->nodes) + index);
         u32 hits = boxes_hit(node, ray, tmin, tmax);
         nodes = Group::of(index + node.child_offset, node.inner_masks(), hits);
         leaves = Group::of(node.first_leaf, node.leaf_masks(), hits);
@@ -136,13 +139,13 @@ template <class Tree, class Notes> class Walk : WalkState {
 
     DEVICE void enter(u32 index, Vec3 origin, Vec3 direction) {
         steps++;
-        Placement placement = load(bvh.placements + index);
-        u32 rule = rule_of(bvh, placement.instance);
+        Placement placement = load(tree->placements + index);
+        u32 rule = rule_of(*tree, placement.instance);
         Vec3 offset = origin - placement.translation;
         if (!is_f32()) {
-            offset = offset + (notes.detail().origin - remainder_of(bvh.remainders, index));
-        } else if (bvh.remainders) {
-            offset = offset - remainder_of(bvh.remainders, index);
+            offset = offset + (notes.detail().origin - remainder_of(tree->remainders, index));
+        } else if (tree->remainders) {
+            offset = offset - remainder_of(tree->remainders, index);
         }
         ray = LocalRay::make(placement.vector_to_object(offset), placement.vector_to_object(direction));
         if (rule & SIFT_GAS) ray.bearing |= LocalRay::SIFTED;
@@ -171,8 +174,8 @@ template <class Tree, class Notes> class Walk : WalkState {
     // Offers what f32 can tell of the triangles that the ray is near, and returns the doubts that are left.
     template <class IsNear> DEVICE u32 test_pair(u32 index, IsNear is_near) {
         u32 first_vertex = notes.first_vertex;
-        Pair pair = load(bvh.pairs + index);
-        auto vertex = [&](u32 own) { return load(bvh.vertices + (first_vertex + own)); };
+        Pair pair = load(tree->pairs + index);
+        auto vertex = [&](u32 own) { return load(tree->vertices + (first_vertex + own)); };
         Vertex a = vertex(pair.a);
         Vec3 corners[4] = {a.position, vertex(pair.b).position, vertex(pair.c).position,
                            vertex(pair.d).position};
@@ -211,10 +214,12 @@ template <class Tree, class Notes> class Walk : WalkState {
         return doubts | underfoot;
     }
 
-    DEVICE PlacedTriangle triangle_at(u32 leaf) const { return placed_triangle(bvh, notes.placement, leaf); }
+    DEVICE PlacedTriangle triangle_at(u32 leaf) const {
+        return placed_triangle(*tree, notes.placement, leaf);
+    }
 
     DEVICE bool is_kept(u32 member, u32 leaf, Face face) const {
-        return !(ray.bearing & LocalRay::SIFTED) || keeps(bvh, notes.instance + member, leaf, face);
+        return !(ray.bearing & LocalRay::SIFTED) || keeps(*tree, notes.instance + member, leaf, face);
     }
 
     // Offers a crossing that was set aside with the t of its plane, unless that leaves a doubt.
@@ -241,7 +246,7 @@ template <class Tree, class Notes> class Walk : WalkState {
         nodes = memory.stack[height];
         leaves = memory.stack[height + 1];
         auto [pair, doubts] = memory.stack[height + 2];
-        u32 member = bvh.vertices[notes.first_vertex + bvh.pairs[pair].a].member;
+        u32 member = tree->vertices[notes.first_vertex + tree->pairs[pair].a].member;
         if (Collector::COUNTS_ONCE && doubts >= MAY_PIERCE) {
             u32 sides = pierced_sides(pair, member, doubts / MAY_PIERCE);
             // Then as if f32 had been sure, so that a hit has the t that it has as the closest.
@@ -276,7 +281,7 @@ template <class Tree, class Notes> class Walk : WalkState {
 
     DEVICE void offer(Crossing crossing, u32 member, u32 leaf) {
         if (!(crossing.t >= tmin && crossing.t <= tmax && fabsf(crossing.t) < infinity())) return;
-        if (notes.collector.offer(bvh, memory, {crossing, notes.instance + member, notes.placement, leaf},
+        if (notes.collector.offer(*tree, memory, {crossing, notes.instance + member, notes.placement, leaf},
                                   tmax))
             stop();
     }

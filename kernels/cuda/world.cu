@@ -2,6 +2,7 @@
 #include "world/tour.cuh"
 #include "world/tree.cuh"
 
+// With more, a thread has under 80 registers, and spills in its steps.
 constexpr u32 TOURING_BLOCKS = 6;
 
 // The twin of `Changing` in `src/cuda/world/stage.rs`.
@@ -37,23 +38,27 @@ KERNEL(show_bodies, 1, Changing) {
 
 struct ClosestTour : Tour {
     using Collector = Nearest;
+    using Notes = DetailedNotes<Nearest>;
     BodyHit best;
 
-    DEVICE void begin(const WorldWork&, const DetailedNotes<Nearest>&) { best = BodyHit::none(); }
-    DEVICE void prepare(const DetailedNotes<Nearest>&) {}
-
-    template <class Walking> DEVICE void gather(const Walking& walk, const DetailedNotes<Nearest>& notes) {
-        search.steps += walk.steps;
-        Found found = walk.nearest().found;
-        float t = found.crossing.t + notes.skipped();
-        if (found.instance == NO_ID || !(t < best.t || (t == best.t && id < best.id))) return;
-        best = {found, t, id, seat};
-        tmax = fminf(tmax, t);
+    DEVICE void begin(const WorldWork& work, u32 index, const Notes&) {
+        best = BodyHit::none();
+        work.batch.store(STEPS, index, 0u);
     }
 
-    DEVICE bool finish(const WorldWork& work, u32 index, const DetailedNotes<Nearest>&,
-                       const Nearest::List&) {
-        work.batch.store(STEPS, index, search.steps);
+    DEVICE void prepare(const WorldWork&, const Notes&) {}
+
+    template <class Walking>
+    DEVICE void gather(const WorldWork& work, u32 index, const Walking& walk, const Notes& notes) {
+        if (u32* steps = static_cast<u32*>(work.batch.columns[STEPS])) steps[index] += walk.steps;
+        Found found = walk.nearest().found;
+        if (found.instance == NO_ID) return;
+        BodyHit hit = {found, found.crossing.t + notes.skipped(), id(work), seat};
+        if (hit.t < best.t || (hit.t == best.t && hit.id < best.id)) best = hit;
+        ray.tmax = fminf(ray.tmax, hit.t);
+    }
+
+    DEVICE bool finish(const WorldWork& work, u32 index, const Notes&, const Nearest::List&) {
         FoundOnBody{work, best, search.environment}.resolve(index, index);
         return true;
     }
@@ -61,18 +66,19 @@ struct ClosestTour : Tour {
 
 struct AnyTour : Tour {
     using Collector = Anything;
+    using Notes = DetailedNotes<Anything>;
 
-    DEVICE void begin(const WorldWork&, DetailedNotes<Anything>& notes) { notes.collector.clear(); }
-    DEVICE void prepare(const DetailedNotes<Anything>&) {}
+    DEVICE void begin(const WorldWork&, u32, Notes& notes) { notes.collector.clear(); }
+    DEVICE void prepare(const WorldWork&, const Notes&) {}
 
-    template <class Walking> DEVICE void gather(const Walking&, const DetailedNotes<Anything>& notes) {
+    template <class Walking> DEVICE void gather(const WorldWork&, u32, const Walking&, const Notes& notes) {
         if (notes.collector.has_hit) search.stop();
     }
 
-    DEVICE bool finish(const WorldWork& work, u32 index, const DetailedNotes<Anything>& notes,
-                       const Anything::List&) {
+    DEVICE bool finish(const WorldWork& work, u32 index, const Notes& notes, const Anything::List&) {
         work.batch.store<u8>(OCCLUDED, index, notes.collector.has_hit);
-        work.batch.store<u8>(VISIBLE, index, is_valid && !notes.collector.has_hit);
+        if (work.batch.columns[VISIBLE])
+            work.batch.store<u8>(VISIBLE, index, ray.is_valid() && !notes.collector.has_hit);
         return true;
     }
 };

@@ -52,19 +52,20 @@ template <bool has_places> struct ListingTour : Tour {
     using Collector = BodyCrossings;
     using Notes = DetailedNotes<BodyCrossings>;
 
-    DEVICE void begin(const Listing<WorldWork>& work, Notes& notes) {
+    DEVICE void begin(const Listing<WorldWork>& work, u32, Notes& notes) {
         notes.collector = {has_places ? min(work.places, BODY_ROUND) : BODY_ROUND, 0, 0, 0, 0, 0.0f};
     }
 
-    DEVICE void prepare(Notes& notes) {
-        notes.collector.id = id;
+    DEVICE void prepare(const WorldWork& work, Notes& notes) {
+        notes.collector.id = id(work);
         notes.collector.seat = seat;
         notes.collector.skipped = notes.skipped();
     }
 
-    template <class Walking> DEVICE void gather(const Walking& walk, const Notes& notes) {
+    template <class Walking>
+    DEVICE void gather(const WorldWork&, u32, const Walking& walk, const Notes& notes) {
         const BodyCrossings& round = notes.collector;
-        if (round.count == round.room) tmax = fminf(tmax, walk.list().hits[round.room - 1].t);
+        if (round.count == round.room) ray.tmax = fminf(ray.tmax, walk.list().hits[round.room - 1].t);
     }
 
     DEVICE bool finish(const Listing<WorldWork>& work, u32 index, Notes& notes, BodyCrossings::List& list) {

@@ -1,12 +1,13 @@
 """A lidar on a cart that follows another through the kiln yard. It draws the point cloud of the whole drive.
 
+It needs Matplotlib.
+
 usage, from the repository's root: python bindings/python/examples/drive.py OUTPUT.png
 """
 
 import sys
 
 import numpy as np
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 import raykiln
@@ -47,6 +48,8 @@ def drive() -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
 
 def draw(points: NDArray[np.float64], is_cart: NDArray[np.bool_], path: str) -> None:
     """From the front and above, coloured by height."""
+    from matplotlib.figure import Figure
+
     x, height, z = points.T
     across, upwards = 0.9 * x - 0.44 * z, 0.87 * height - 0.22 * x - 0.45 * z
     figure = Figure(figsize=(9, 5.5), facecolor="black")

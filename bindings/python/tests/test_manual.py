@@ -1,12 +1,28 @@
 """The manual's examples that need no GPU."""
 
 import re
+import runpy
+
+import numpy as np
+
+
+def run_examples(page, capsys):
+    blocks = re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
+    program, names = "".join(block for block in blocks if "torch" not in block), {}
+    exec(program, names)  # noqa: S102
+    assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", program)
+    return names
 
 
 def test_the_examples_print_what_they_say(root, monkeypatch, capsys):
-    blocks = re.findall(r"```python\n(.*?)```", (root / "docs/python.md").read_text(), re.DOTALL)
-    program, names = "".join(block for block in blocks if "torch" not in block), {}
     monkeypatch.chdir(root)
-    exec(program, names)  # noqa: S102
-    assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", program)
-    assert (names["sun_hours"].min(), names["sun_hours"].max()) == (0, 12)
+    sun_hours = run_examples(root / "docs/python.md", capsys)["sun_hours"]
+    assert (sun_hours.min(), sun_hours.max()) == (0, 12)
+    assert run_examples(root / "docs/worlds.md", capsys)["world"].bodies == [0, 1]
+
+
+def test_the_lidar_sees_the_yard_and_the_cart_ahead(root, monkeypatch):
+    monkeypatch.chdir(root)
+    points, is_cart = runpy.run_path(str(root / "bindings/python/examples/drive.py"))["drive"]()
+    assert len(points) > 400_000 and is_cart.sum() > 1000
+    assert np.abs(np.hypot(*points[is_cart, ::2].T) - 14.5).max() < 0.6

@@ -38,6 +38,7 @@ struct Scene {
 
     // A hit, and where its triangle is.
     struct Found {
+        static constexpr bool IS_ON_BODY = false;
         const Scene& scene;
         Hit where;
         u32 placement;

@@ -43,6 +43,11 @@ DEVICE Posed place(const Pose& pose, const Extent& extent, u32 is_hidden) {
         DVec3 low = widened(extent.low), high = widened(extent.high);
         DVec3 centre = pose.vector((low + high) * 0.5) + translation,
               half = sizes_times(pose.rows, (high - low) * 0.5);
+        auto within_ball = [&](double own, DVec3 row) {
+            return fmin(own, extent.radius * sqrt(dot(row, row)));
+        };
+        half = {within_ball(half.x, pose.rows[0]), within_ball(half.y, pose.rows[1]),
+                within_ball(half.z, pose.rows[2])};
         half = half + (half + magnitudes(centre)) * BOX_MARGIN;
         box = {rounded(centre - half), 0, rounded(centre + half), 0};
         sum += dot(widened(box.low) + widened(box.high), DVec3{});

@@ -10,6 +10,8 @@ struct Extent {
     DVec3 origin;
     Vec3 low, high;
     Ball ball;
+    float radius;
+    u32 unused;
 };
 
 struct Seat {
@@ -84,4 +86,4 @@ struct World {
     }
 };
 
-static_assert(sizeof(Seat) == 72 && sizeof(Posed) == 128 && sizeof(Fork) == 64, "as in records.rs");
+static_assert(sizeof(Seat) == 80 && sizeof(Posed) == 128 && sizeof(Fork) == 64, "as in records.rs");

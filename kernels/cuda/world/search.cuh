@@ -7,85 +7,69 @@
 
 constexpr float BOX_SLACK = 0x1p-18f;
 
+// It lies in local memory, which competes with the trees for the cache. So it keeps nothing that it can work
+// out again.
 class Search {
   public:
-    u32 environment, steps;
+    u32 environment;
 
-    // For no bodies, where the ray is invalid.
-    DEVICE void start(const World& world, const Ray& ray) {
-        steps = height = 0;
-        if (!ray.is_valid()) return;
-        speed = max_magnitude(ray.direction);
-        auto slope = [&](float part) { return copysignf(fminf(speed / fabsf(part), MAX_SLOPE), part); };
-        Probe own = {ray.origin,
-                     {slope(ray.direction.x), slope(ray.direction.y), slope(ray.direction.z)},
-                     ray.tmin * speed};
-        probe = own;
-        auto root = [&](u32 tier) {
+    DEVICE void start(const World& world) {
+        height = 0;
+#pragma unroll
+        for (int tier = 1; tier >= 0; tier--) {
             u32 count = world.tiers[tier].count;
-            return count > 0 ? load(world.fork_at(tier * OWN_TIER + count - 1, environment).sides)
-                             : Branch::empty(0);
-        };
-        Stop nearer;
-        if (fork({{root(0), root(1)}}, own, ray.tmax * speed, nearer)) stack[height++] = nearer;
-    }
-
-    // The seat of the next, or NO_ID.
-    DEVICE u32 next(const World& world, float tmax) {
-        if (height == 0) return NO_ID;
-        Probe own = probe;
-        float end = tmax * speed;
-        for (Stop stop = {0, infinity()};;) {
-            if (!(stop.entry <= end && stop.entry < infinity())) {
-                if (height == 0) return NO_ID;
-                stop = stack[--height];
-            } else if (stop.link & LEAF) {
-                return stop.link ^ LEAF;
-            } else if (!fork(load(&world.fork_at(stop.link, environment)), own, end, stop)) {
-                stop.entry = infinity();
-            }
+            if (count > 0) stack[height++] = {tier * OWN_TIER + count - 1, -infinity()};
         }
     }
 
     DEVICE void stop() { height = 0; }
 
-  private:
-    struct Probe {
-        Vec3 origin, slope;
-        float start;
-
-        // The reach at which it enters a box before `end`, or infinity.
-        DEVICE float entry(const Branch& box, float end) const {
-            Vec3 low = box.low - origin, high = box.high - origin;
-            float pad = BOX_SLACK * fmaxf(max_magnitude(low), max_magnitude(high)), entry = start;
-#pragma unroll
-            for (u32 axis = 0; axis < 3; axis++) {
-                float a = (low[axis] - pad) * slope[axis], b = (high[axis] + pad) * slope[axis];
-                entry = fmaxf(entry, fminf(a, b));
-                end = fminf(end, fmaxf(a, b));
+    // The seat of the next, or NO_ID.
+    DEVICE u32 next(const World& world, const Ray& whole) {
+        u32 top = height, own_environment = environment;
+        if (top == 0) return NO_ID;
+        LocalRay ray = LocalRay::make(whole.origin, whole.direction);
+        float start = ray.reach(whole.tmin), end = ray.reach(whole.tmax);
+        Stop stop = stack[--top];
+        for (;;) {
+            if (!(stop.entry <= end && stop.entry < infinity())) {
+                if (top == 0) break;
+                stop = stack[--top];
+            } else if (stop.link & LEAF) {
+                height = top;
+                return stop.link ^ LEAF;
+            } else {
+                Fork fork = load(&world.fork_at(stop.link, own_environment));
+                Stop a = entering(fork.sides[0], ray, start, end),
+                     b = entering(fork.sides[1], ray, start, end);
+                Stop further = b.entry < a.entry ? a : b;
+                stop = b.entry < a.entry ? b : a;
+                if (further.entry < infinity()) stack[top++] = further;
             }
-            return entry <= end && !box.is_empty() ? entry : infinity();
         }
-    };
+        height = 0;
+        return NO_ID;
+    }
 
+  private:
+    // A link, and the reach at which the ray enters it, or infinity.
     struct alignas(8) Stop {
         u32 link;
         float entry;
     };
 
-    Probe probe;
-    float speed;
     u32 height;
     Stop stack[MAX_TREE_DEPTH + 2];
 
-    // Sets the further side aside. False where the ray meets neither.
-    DEVICE bool fork(const Fork& at, const Probe& own, float end, Stop& nearer) {
-        steps++;
-        Stop a = {at.sides[0].link, own.entry(at.sides[0], end)},
-             b = {at.sides[1].link, own.entry(at.sides[1], end)};
-        Stop further = b.entry < a.entry ? a : b;
-        nearer = b.entry < a.entry ? b : a;
-        if (further.entry < infinity()) stack[height++] = further;
-        return nearer.entry < infinity();
+    static DEVICE Stop entering(const Branch& box, const LocalRay& ray, float entry, float exit) {
+        Vec3 low = box.low - ray.origin, high = box.high - ray.origin;
+        float pad = BOX_SLACK * fmaxf(max_magnitude(low), max_magnitude(high));
+#pragma unroll
+        for (u32 axis = 0; axis < 3; axis++) {
+            float a = (low[axis] - pad) * ray.slope[axis], b = (high[axis] + pad) * ray.slope[axis];
+            entry = fmaxf(entry, fminf(a, b));
+            exit = fminf(exit, fmaxf(a, b));
+        }
+        return {box.link, entry <= exit && !box.is_empty() ? entry : infinity()};
     }
 };

@@ -34,6 +34,7 @@ struct BodyHit {
 
 // The same with its world, as `resolve` takes it.
 struct FoundOnBody {
+    static constexpr bool IS_ON_BODY = true;
     const WorldWork& work;
     BodyHit at;
     u32 environment;
@@ -55,72 +56,62 @@ struct FoundOnBody {
                      detail, skipped);
     }
 
+    DEVICE Vec3 normal() const { return normal_to_world(posed(), scene_normal(triangle())); }
+
+    DEVICE Spot spot(u32 index, bool is_rounded) const {
+        Detail detail;
+        float skipped;
+        Ray ray = ray_in_body(index, detail, skipped);
+        return spot_in_world(posed(), ray, detail, triangle(), is_rounded);
+    }
+
     DEVICE void resolve(u64 place, u32 index) const {
         bool needs_ids = is_hit() && work.batch.wanted >= 1 << NODE;
         work.batch.resolve(place, index, *this, needs_ids ? tree().sieve.ids : Ids{});
     }
 };
 
-DEVICE Vec3 normal_of(const FoundOnBody& it) {
-    return normal_to_world(it.posed(), scene_normal(it.triangle()));
-}
-DEVICE u32 body_of(const FoundOnBody& it) { return it.at.id; }
-
-DEVICE Spot locate(const FoundOnBody& it, const RaySource&, u32 index, const Ball&, bool is_rounded) {
-    Detail detail;
-    float skipped;
-    Ray ray = it.ray_in_body(index, detail, skipped);
-    return spot_in_world(it.posed(), ray, detail, it.triangle(), is_rounded);
-}
-
 // What a ray keeps between bodies, in local memory. A kind of query adds what it has gathered.
 struct Tour {
-    // Of the body that the ray is in, whose seat is NO_ID until there is one.
-    SiftedBvh tree;
-    u32 seat, id;
-    DVec3 origin, direction;
-    // What has been gathered may lower tmax.
-    float tmin, tmax;
-    u32 ignored, is_valid;
+    // What has been gathered may lower its tmax.
+    Ray ray;
+    // Of the body that the ray is in, or NO_ID until there is one.
+    u32 seat;
     Search search;
 
     // Takes no hit before `least`. Gives the ray, which is invalid also where one of its ids is unknown.
     DEVICE Ray start(const WorldWork& work, u32 index, float least) {
         const RaySource& source = work.batch.source;
-        Ray64 given = given_ray(source, index);
-        Ray ray = rounded(given);
+        Ray own = source.is_stored_in_f32() ? source.stored_ray(index) : rounded(source.wide_ray(index));
         i64 environment = source.environments.id(index, 0), whole = source.ignored_bodies.id(index, -1);
-        bool is_known = environment >= 0 && environment < work.world.environments() &&
-                        (whole == -1 || work.world.has_body(whole));
-        if (!is_known) ray.direction = splat(0.0f);
-        is_valid = ray.is_valid();
-        if (least > ray.tmin) ray.tmin = least;
+        bool is_known =
+            u64(environment) < work.world.environments() && (whole == -1 || work.world.has_body(whole));
+        if (!is_known) own.direction = splat(0.0f);
+        if (least > own.tmin) own.tmin = least;
+        ray = own;
         seat = NO_ID;
-        origin = given.origin;
-        direction = given.direction;
-        tmin = ray.tmin;
-        tmax = ray.tmax;
-        ignored = whole;
         search.environment = environment;
-        search.start(work.world, ray);
-        return ray;
+        own.is_valid() ? search.start(work.world) : search.stop();
+        return own;
     }
+
+    DEVICE u32 id(const WorldWork& work) const { return work.world.seat_at(seat).id; }
 
     // False where no body is left.
-    DEVICE bool move_on(const World& world) {
+    DEVICE bool move_on(const WorldWork& work, u32 index) {
+        u32 ignored = work.batch.source.ignored_bodies.id(index, -1);
         do {
-            seat = search.next(world, tmax);
-            if (seat == NO_ID) return false;
-            id = world.seat_at(seat).id;
-        } while (world.is_part_of(id, ignored));
-        return true;
+            seat = search.next(work.world, ray);
+        } while (seat != NO_ID && ignored != NO_ID && work.world.is_part_of(id(work), ignored));
+        return seat != NO_ID;
     }
 
-    template <class Notes> DEVICE Ray enter_body(const WorldWork& work, Notes& notes) {
-        const Seat& own = work.world.seat_at(seat);
-        tree = work.assets[own.asset];
-        return enter(work.world.posed_at(seat, search.environment), own.extent.ball,
-                     {origin, direction, tmin, tmax}, work.batch.source.grade, notes.of_ray, notes.skipped_t);
+    template <class Notes> DEVICE Ray enter_body(const WorldWork& work, u32 index, Notes& notes) const {
+        const RaySource& source = work.batch.source;
+        Ray64 whole = source.grade == F32 ? widened(ray) : source.wide_ray(index);
+        return enter(work.world.posed_at(seat, search.environment), work.world.seat_at(seat).extent.ball,
+                     {whole.origin, whole.direction, ray.tmin, ray.tmax}, source.grade, notes.of_ray,
+                     notes.skipped_t);
     }
 };
 
@@ -135,9 +126,11 @@ template <class Asking, class Work> DEVICE void tour_each(const Work& work) {
     u32 lane = threadIdx.x % WARP_SIZE, count = work.batch.ray_count;
     Asking tour;
     WalkMemory<typename Asking::Collector> memory;
-    Walk<SiftedBvh, Notes> walk(tour.tree, memory, notes);
+    Walk<SiftedBvh, Notes> walk(*work.assets, memory, notes);
 
     index = NO_ID;
+    // A scan's rays and a camera's meet the same bodies, so they are faster in step than with new ones among
+    // them.
     for (bool has_more = true, in_step = false; has_more || __any_sync(ALL_LANES, index != NO_ID);) {
         u32 idle = __ballot_sync(ALL_LANES, index == NO_ID);
         if (has_more && idle != 0 && (!in_step || __all_sync(ALL_LANES, index == NO_ID))) {
@@ -147,23 +140,26 @@ template <class Asking, class Work> DEVICE void tour_each(const Work& work) {
             u32 taking = __ballot_sync(ALL_LANES, is_taking);
             if (is_taking) {
                 index = first + rank(idle, lane);
-                is_coherent = are_coherent(taking, work.batch.counted(tour.start(work, index, -infinity())));
-                tour.begin(work, notes);
+                Ray ray = work.batch.counted(tour.start(work, index, -infinity()));
+                is_coherent = work.batch.source.form == Form::Posed || are_coherent(taking, ray);
+                tour.begin(work, index, notes);
                 walk.forget();
             }
             in_step = __any_sync(ALL_LANES, is_coherent);
         }
 
         if (index != NO_ID && walk.is_finished()) {
-            if (tour.seat != NO_ID) tour.gather(walk, notes);
-            if (tour.move_on(work.world)) {
-                Ray ray = tour.enter_body(work, notes);
-                tour.prepare(notes);
+            if (tour.seat != NO_ID) tour.gather(work, index, walk, notes);
+            if (tour.move_on(work, index)) {
+                Ray ray = tour.enter_body(work, index, notes);
+                tour.prepare(work, notes);
                 walk.forget();
+                walk.aim(work.assets[work.world.seat_at(tour.seat).asset]);
                 walk.start(ray);
             } else {
                 if (tour.finish(work, index, notes, memory)) index = NO_ID;
                 walk.forget();
+                walk.aim(*work.assets);
             }
         }
 

@@ -144,6 +144,6 @@ KERNEL(join_bodies, 1, Planting) {
             branch = {lesser(branch.low, other.low), work.tier_bit | fork, greater(branch.high, other.high),
                       0};
         }
-        forks[root].sides[0] = branch;
+        forks[root] = {{branch, Branch::empty(0)}};
     });
 }

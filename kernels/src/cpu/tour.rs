@@ -96,7 +96,7 @@ impl<'a> Tour<'a> {
             }
         }
         self.sort();
-        steps + self.search.steps
+        steps
     }
 
     /// It is stable, so each body's hits keep their order.

@@ -1,6 +1,7 @@
 //! New poses for some bodies, or whether they are seen.
 
-use super::records::{Extent, Posed};
+use super::extent::Extent;
+use super::records::Posed;
 use crate::source::{Poses, Series};
 
 /// A value for each of some bodies, in one environment after another. As for rays, the series is broadcast over those.

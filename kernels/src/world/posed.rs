@@ -6,7 +6,8 @@
 use bytemuck::Zeroable;
 use glam::{DVec3, Vec3};
 
-use super::records::{Branch, Extent, Posed, Standing};
+use super::extent::Extent;
+use super::records::{Branch, Posed, Standing};
 use crate::source::{Ball, Pose};
 use crate::vec3::two_to;
 use crate::{Detail, Grade, Ray, Ray64};
@@ -52,6 +53,9 @@ impl Posed {
             let [own_low, own_high] = [extent.low, extent.high].map(|corner| corner.as_dvec3());
             let centre = pose.vector((own_low + own_high) * 0.5) + translation;
             let half = sizes_times(pose.rows, (own_high - own_low) * 0.5);
+            let half = DVec3::from(
+                [0, 1, 2].map(|axis| half[axis].min(f64::from(extent.radius) * pose.rows[axis].length())),
+            );
             let half = half + (half + centre.abs()) * BOX_MARGIN;
             (low, high) = ((centre - half).as_vec3(), (centre + half).as_vec3());
             is_finite &= low.is_finite() && high.is_finite();

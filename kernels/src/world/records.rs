@@ -5,9 +5,8 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, Vec3};
-use raykiln_cache_format::parts::tree::{Node, WIDTH};
 
-use crate::source::Ball;
+use super::extent::Extent;
 
 /// Marks a seat or a link as of the second tier.
 pub const OWN_TIER: u32 = 1 << 30;
@@ -20,33 +19,6 @@ pub const MAX_BODIES: usize = 1 << 24;
 #[inline]
 pub fn tier_and_slot(seat: u32) -> (usize, usize) {
     (usize::from(seat & OWN_TIER != 0), (seat % OWN_TIER) as usize)
-}
-
-/// Where a bundle's triangles are.
-#[repr(C)]
-#[derive(Clone, Copy, Pod, Zeroable)]
-pub struct Extent {
-    /// The point of its source that is zero for the rest.
-    pub(super) origin: DVec3,
-    pub(super) low: Vec3,
-    pub(super) high: Vec3,
-    pub(crate) ball: Ball,
-}
-
-impl Extent {
-    /// Of the bundle with this IAS and this origin.
-    pub fn of(ias: &[Node], origin: [f64; 3]) -> Extent {
-        let (mut low, mut high) = (DVec3::INFINITY, DVec3::NEG_INFINITY);
-        for (root, slot) in ias.iter().take(1).flat_map(|root| (0..WIDTH).map(move |slot| (root, slot))) {
-            if (root.inner_mask | root.leaf_mask) >> slot & 1 != 0 {
-                let [own_low, own_high] = root.child_bounds(slot);
-                (low, high) = (low.min(own_low.into()), high.max(own_high.into()));
-            }
-        }
-        let outwards = |corner: DVec3, step: fn(f32) -> f32| corner.as_vec3().map(step);
-        let (low, high) = (outwards(low, f32::next_down), outwards(high, f32::next_up));
-        Extent { origin: origin.into(), low, high, ball: Ball::around(ias) }
-    }
 }
 
 /// What a body is, in every environment.
@@ -124,12 +96,12 @@ impl Branch {
     }
 }
 
-/// A node of the tree over a tier's bodies. There are as many as bodies, and the last has the root as its first side.
+/// A node of the tree over a tier's bodies. There are as many as bodies, and the last has the root as its only side.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct Fork(pub(super) [Branch; 2]);
 
-const _: () = assert!(size_of::<Seat>() == 72 && size_of::<Posed>() == 128 && size_of::<Fork>() == 64);
+const _: () = assert!(size_of::<Seat>() == 80 && size_of::<Posed>() == 128 && size_of::<Fork>() == 64);
 
 /// One tier, in host memory.
 #[derive(Clone, Copy)]

@@ -15,8 +15,6 @@ const MAX_SLOPE: f32 = two_to(80);
 
 #[derive(Default)]
 pub struct Search {
-    /// Forks visited.
-    pub steps: u32,
     environment: usize,
     origin: Vec3A,
     slope: Vec3A,
@@ -31,7 +29,7 @@ impl Search {
     #[inline]
     pub fn start(&mut self, world: &World, environment: usize, ray: &Ray) {
         self.stack.clear();
-        (self.steps, self.environment) = (0, environment);
+        self.environment = environment;
         if !ray.is_valid() {
             return;
         }
@@ -39,12 +37,11 @@ impl Search {
         (self.origin, self.speed) = (ray.origin.into(), direction.abs().max_element());
         self.slope = (self.speed / direction.abs()).min(Vec3A::splat(MAX_SLOPE)).copysign(direction);
         self.start = ray.tmin * self.speed;
-        let root = |tier: usize| match world.tiers[tier].seats.len() as u32 {
-            0 => Branch::EMPTY,
-            count => world.fork_at(tier as u32 * OWN_TIER + count - 1, environment).0[0],
-        };
-        let nearer = self.fork(&Fork([root(0), root(1)]), ray.tmax * self.speed);
-        self.stack.extend(nearer);
+        // The shared bodies come first, so that on a GPU all rays walk them in step.
+        for (tier, bit) in world.tiers.iter().zip([0, OWN_TIER]).rev() {
+            self.stack
+                .extend(tier.seats.len().checked_sub(1).map(|root| (bit | root as u32, f32::NEG_INFINITY)));
+        }
     }
 
     /// The seat of the next.
@@ -65,7 +62,6 @@ impl Search {
     /// Gives the nearer side that the ray meets, and sets the other aside.
     #[inline(always)]
     fn fork(&mut self, Fork([a, b]): &Fork, end: f32) -> Option<(u32, f32)> {
-        self.steps += 1;
         let (a, b) = ((a.link, self.entry(a, end)), (b.link, self.entry(b, end)));
         let (nearer, further) = std::hint::select_unpredictable(b.1 < a.1, (b, a), (a, b));
         if further.1 < f32::INFINITY {

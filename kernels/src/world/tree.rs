@@ -85,5 +85,5 @@ fn climb(
             unused: 0,
         };
     }
-    forks[root].0[0] = branch;
+    forks[root] = Fork([branch, Branch::EMPTY]);
 }

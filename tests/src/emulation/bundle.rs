@@ -47,7 +47,7 @@ impl Emulated {
     }
 
     pub(super) fn extent(&self, origin: [f64; 3]) -> Extent {
-        Extent::of(self.mapped.bvh().ias, origin)
+        Extent::of(&self.mapped.bvh(), origin)
     }
 
     pub(super) fn asset(&self) -> DeviceAsset {

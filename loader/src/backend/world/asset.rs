@@ -25,7 +25,7 @@ impl Baked {
         Ok(Baked {
             bundle: bundle.clone(),
             ids: bundle.ids()?.clone(),
-            extent: Extent::of(mapped.bvh().ias, bundle.origin()),
+            extent: Extent::of(&mapped.bvh(), bundle.origin()),
             mapped,
             #[cfg(feature = "cuda")]
             uploaded: Default::default(),

@@ -1,0 +1,110 @@
+//! Where a bundle's triangles are.
+
+use std::collections::BinaryHeap;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{BVec3, DAffine3, DMat3, DVec3, Vec3};
+use raykiln_cache_format::parts::tree::{Bvh, Node, WIDTH, rank};
+
+use crate::source::Ball;
+
+/// How many boxes are opened in the search for the furthest triangle.
+const MOST_OPENED: usize = 1000;
+/// Far more than a walk's roundings, and too little to cost any time.
+const RADIUS_SLACK: f64 = 1.001;
+
+/// The twin of `Extent` in `cuda/world/records.cuh`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct Extent {
+    /// The point of its source that is zero for the rest.
+    pub(super) origin: DVec3,
+    pub(super) low: Vec3,
+    pub(super) high: Vec3,
+    /// The one that a tracer brings rays up to.
+    pub(crate) ball: Ball,
+    /// Nothing is further from the box's centre. A turned box is much larger than a round body in it.
+    pub(super) radius: f32,
+    unused: u32,
+}
+
+fn slots(node: &Node) -> impl Iterator<Item = usize> {
+    (0..WIDTH).filter(|slot| (node.inner_mask | node.leaf_mask) >> slot & 1 != 0)
+}
+
+impl Extent {
+    /// Of the bundle with this tree and this origin.
+    pub fn of(bvh: &Bvh, origin: [f64; 3]) -> Extent {
+        let boxes = bvh.ias.iter().take(1).flat_map(|root| slots(root).map(|slot| root.child_bounds(slot)));
+        let (low, high) = boxes.fold((DVec3::INFINITY, DVec3::NEG_INFINITY), |(low, high), [a, b]| {
+            (low.min(a.into()), high.max(b.into()))
+        });
+        let (low, high) = (low.as_vec3().map(f32::next_down), high.as_vec3().map(f32::next_up));
+        let radius = furthest(bvh, (low.as_dvec3() + high.as_dvec3()) * 0.5) * RADIUS_SLACK;
+        Extent {
+            origin: origin.into(),
+            low,
+            high,
+            ball: Ball::around(bvh.ias),
+            radius: radius as f32,
+            unused: 0,
+        }
+    }
+}
+
+/// What is in a box.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Content {
+    /// A node of the IAS, or of a placement's GAS.
+    Node {
+        placement: Option<u32>,
+        index: u32,
+    },
+    Triangles,
+}
+
+/// A bound on the distance of any triangle from a point. It opens the box that reaches furthest, again and again.
+fn furthest(bvh: &Bvh, centre: DVec3) -> f64 {
+    // Distances have the order of their bits, and a NaN comes last.
+    let mut boxes = BinaryHeap::from_iter(
+        bvh.ias.first().map(|_| (u64::MAX, Content::Node { placement: None, index: 0 })),
+    );
+    for _ in 0..MOST_OPENED {
+        let Some(&(_, Content::Node { placement, index })) = boxes.peek() else { break };
+        boxes.pop();
+        let (node, to_scene) = match placement {
+            Some(placement) => (&bvh.nodes[index as usize], to_scene(bvh, placement as usize)),
+            None => (&bvh.ias[index as usize], DAffine3::IDENTITY),
+        };
+        for slot in slots(node) {
+            let [low, high] = node.child_bounds(slot).map(DVec3::from);
+            let corner =
+                |bits: u8| DVec3::select(BVec3::new(bits & 1 != 0, bits & 2 != 0, bits & 4 != 0), high, low);
+            let reach = (0..8).map(|bits| to_scene.transform_point3(corner(bits)).distance(centre).to_bits());
+            let content = match (node.inner_mask >> slot & 1 != 0, placement) {
+                (true, _) => Content::Node {
+                    placement,
+                    index: index + node.child_offset + rank(node.inner_mask, slot),
+                },
+                (false, Some(_)) => Content::Triangles,
+                (false, None) => {
+                    let placement = node.first_leaf + rank(node.leaf_mask, slot);
+                    Content::Node {
+                        placement: Some(placement),
+                        index: bvh.placements[placement as usize].root,
+                    }
+                }
+            };
+            boxes.push((reach.max().unwrap_or(0), content));
+        }
+    }
+    boxes.peek().map_or(0.0, |&(reach, _)| f64::from_bits(reach))
+}
+
+fn to_scene(bvh: &Bvh, index: usize) -> DAffine3 {
+    let (placement, wide) = (&bvh.placements[index], |vector: [f32; 3]| Vec3::from(vector).as_dvec3());
+    let ([x, y, z], remainder) =
+        (placement.to_object.map(wide), bvh.remainders.get(index).copied().unwrap_or_default());
+    let linear = DMat3::from_cols(x, y, z).transpose().inverse();
+    DAffine3::from_mat3_translation(linear, wide(placement.translation) + wide(remainder.translation))
+}
