@@ -66,5 +66,4 @@ template <class T> T __shfl_sync(unsigned, T value, unsigned) { return value; }
 template <class T> T __shfl_up_sync(unsigned, T value, unsigned) { return value; }
 template <class T, class U> T atomicAdd(T* total, U more) { return (*total += more) - more; }
 inline unsigned atomicExch(unsigned* place, unsigned value) { return std::exchange(*place, value); }
-inline unsigned atomicMax(unsigned* place, unsigned value) { return atomicExch(place, max(*place, value)); }
 inline void __threadfence() {}

@@ -78,6 +78,17 @@ fn a_scans_poses_are_shared_out_among_the_environments() {
     assert!(hits.unwrap().iter().map(|hit| hit.t).eq([4.0, 5.0, 2.0, 3.0]));
 }
 
+#[test]
+fn a_file_that_is_written_over_fails_the_queries_that_meet_it() {
+    let (world, folder) = (world_on(Backend::Cpu, 1), tempfile::tempdir().unwrap());
+    let path = folder.path().join("cube.rkb");
+    cube().export(&path).unwrap();
+    world.body(&Bundle::open(&path).unwrap()).add().unwrap();
+    assert_eq!(world.closest_hits(&[DOWN]).unwrap()[0].t, 49.0);
+    std::fs::write(&path, "something else").unwrap();
+    assert!(matches!(world.closest_hits(&[DOWN]), Err(Error::File(_))));
+}
+
 /// Long queries and changes run in one pool, where a thread that waits takes on other jobs.
 fn no_query_sees_half_a_change(backend: Backend) {
     let (world, cube, has_seen) =

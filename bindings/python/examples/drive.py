@@ -39,7 +39,7 @@ def drive() -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
     lidar, scans = raykiln.Pattern.lidar(np.linspace(-25, 35, 32), 1024), []
     for angle in np.linspace(-0.7, 0.9, STEPS):
         world.set_poses([own, ahead], [on_track(angle) @ CART, on_track(angle + 0.35) @ CART])
-        hits = world.scan(on_track(angle) @ MAST, *lidar, ignore_body=own, fields=("position", "body"))
+        hits = world.scan(on_track(angle) @ MAST, lidar, ignore_body=own, fields=("position", "body"))
         scans.append(hits[hits.body >= 0])
     return np.concatenate([hits.position for hits in scans]), np.concatenate(
         [hits.body == ahead for hits in scans]

@@ -264,6 +264,15 @@ def is_of(value: Array, package: str, array_type: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(package), array_type, ()))
 
 
+def is_capturing() -> bool:
+    """Whether the current stream of PyTorch or of CuPy is capturing a graph."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    if torch is not None and torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing():
+        return True
+    # The default stream is never captured.
+    return cupy is not None and (stream := cupy.cuda.get_current_stream()).ptr != 0 and stream.is_capturing()
+
+
 def library_of(*values: Array) -> Numpy:
     """That of the first value that is on a GPU, else numpy."""
     for value in values:

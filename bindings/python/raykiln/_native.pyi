@@ -33,7 +33,9 @@ __all__ = [
 
 _Path: TypeAlias = str | PathLike[str]
 _Buffer: TypeAlias = NDArray[Any]
-_Sight: TypeAlias = tuple[int, Sequence[float], float, float, Sequence[float], float | None]
+_Sight: TypeAlias = tuple[
+    int, Sequence[float], float, float, Sequence[float], float | None, int | None, int | None
+]
 _Gltf: TypeAlias = tuple[_Path, str | None, str | None, _Path | None, list[str]]
 _Arrays: TypeAlias = tuple[list[tuple[_Buffer, _Buffer]], _Buffer, _Buffer]
 _Rays: TypeAlias = tuple[Any, Any, Any, Any, Any, Any, tuple[Any, bool] | None]

@@ -4,6 +4,7 @@ import math
 import os
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -13,7 +14,7 @@ from ._hits import Hits
 from ._libraries import Gpu, Numpy, float_type, library_of, numbers, rows, widened
 from ._native import Filter, Question
 from ._questions import COUNT, OCCLUDED, VISIBLE, Fields, about_hits
-from ._scans import as_array, flat_poses, with_axes
+from ._scans import Pattern, as_array, flat_poses, with_axes
 from ._selectors import Indices, Selectors, indices, selectors, unsigned
 from ._types import Array
 from ._views import Views
@@ -46,6 +47,9 @@ class Queries:
     _native: _native.Tracer
     # How many calls lie between the user's and `_ask`.
     _depth = 1
+    # Keeps changes out of a call of several batches.
+    _lock: AbstractContextManager[object] = nullcontext()
+    _default_fields: Fields | None = None
 
     @property
     def backend(self) -> str:
@@ -100,9 +104,10 @@ class Queries:
         All arguments broadcast. With PyTorch or CuPy arrays on the GPU, the work is queued on the current stream.
         In a world, a ray is in its `environment`, and passes through `ignore_body` unless that is -1.
 
-        Only `fields` are computed: by default t, u, v, instance and triangle. `normals=True` adds `normal`.
+        Only `fields` are computed: by default t, u, v, instance and triangle, and in a world body.
+        `normals=True` adds `normal`.
         """
-        question = about_hits("closest", fields, ("normal",) if normals else ())
+        question = about_hits("closest", self._or_default(fields), ("normal",) if normals else ())
         given = rays, directions, tmin, tmax, environment, ignore_body, None
         arrays, shape, splits, invalid_rays = self._ask(question, given, filter)
         if fields is None:
@@ -126,7 +131,7 @@ class Queries:
 
         The other arguments are as for `closest_hits`.
         """
-        question = about_hits("first", fields, count=unsigned("count", count, 32))
+        question = about_hits("first", self._or_default(fields), count=unsigned("count", count, 32))
         given = rays, directions, tmin, tmax, environment, ignore_body, None
         return Hits(*self._ask(question, given, filter))
 
@@ -147,7 +152,7 @@ class Queries:
         The arguments are as for `closest_hits`. On a GPU this waits, since the length must be known.
         """
         given = rays, directions, tmin, tmax, environment, ignore_body, None
-        return Hits(*self._ask(about_hits("all", fields, ("ray",)), given, filter))
+        return Hits(*self._ask(about_hits("all", self._or_default(fields), ("ray",)), given, filter))
 
     def occluded(
         self,
@@ -223,11 +228,13 @@ class Queries:
         """The closest hits of a sensor's rays from each of its poses: the poses' leading shape, then the rays'.
 
         A pose is a 4×4 or 3×4 matrix, or a position and a quaternion x, y, z, w; with `scalar_first`, w, x, y, z.
-        `directions` and `origins` are in the sensor's axes, as in a `Pattern`. The rays are never stored.
+        `directions` and `origins` are in the sensor's axes, or are one `Pattern`. The rays are never stored.
 
         In a world of several environments, those are the poses' first axis. `ignore_body` broadcasts with the poses,
         or if it has more axes, with all the rays, as `tmin` and `tmax` do.
         """
+        if isinstance(directions, Pattern) and origins is None:
+            directions, origins = directions
         flat, directions = flat_poses(poses, scalar_first), as_array("directions", directions)
         origins = None if origins is None else as_array("origins", origins)
         leading, own = flat.ndim - 1, max(directions.ndim, 1 if origins is None else origins.ndim) - 1
@@ -238,7 +245,7 @@ class Queries:
             ignore_body = with_axes(ignored, ignored.ndim, own)
         posed = with_axes(flat, leading, own), scalar_first
         given = origins, directions, tmin, tmax, environment, ignore_body, posed
-        return Hits(*self._ask(about_hits("closest", fields), given, filter))
+        return Hits(*self._ask(about_hits("closest", self._or_default(fields)), given, filter))
 
     def sight(
         self,
@@ -250,29 +257,38 @@ class Queries:
         height: float = 0.0,
         up: Sequence[float] = (0.0, 1.0, 0.0),
         tmin: float | None = None,
+        environment: int | None = None,
+        ignore_body: int | None = None,
         filter: Filter | None = None,
     ) -> Views:
         """How far observers, of the shape (..., 3) in host memory, see in a number of directions.
 
         One `elevation`, in degrees, makes a ring of directions; two make a spiral that covers the band between them.
         Each eye is `height` above its observer. With no `tmin`, it sees all but the surfaces that it lies on.
+        In a world, all observers have one `environment`, and one `ignore_body`.
         """
         points = rows("observers", numbers("observers", observers), 3)
         if directions < 1:
             raise ValueError("there must be at least one direction")
-        fields = (directions, np.broadcast_to(elevation, 2).tolist(), range, height, up, tmin)
+        place = None if environment is None else unsigned("environment", environment, 31)
+        ignored = None if ignore_body in (None, -1) else unsigned("ignore_body", ignore_body, 31)
+        fields = (directions, np.broadcast_to(elevation, 2).tolist(), range, height, up, tmin, place, ignored)
         shape = (*points.shape[:-1], directions)
         distance, instance = np.zeros(shape, np.float32), np.zeros(shape, np.int32)
         eyes = np.require(points, float_type(points), ["C", "A"]).reshape(-1, 3)
         outputs = distance.reshape(-1, directions), instance.reshape(-1, directions)
-        for batch in self._batches(len(eyes), directions):
-            self._native.sight(fields, eyes[batch], outputs[0][batch], outputs[1][batch], filter)
+        with self._lock:
+            for batch in self._batches(len(eyes), directions):
+                self._native.sight(fields, eyes[batch], outputs[0][batch], outputs[1][batch], filter)
         angles = np.zeros((directions, 2))
         self._native.angles(fields, angles)
         is_valid = (np.abs(eyes) <= np.finfo(np.float32).max).all(axis=1)
         if invalid_rays := int((~is_valid).sum() * directions):
             warn_of_invalid(invalid_rays, stacklevel=2)
         return Views(distance, instance, angles[:, 0], angles[:, 1], invalid_rays)
+
+    def _or_default(self, fields: Fields | None) -> Fields | None:
+        return self._default_fields if fields is None else fields
 
     def _environments_of(self, poses: tuple[int, ...], library: Numpy) -> Array:
         """Those along the first axis of a scan's poses of this leading shape, where there are several."""

@@ -37,7 +37,7 @@ def with_axes(array: Array, place: int, count: int) -> Array:
 
 
 class Pattern(NamedTuple):
-    """A sensor's rays in its own axes, for `scan(poses, *pattern)`. It looks along +X, or along +Y if X is up."""
+    """A sensor's rays in its own axes, for `scan(poses, pattern)`. It looks along +X, or along +Y if X is up."""
 
     directions: Array
     origins: Array = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from . import _native
 from ._bundle import Bundle
-from ._libraries import HOST, Gpu, Numpy, library_of, whole_numbers
+from ._libraries import HOST, Gpu, Numpy, is_capturing, library_of, whole_numbers
 from ._native import Filter, Question
 from ._queries import BATCH_RAYS, Answer, Given, Queries
 from ._scans import flat_poses, with_axes
@@ -25,6 +25,7 @@ class World(Queries):
     """
 
     _depth = 2
+    _default_fields = (*_native.default_fields(), "body")
 
     def __init__(
         self,
@@ -37,7 +38,6 @@ class World(Queries):
         self._environments = unsigned("environments", environments, 32)
         self._world = _native.World(self._environments, backend, device, cache)
         self._native = self._world.tracer(BATCH_RAYS)
-        # A long query of host arrays is several of the loader's, and no change may come between them.
         self._lock = threading.RLock()
 
     @property
@@ -140,6 +140,18 @@ class World(Queries):
             )
         values = values if ids.ndim else with_axes(values, leading, 1)
         library = library_of(values)
+        if library is HOST:
+            if self.backend != "cpu" and is_capturing():
+                raise ValueError(
+                    f"a CUDA graph cannot capture {name} in host memory; give them as an array on the GPU"
+                )
+            # A shared body takes only what has no axis for the environments.
+            if (
+                leading == len(wanted)
+                and np.array_equal(values[0], values[-1])
+                and (values == values[0]).all()
+            ):
+                values = values[:1]
         with self._lock, library.on_device():
             stream = library.current_stream() if isinstance(library, Gpu) else None
             self._world.change(library, listed, values, scalar_first, stream)

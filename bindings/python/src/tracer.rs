@@ -24,11 +24,12 @@ pub fn builder(backend: &str, device: u32, cache: Option<PathBuf>) -> PyResult<T
 }
 
 /// The fields of a [`Sight`], in their order.
-type SightFields = (u32, [f64; 2], f32, f32, [f64; 3], Option<f32>);
+type SightFields = (u32, [f64; 2], f32, f32, [f64; 3], Option<f32>, Option<u32>, Option<u32>);
 
 fn sight_of(fields: SightFields) -> Sight {
     let mut it = Sight::new(0);
-    (it.directions, it.elevations, it.range, it.height, it.up, it.tmin) = fields;
+    (it.directions, it.elevations, it.range, it.height, it.up, it.tmin, it.environment, it.ignore_body) =
+        fields;
     it
 }
 

@@ -366,6 +366,8 @@ def test_a_graph_captures_a_whole_step(torch, cube, backend):
         stepped = world.scan(*sent, ignore_body=1)
     with torch.cuda.graph(look):
         seen = world.scan(*sent)
+        with pytest.raises(ValueError, match="flags in host memory"):
+            world.set_visible(bodies, False)
     for seed in range(3):
         poses.copy_(torch.from_numpy(any_poses(seed, 50, 7)))
         twin.set_poses(bodies, any_poses(seed, 50, 7))

@@ -22,7 +22,7 @@ def raised(*heights):
 
 def test_bodies_are_added_moved_hidden_and_removed(cube, backend):
     world = raykiln.World(backend=backend)
-    assert (world.backend, world.environments, world.closest_hits(ABOVE, DOWN, fields="body").body) == (
+    assert (world.backend, world.environments, world.closest_hits(ABOVE, DOWN).body) == (
         backend,
         1,
         -1,
@@ -78,7 +78,7 @@ def test_environments_have_their_own_poses_and_scans(cube, backend, monkeypatch)
     assert_array_equal(world.visible([0, 20, 0], [0, 1, 0], environment=range(3)), [False, True, False])
 
     sensors, grid = raised([[10, 20]] * 3), raykiln.Pattern.height_grid(4, 3, 0.1)
-    heights = world.scan(sensors, *grid).t
+    heights = world.scan(sensors, grid).t
     assert heights.shape == (3, 2, 3, 4)
     assert_array_equal(
         heights, np.broadcast_to(np.reshape([7, 17, 9, 19, 3, 13], (3, 2, 1, 1)), heights.shape)
@@ -86,6 +86,14 @@ def test_environments_have_their_own_poses_and_scans(cube, backend, monkeypatch)
     own = world.scan(sensors, *grid, ignore_body=[[crate], [ground], [-1]], tmax=15, fields=("t", "body"))
     assert_array_equal(own.body[..., 2, 3], [[ground, -1], [-1, -1], [crate, crate]])
     assert_array_equal(world.scan(sensors[:1, 0], *PLUMB).t.ravel(), [7, 9, 3])
+
+    views = [
+        world.sight([0, 4, 0], 1, elevation=-90, environment=index, ignore_body=body)
+        for index, body in [(0, -1), (0, crate), (1, None)]
+    ]
+    assert [view.distance[0] for view in views] == [1, 3, 3]
+    world.set_visible([ground, crate], np.zeros((3, 2), bool))
+    assert not world.occluded(ABOVE, DOWN, environment=range(3)).any()
 
 
 def test_tiles_with_other_origins_meet_at_the_identity(backend, tmp_path, write_triangle):
@@ -184,6 +192,7 @@ def test_a_query_of_many_batches_sees_no_change_between_them(cube, monkeypatch):
     mover.start()
     try:
         assert all(np.ptp(world.closest_hits([ABOVE] * 300, DOWN).t) == 0 for _ in range(30))
+        assert all(np.ptp(world.sight([ABOVE] * 300, 1, elevation=-90).distance) == 0 for _ in range(30))
     finally:
         is_over.set()
         mover.join()

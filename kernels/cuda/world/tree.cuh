@@ -4,7 +4,8 @@
 #include "../launch.cuh"
 #include "records.cuh"
 
-constexpr u32 CELL_BITS = 21;
+constexpr u32 CELL_BITS = 21, MOST_PAIRS = 4096;
+constexpr int TYPICAL_BITS = 11;
 
 struct alignas(16) Keyed {
     u64 key;
@@ -17,9 +18,8 @@ struct alignas(16) Keyed {
 
 // Of one environment. Zero before its first kernel.
 struct Survey {
-    // The greatest of each coordinate of the centres, and then of their negatives, as integers in the same
-    // order.
-    u32 greatest[6];
+    // The sum of the biased exponents of some distances, and how many those are.
+    u32 exponents, pairs;
     u32 broken_poses, unused;
 };
 
@@ -47,11 +47,8 @@ struct Planting {
     }
 };
 
-// Halved once more, so that no difference of two overflows.
-DEVICE Vec3 half_centre(const Branch& box) { return box.low * 0.25f + box.high * 0.25f; }
-
-DEVICE u32 ordered(float x) { return __float_as_uint(x) ^ (__float_as_int(x) < 0 ? ~0u : 1u << 31); }
-DEVICE float unordered(u32 bits) { return __uint_as_float(bits ^ (bits >> 31 ? 1u << 31 : ~0u)); }
+DEVICE Vec3 centre(const Branch& box) { return box.low * 0.5f + box.high * 0.5f; }
+DEVICE u32 partner(u32 slot, u32 count) { return u64((slot + 1) * 0x9e3779b9) * count >> 32; }
 
 // Puts two zeros before each bit.
 DEVICE u64 spread(u64 bits) {
@@ -67,29 +64,27 @@ KERNEL(survey_bodies, 1, Planting) {
         Survey& survey = work.surveys[environment];
         if (work.posed_at(environment, slot).standing == Standing::Broken)
             atomicAdd(&survey.broken_poses, 1u);
-        Branch box = work.leaf(environment, slot);
-        if (box.is_empty()) return;
-#pragma unroll
-        for (u32 side = 0; side < 6; side++) {
-            u32 own = ordered(half_centre(box)[side % 3] * (side < 3 ? 1.0f : -1.0f));
-            if (own > __ldcg(survey.greatest + side)) atomicMax(survey.greatest + side, own);
-        }
+        if (slot % ((work.tier.count + MOST_PAIRS - 1) / MOST_PAIRS) != 0) return;
+        Branch own = work.leaf(environment, slot),
+               other = work.leaf(environment, partner(slot, work.tier.count));
+        float distance = max_magnitude(centre(own) - centre(other));
+        if (own.is_empty() || other.is_empty() || !(distance > 0.0f)) return;
+        atomicAdd(&survey.exponents, __float_as_uint(distance) >> 23);
+        atomicAdd(&survey.pairs, 1u);
     });
 }
 
 KERNEL(key_bodies, 1, Planting) {
     work.for_each_body([&](u32 environment, u32 slot) {
-        const u32* greatest = work.surveys[environment].greatest;
-        auto corner = [&](u32 first) {
-            return Vec3{unordered(greatest[first]), unordered(greatest[first + 1]),
-                        unordered(greatest[first + 2])};
-        };
+        Survey survey = work.surveys[environment];
+        int typical = survey.pairs > 0 ? survey.exponents / survey.pairs : 127;
         Branch box = work.leaf(environment, slot);
-        Vec3 part = (half_centre(box) + corner(3)) / max_element(corner(0) + corner(3));
-        auto cell = [&](float x) {
-            return spread(u32(fminf(fmaxf(x * (1 << CELL_BITS), 0.0f), (1 << CELL_BITS) - 1)));
+        auto cell = [&](double x) {
+            double index = fmin(fmax(floor(ldexp(x, TYPICAL_BITS + 127 - typical)), -0x1p62), 0x1p62);
+            return spread(u64(i64(index)) % (1 << CELL_BITS));
         };
-        u64 key = box.is_empty() ? ~0ull : cell(part.x) << 2 | cell(part.y) << 1 | cell(part.z);
+        auto [x, y, z] = centre(box);
+        u64 key = box.is_empty() ? ~0ull : cell(x) << 2 | cell(y) << 1 | cell(z);
         work.keyed[environment * work.tier.count + slot] = {key, slot, 0};
         work.meetings[environment * work.tier.count + slot] = NO_ID;
     });

@@ -17,8 +17,8 @@ use crate::{Detail, Grade, Kind, Ray, Ray64};
 pub struct WorldScene<'a> {
     /// Its bodies.
     pub world: World<'a>,
-    /// What those are made of.
-    pub assets: Vec<Scene<'a>>,
+    /// What those are made of, as seats count that.
+    pub assets: &'a (dyn Fn(u32) -> &'a Scene<'a> + Sync),
     /// What traces them.
     pub instructions: InstructionSet,
 }
@@ -51,16 +51,16 @@ impl Given {
 }
 
 /// One ray after another, with room that they share.
-struct Tour<'a> {
-    scene: &'a WorldScene<'a>,
+struct Tour<'a, 'w> {
+    scene: &'a WorldScene<'w>,
     search: Search,
     /// The latest ray's, by `t` and then by body.
     hits: Vec<BodyHit>,
     invalid_rays: u64,
 }
 
-impl<'a> Tour<'a> {
-    fn new(scene: &'a WorldScene<'a>) -> Self {
+impl<'a, 'w> Tour<'a, 'w> {
+    fn new(scene: &'a WorldScene<'w>) -> Self {
         Tour { scene, search: Search::default(), hits: Vec::new(), invalid_rays: 0 }
     }
 
@@ -118,7 +118,7 @@ impl WorldScene<'_> {
     fn enter(&self, seat: u32, given: &Given, tmax: f32) -> (&Scene<'_>, (Ray, Detail)) {
         let (own, posed) = (self.world.seat_at(seat), self.world.posed_at(seat, given.environment));
         let ray = Ray64 { tmax: tmax.into(), ..given.ray };
-        (&self.assets[own.asset as usize], posed.enter(&own.extent.ball, ray, given.grade))
+        ((self.assets)(own.asset), posed.enter(&own.extent.ball, ray, given.grade))
     }
 
     fn resolve(&self, given: &Given, hit: Option<&BodyHit>, columns: &mut Columns, place: usize) {

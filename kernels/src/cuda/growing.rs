@@ -15,20 +15,21 @@ impl<T: Pod + Send + Sync> Growing<T> {
         Ok(Growing(Arc::new(Buffer::new(context, 0)?)))
     }
 
-    /// Makes room for `len` elements, in memory that nothing has [held](Growing::hold). It keeps the first `kept`, as
-    /// they are after the work on `stream`.
-    pub fn reserve(&mut self, stream: &Stream, len: usize, kept: usize) -> Result<(), Error> {
+    /// What is to take its place: one with room for `len` elements, in memory that nothing has [held](Growing::hold). It has
+    /// the first `kept`, as they are after the work on `stream`.
+    pub fn grown(&self, stream: &Stream, len: usize, kept: usize) -> Result<Self, Error> {
         let capacity = self.capacity();
-        if len > capacity || self.is_held() {
-            let room = if len > capacity { len.max(capacity + capacity / 2) } else { capacity };
-            let next = Buffer::new(stream.context(), room)?;
-            if kept > 0 {
-                next.copy(stream, 0, self, 0..kept)?;
-            }
-            stream.wait()?;
-            self.0 = Arc::new(next);
+        if len <= capacity && !self.is_held() {
+            return Ok(Growing(self.0.clone()));
         }
-        Ok(())
+        let next = Buffer::new(
+            stream.context(),
+            if len > capacity { len.max(capacity + capacity / 2) } else { capacity },
+        )?;
+        if kept > 0 {
+            next.copy(stream, 0, self, 0..kept)?;
+        }
+        stream.wait().map(|()| Growing(Arc::new(next)))
     }
 
     /// Keeps today's memory alive.

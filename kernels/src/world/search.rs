@@ -3,9 +3,9 @@
 //! It measures along the ray by reach, as a walk does. Each box is widened by a part of its distance, which covers what
 //! the walk within may make of the ray. So neither the tree nor the order of visits can change a hit.
 
-use glam::Vec3A;
+use glam::{Mat4, Vec3A, Vec4, Vec4Swizzles};
 
-use super::records::{Branch, Fork, LEAF, OWN_TIER, World};
+use super::records::{Fork, LEAF, OWN_TIER, World};
 use crate::Ray;
 use crate::vec3::two_to;
 
@@ -61,8 +61,9 @@ impl Search {
 
     /// Gives the nearer side that the ray meets, and sets the other aside.
     #[inline(always)]
-    fn fork(&mut self, Fork([a, b]): &Fork, end: f32) -> Option<(u32, f32)> {
-        let (a, b) = ((a.link, self.entry(a, end)), (b.link, self.entry(b, end)));
+    fn fork(&mut self, fork @ Fork([a, b]): &Fork, end: f32) -> Option<(u32, f32)> {
+        let entries = self.entries(fork, end);
+        let (a, b) = ((a.link, entries.x), (b.link, entries.z));
         let (nearer, further) = std::hint::select_unpredictable(b.1 < a.1, (b, a), (a, b));
         if further.1 < f32::INFINITY {
             self.stack.push(further);
@@ -70,14 +71,17 @@ impl Search {
         (nearer.1 < f32::INFINITY).then_some(nearer)
     }
 
-    /// The reach at which the ray enters a box before `end`, or infinity.
+    /// In `x` and `z`, the reach at which the ray enters each side before `end`, or infinity.
     #[inline(always)]
-    fn entry(&self, branch: &Branch, end: f32) -> f32 {
-        let (low, high) = (Vec3A::from(branch.low) - self.origin, Vec3A::from(branch.high) - self.origin);
-        let pad = BOX_SLACK * low.abs().max(high.abs()).max_element();
-        let (a, b) = ((low - pad) * self.slope, (high + pad) * self.slope);
-        let entry = a.min(b).max(Vec3A::splat(self.start)).max_element();
-        let exit = a.max(b).min(Vec3A::splat(end)).min_element();
-        std::hint::select_unpredictable((entry <= exit) & !branch.is_empty(), entry, f32::INFINITY)
+    fn entries(&self, fork: &Fork, end: f32) -> Vec4 {
+        // For each axis, the first side's low and high plane, and then the second's.
+        let Mat4 { x_axis, y_axis, z_axis, .. } = bytemuck::cast::<_, Mat4>(*fork).transpose();
+        let (x, y, z) = (x_axis - self.origin.x, y_axis - self.origin.y, z_axis - self.origin.z);
+        let distance = x.abs().max(y.abs()).max(z.abs());
+        let pad = distance.max(distance.yxwz()) * (Vec4::new(-1.0, 1.0, -1.0, 1.0) * BOX_SLACK);
+        let (x, y, z) = ((x + pad) * self.slope.x, (y + pad) * self.slope.y, (z + pad) * self.slope.z);
+        let entry = x.min(x.yxwz()).max(y.min(y.yxwz())).max(z.min(z.yxwz()).max(Vec4::splat(self.start)));
+        let exit = x.max(x.yxwz()).min(y.max(y.yxwz())).min(z.max(z.yxwz()).min(Vec4::splat(end)));
+        Vec4::select(entry.cmple(exit) & x_axis.cmple(x_axis.yxwz()), entry, Vec4::INFINITY)
     }
 }

@@ -2,16 +2,40 @@
 //!
 //! They are sorted along a Morton curve. Then each climbs from its leaf, joining the neighbour whose key is nearer to its
 //! own, until it comes first to a fork (Apetrei 2014). That gives the forks and their boxes in one pass, in any order.
+//!
+//! The curve's grid is scaled by a typical distance between bodies, and repeats for ever. One that spanned them all would
+//! have the rest in a single cell once one body is parked far away.
 
 use glam::Vec3;
 
 use super::records::{Branch, Fork, LEAF, OWN_TIER, Posed};
 
 const CELL_BITS: u32 = 21;
+/// A typical distance is about 2 to the power of this many cells.
+const TYPICAL_BITS: i32 = 11;
+/// The most pairs of bodies that are measured.
+const MOST_PAIRS: u32 = 4096;
 
-/// Halved once more, so that no difference of two overflows.
-fn half_centre(leaf: &Branch) -> Vec3 {
-    leaf.low * 0.25 + leaf.high * 0.25
+fn centre(leaf: &Branch) -> Vec3 {
+    leaf.low * 0.5 + leaf.high * 0.5
+}
+
+/// Another slot, which has nothing to do with this one.
+fn partner(slot: u32, count: u32) -> u32 {
+    ((u64::from((slot + 1).wrapping_mul(0x9e37_79b9)) * u64::from(count)) >> 32) as u32
+}
+
+/// The mean of the biased exponents of some distances between the bodies.
+fn typical_exponent(leaves: &[Branch]) -> i32 {
+    let (count, mut sum, mut pairs) = (leaves.len() as u32, 0, 0);
+    for slot in (0..count).step_by(count.div_ceil(MOST_PAIRS) as usize) {
+        let [own, other] = [slot, partner(slot, count)].map(|slot| &leaves[slot as usize]);
+        let distance = (centre(own) - centre(other)).abs().max_element();
+        if !own.is_empty() && !other.is_empty() && distance > 0.0 {
+            (sum, pairs) = (sum + (distance.to_bits() >> 23), pairs + 1);
+        }
+    }
+    sum.checked_div(pairs).unwrap_or(127) as i32
 }
 
 /// Puts two zeros before each bit.
@@ -47,13 +71,10 @@ pub fn plant(tier: usize, environments: usize, posed: &[Posed], forks: &mut [For
 
 /// Each leaf's key and slot, in their order. Empty ones come last.
 fn sort(leaves: &[Branch], keyed: &mut Vec<(u64, u32)>) {
-    let centres = leaves.iter().filter(|leaf| !leaf.is_empty()).map(half_centre);
-    let (low, high) =
-        centres.fold((Vec3::INFINITY, Vec3::NEG_INFINITY), |(low, high), it| (low.min(it), high.max(it)));
-    let cells = (1 << CELL_BITS) as f32 / (high - low).max_element();
+    let cells = 2f64.powi(TYPICAL_BITS + 127 - typical_exponent(leaves));
     let key = |leaf: &Branch| {
-        let cell = ((half_centre(leaf) - low) * cells).to_array();
-        let [x, y, z] = cell.map(|it| spread((it as u32).min((1 << CELL_BITS) - 1).into()));
+        let cell = (centre(leaf).as_dvec3() * cells).floor().to_array();
+        let [x, y, z] = cell.map(|it| spread(it as i64 as u64 % (1 << CELL_BITS)));
         if leaf.is_empty() { u64::MAX } else { x << 2 | y << 1 | z }
     };
     keyed.clear();
@@ -86,4 +107,32 @@ fn climb(
         };
     }
     forks[root] = Fork([branch, Branch::EMPTY]);
+}
+
+#[cfg(test)]
+mod tests {
+    use bytemuck::Zeroable;
+
+    use super::*;
+
+    /// The lengths of the boxes of a tree over a lattice in no order, but for those around the parked bodies.
+    fn total_length(parked: &[f32]) -> f32 {
+        let lattice =
+            (0..4096).map(|n| n * 1021 % 4096).map(|n| Vec3::new((n % 64) as f32, 0.0, (n / 64) as f32));
+        let places = lattice.chain(parked.iter().map(|&height| Vec3::Y * height));
+        let posed = Vec::from_iter(places.map(|low| Posed { low, high: low + 0.5, ..Posed::zeroed() }));
+        let mut forks = vec![Fork::zeroed(); posed.len()];
+        plant(0, 1, &posed, &mut forks);
+        let lengths = forks.iter().flat_map(|fork| fork.0).map(|side| (side.high - side.low).max_element());
+        lengths.filter(|length| (0.0..100.0).contains(length)).sum()
+    }
+
+    #[test]
+    fn bodies_that_are_parked_far_away_do_not_spoil_the_tree() {
+        let alone = total_length(&[]);
+        assert!((8_000.0..20_000.0).contains(&alone), "{alone}");
+        for parked in [vec![-1e12], vec![3e38, -3e38], vec![1e9; 400]] {
+            assert!(total_length(&parked) < 1.2 * alone, "{parked:?}");
+        }
+    }
 }

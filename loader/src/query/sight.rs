@@ -22,6 +22,10 @@ pub struct Sight {
     pub up: [f64; 3],
     /// What is nearer than this is not seen. By default only the surfaces that the eye lies on are not.
     pub tmin: Option<f32>,
+    /// In a world of several, the one that the observers are in.
+    pub environment: Option<u32>,
+    /// In a world, a body that they see through, with its parts.
+    pub ignore_body: Option<u32>,
 }
 
 impl Sight {
@@ -34,6 +38,8 @@ impl Sight {
             height: 0.0,
             up: [0.0, 1.0, 0.0],
             tmin: None,
+            environment: None,
+            ignore_body: None,
         }
     }
 

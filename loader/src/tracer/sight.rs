@@ -1,5 +1,7 @@
 //! Observers as a source of rays.
 
+use std::slice::from_ref;
+
 use raykiln_kernels::Grade;
 
 use crate::{Error, Field, Query, RayArrays, Series, Sight, Tracer};
@@ -45,6 +47,8 @@ impl Tracer {
         let rays = RayArrays::new(eyes.len().saturating_mul(directions.len()), origins, &directions[..])
             .within(sight.tmin.unwrap_or(0.0), sight.range)
             .graded(if sight.tmin.is_none() { grade } else { Grade::F64 });
+        let rays = sight.environment.iter().fold(rays, |rays, id| rays.environment(from_ref(id)));
+        let rays = sight.ignore_body.iter().fold(rays, |rays, id| rays.ignore_body(from_ref(id)));
         let query = Query::closest(&rays).field(Field::T, distances);
         self.trace(blockers.into_iter().fold(query, |query, ids| query.field(Field::Instance, ids))).map(drop)
     }

@@ -73,7 +73,7 @@ impl EmulatedWorld {
                 |bytes: u32| room_for::<u8>((bytes * tier.count * tier.environments) as usize, &mut memory);
             let planting = Planting {
                 tier,
-                surveys: room(32),
+                surveys: room(16),
                 keyed: [room(16), room(16)],
                 meetings: room(4),
                 run: 1,

@@ -90,9 +90,11 @@ impl Stage {
         ids: usize,
         bytes: usize,
     ) -> Result<(), Error> {
-        self.kins.reserve(stream, ids, self.id_count)?;
-        self.inbox.reserve(stream, bytes, 0)?;
-        self.tiers.iter_mut().zip(bodies).try_for_each(|(tier, bodies)| tier.reserve(stream, bodies))
+        self.inbox = self.inbox.grown(stream, bytes, 0)?;
+        // All or none, so that a graph never shares only some.
+        let tiers = [self.tiers[0].grown(stream, bodies[0])?, self.tiers[1].grown(stream, bodies[1])?];
+        (self.kins, self.tiers) = (self.kins.grown(stream, ids, self.id_count)?, tiers);
+        Ok(())
     }
 
     /// Keeps its arrays, and anything else that a graph reads, for as long as it lives.
@@ -149,7 +151,7 @@ impl Stage {
             self.hold_for_graph(Some(Arc::new(buffer)));
             return address;
         }
-        self.inbox.reserve(stream, bytes.len(), 0)?;
+        self.inbox = self.inbox.grown(stream, bytes.len(), 0)?;
         self.inbox.send(stream, &bytes).map(|()| self.inbox.address())
     }
 

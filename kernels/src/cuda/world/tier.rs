@@ -8,9 +8,9 @@ use crate::cuda::{Address, BLOCK_SIZE, Error, Kernel, Module, Stream};
 use crate::world::{Fork, OWN_TIER, Posed, Seat};
 
 /// The twins of those in `cuda/world/tree.cuh`.
-type Survey = [u32; 8];
+type Survey = [u32; 4];
 type Keyed = [u64; 2];
-const BROKEN_POSES: usize = 6;
+const BROKEN_POSES: usize = 2;
 
 /// Where a [`Tier`](crate::world::Tier) is on the GPU.
 #[repr(C)]
@@ -94,15 +94,18 @@ impl Tier {
         })
     }
 
-    /// Makes room for this many bodies, in memory that no graph holds.
-    pub fn reserve(&mut self, stream: &Stream, bodies: usize) -> Result<(), Error> {
+    /// The same with room for this many bodies, in memory that no graph holds.
+    pub fn grown(&self, stream: &Stream, bodies: usize) -> Result<Tier, Error> {
         let (all, kept) = (bodies * self.environments, self.count * self.environments);
-        self.seats.reserve(stream, bodies, self.count)?;
-        self.posed.reserve(stream, all, kept)?;
-        self.forks.reserve(stream, all, kept)?;
-        self.surveys.reserve(stream, self.environments, self.surveys.capacity())?;
-        self.keyed.reserve(stream, all, 0)?;
-        self.meetings.reserve(stream, all, 0)
+        Ok(Tier {
+            seats: self.seats.grown(stream, bodies, self.count)?,
+            posed: self.posed.grown(stream, all, kept)?,
+            forks: self.forks.grown(stream, all, kept)?,
+            keyed: self.keyed.grown(stream, all, 0)?,
+            meetings: self.meetings.grown(stream, all, 0)?,
+            surveys: self.surveys.grown(stream, self.environments, self.surveys.capacity())?,
+            ..*self
+        })
     }
 
     pub fn hold(&self) -> [Arc<dyn Any + Send + Sync>; 6] {

@@ -2,20 +2,21 @@
 //!
 //! A query takes the bodies as they are when it starts, and holds no lock. A change that comes meanwhile copies them.
 
+use std::convert::Infallible;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use bytemuck::Zeroable;
 use raykiln_kernels::cpu::{InstructionSet, Scene, WorldScene};
 use raykiln_kernels::field::FieldSet;
-use raykiln_kernels::sieve::Sieve;
 use raykiln_kernels::world::{self, Change, Fork, Posed, Standing, Tier, plant, tier_and_slot};
 
-use super::asset::Asset;
+use super::asset::Baked;
 use super::roster::{Newcomer, Roster};
 use super::seam::Arranging;
 use crate::backend::Answering;
 use crate::backend::cpu::{in_runs, spread};
+use crate::lazy::Lazy;
 use crate::{AllHits, Bundle, Error, Filter, Query, RaySource};
 
 pub struct CpuWorld {
@@ -63,11 +64,6 @@ impl Bodies {
     }
 }
 
-fn scene_of<'a>((asset, sieve): (Option<&'a Arc<Asset>>, &'a Option<Arc<Sieve>>)) -> Scene<'a> {
-    let Some(Asset { baked, .. }) = asset.map(|asset| &**asset) else { return Scene::default() };
-    Scene { bvh: baked.mapped.bvh(), sieve: sieve.as_deref(), ids: Some(&baked.ids) }
-}
-
 impl CpuWorld {
     pub fn new(environments: u32, instructions: InstructionSet) -> CpuWorld {
         let (roster, is_stale) = (Roster::new(environments), [false; 2]);
@@ -93,18 +89,34 @@ impl CpuWorld {
             }
             latest.clone()
         };
-        let assets = || bodies.roster.assets();
-        let check_unchanged =
-            || assets().flatten().try_for_each(|asset| asset.baked.bundle.check_unchanged());
         bodies.roster.check_ids(rays)?;
-        check_unchanged()?;
-        let sieves = assets().map(|asset| asset.map_or(Ok(None), |asset| asset.sieve(filter)));
-        let sieves = sieves.collect::<Result<Vec<_>, _>>()?;
-        let assets = assets().zip(&sieves).map(scene_of).collect();
-        let scene = WorldScene { world: bodies.world(), assets, instructions: self.instructions };
+        // A query costs nothing for the bundles that no ray meets.
+        let assets = Vec::from_iter(bodies.roster.assets().map(|asset| (asset, Lazy::default())));
+        let (scenes, nothing) = (Vec::from_iter(assets.iter().map(|_| Lazy::default())), Scene::default());
+        let fault = OnceLock::new();
+        let open = |index: usize| {
+            let (Some(asset), sieve) = &assets[index] else { return Ok::<_, Error>(nothing) };
+            let (Baked { bundle, mapped, ids, .. }, sieve) =
+                (&*asset.baked, sieve.get_or_make(|| asset.sieve(filter))?);
+            bundle.check_unchanged().map(|()| Scene {
+                bvh: mapped.bvh(),
+                sieve: sieve.as_deref(),
+                ids: Some(ids),
+            })
+        };
+        let scene_of = |index: u32| {
+            let opened = || {
+                Ok::<_, Infallible>(open(index as usize).map_err(|error| fault.set(error)).unwrap_or(nothing))
+            };
+            let Ok(scene) = scenes[index as usize].get_or_make(opened);
+            scene
+        };
+        let scene = WorldScene { world: bodies.world(), assets: &scene_of, instructions: self.instructions };
         // Another scene's bytes may lead a walk out of its arrays.
         let result = catch_unwind(AssertUnwindSafe(|| trace(&scene)));
-        check_unchanged()?;
+        let met = assets.iter().filter_map(|(asset, sieve)| sieve.get().and(*asset));
+        fault.into_inner().map_or(Ok(()), Err)?;
+        met.into_iter().try_for_each(|asset| asset.baked.bundle.check_unchanged())?;
         Ok(result.unwrap_or_else(|panic| resume_unwind(panic)))
     }
 }
@@ -135,6 +147,8 @@ impl Answering for CpuWorld {
     }
 
     fn prepare(&self, filter: Option<&Filter>) -> Result<(), Error> {
+        let assets = Vec::from_iter(self.lock().roster.assets().flatten().cloned());
+        assets.iter().try_for_each(|asset| asset.sieve(filter).map(drop))?;
         self.with_scene(&RaySource::Rays(&[]), filter, |_| ())
     }
 }

@@ -6,8 +6,6 @@ mod cpu;
 mod gpu;
 mod roster;
 mod seam;
-#[cfg(feature = "cuda")]
-mod table;
 
 pub use asset::{Asset, Baked};
 pub use cpu::CpuWorld;

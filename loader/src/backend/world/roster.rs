@@ -132,7 +132,9 @@ impl Roster {
         for &id in ids {
             let (tier, _) = tier_and_slot(self.seat_of(id.into())?);
             if tier == 0 && varies {
-                return refuse(format!("body {id} is shared, so it cannot differ between environments"));
+                return refuse(format!(
+                    "body {id} is shared, so it takes one value for all environments, and not one for each"
+                ));
             }
             is_touched[tier] = true;
         }

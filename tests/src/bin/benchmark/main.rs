@@ -5,6 +5,7 @@ mod any_hit;
 mod cache;
 mod child;
 mod cpu;
+mod cpu_worlds;
 mod embree;
 mod gpu_build;
 mod gpu_rays;
@@ -69,6 +70,8 @@ enum Part {
     CpuRays,
     /// Filters, and all hits beside Embree
     CpuQueries,
+    /// A world of many bodies, beside Embree's instances
+    CpuWorlds,
     /// Builds and the first hit, beside Embree
     CpuStart,
     /// Ten times the triangles. It uses a GPU where there is one
@@ -104,6 +107,7 @@ fn main() -> anyhow::Result<()> {
             Part::Programs => programs::measure(&settings),
             Part::CpuRays => cpu::rays(&settings),
             Part::CpuQueries => queries::on_cpu(&settings),
+            Part::CpuWorlds => cpu_worlds::measure(&settings),
             Part::CpuStart => cpu::start(&settings),
             Part::Scaling => scaling::measure(&settings),
             Part::Cache => cache::measure(&settings),

@@ -18,7 +18,9 @@ unsafe impl Sync for Handle {}
 
 pub const TRIANGLES: u32 = 0;
 pub const INSTANCE: u32 = 121;
+pub const LOW_QUALITY: u32 = 0;
 pub const HIGH_QUALITY: u32 = 2;
+pub const DYNAMIC: u32 = 1;
 pub const ROBUST: u32 = 1 << 2;
 /// A buffer's type and its format.
 pub const INDICES: (u32, u32) = (0, 0x5003);
@@ -104,6 +106,7 @@ api! {
     commit_scene = rtcCommitScene(Handle);
     release_scene = rtcReleaseScene(Handle);
     new_geometry = rtcNewGeometry(Handle, u32) -> Handle;
+    geometry = rtcGetGeometry(Handle, u32) -> Handle;
     new_buffer = rtcSetNewGeometryBuffer(Handle, u32, u32, u32, usize, usize) -> *mut c_void;
     set_instanced = rtcSetGeometryInstancedScene(Handle, Handle);
     set_transform = rtcSetGeometryTransform(Handle, u32, u32, &[[f32; 4]; 3]);

@@ -104,6 +104,22 @@ impl Embree {
 }
 
 impl Built<'_> {
+    /// Gives each instance a new transform, and builds the tree over them the quickest way.
+    pub fn move_instances(&self, transforms: &[[[f32; 4]; 3]]) {
+        let Built { api, scene } = *self;
+        // SAFETY: the scene has these instances, and nothing traces it meanwhile.
+        unsafe {
+            (api.set_flags)(scene, api::ROBUST | api::DYNAMIC);
+            (api.set_quality)(scene, api::LOW_QUALITY);
+            for (index, rows) in (0..).zip(transforms) {
+                let geometry = (api.geometry)(scene, index);
+                (api.set_transform)(geometry, 0, api::ROWS_OF_3_BY_4, rows);
+                (api.commit_geometry)(geometry);
+            }
+            (api.commit_scene)(scene);
+        }
+    }
+
     /// Writes each ray's `t`, in chunks as our own tracer does.
     pub fn trace(&self, workload: &Workload, distances: &mut [f32]) {
         let chunks = workload.rays.par_chunks(512).zip(distances.par_chunks_mut(512)).with_max_len(8);

@@ -9,9 +9,9 @@ use raykiln_kernels::cuda::world::DeviceAsset;
 use raykiln_kernels::cuda::{Buffer, Stream};
 use raykiln_kernels::sieve::DeviceSieve;
 
-use super::asset::{Asset, Baked};
-use super::roster::Roster;
 use crate::backend::gpu::UploadedIds;
+use crate::backend::world::asset::{Asset, Baked};
+use crate::backend::world::roster::Roster;
 use crate::query::Recipe;
 use crate::{Error, Filter};
 

@@ -1,0 +1,159 @@
+//! Tracing a world on a GPU.
+
+use std::ffi::c_void;
+use std::sync::{Arc, MutexGuard};
+
+use raykiln_kernels::cuda::trace::Order;
+use raykiln_kernels::cuda::world::{DeviceWorld, WorldWork};
+use raykiln_kernels::cuda::{Address, LentStream, Stream};
+use raykiln_kernels::field::FieldSet;
+
+use super::table::Table;
+use super::turns::{Bodies, GpuWorld};
+use crate::backend::gpu::{Columns, Target};
+use crate::backend::{Answering, Queueing, Room};
+use crate::{AllHits, Counters, DeviceQuery, Error, Filter, Kind, Query, RaySource};
+
+impl GpuWorld {
+    /// Locks the bodies for a query. What that needs, and rayon's threads may make, is made before.
+    fn lock_for(&self, kind: Kind, filter: Option<&Filter>) -> Result<MutexGuard<'_, Bodies>, Error> {
+        if !matches!(kind, Kind::Closest | Kind::Any) {
+            self.crossings()?;
+        }
+        if filter.is_some() {
+            let assets = Vec::from_iter(self.lock().roster.assets().flatten().cloned());
+            assets.iter().try_for_each(|asset| asset.sieve(filter).map(drop))?;
+        }
+        Ok(self.lock())
+    }
+
+    /// The world for a query on `stream`.
+    fn through(
+        &self,
+        bodies: &mut Bodies,
+        filter: Option<&Filter>,
+        stream: &Stream,
+    ) -> Result<Sifted<'_>, Error> {
+        self.catch_up(bodies)?;
+        let table = bodies.tables.get(&bodies.roster, filter, &self.stream)?;
+        match stream.is_captured() {
+            true => bodies.stage.hold_for_graph(Some(table.clone())),
+            false => bodies.tables.tidy(&bodies.roster),
+        }
+        Ok(Sifted { gpu: self, world: bodies.stage.on_device(), table })
+    }
+
+    /// Calls `trace`, whose lanes have streams of their own, once all earlier work is done.
+    fn for_host<T>(
+        &self,
+        (kind, rays): (Kind, &RaySource),
+        filter: Option<&Filter>,
+        trace: impl FnOnce(&Sifted) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let mut bodies = self.lock_for(kind, filter)?;
+        bodies.roster.check_ids(rays)?;
+        let target = self.through(&mut bodies, filter, &self.stream)?;
+        self.in_turn(&mut bodies, &self.stream, |_| {
+            self.stream.wait().map_err(Error::from).and_then(|()| trace(&target))
+        })
+    }
+}
+
+/// The world under a filter.
+struct Sifted<'a> {
+    gpu: &'a GpuWorld,
+    world: DeviceWorld,
+    table: Arc<Table>,
+}
+
+impl Sifted<'_> {
+    fn work(&self, order: &Order) -> WorldWork {
+        self.world.work(self.table.assets.address(), order.batch, order.scratch)
+    }
+}
+
+impl Target for Sifted<'_> {
+    fn stream(&self) -> &Stream {
+        &self.gpu.stream
+    }
+
+    unsafe fn enqueue(&self, order: Order) -> Result<(), Error> {
+        let work = self.work(&order);
+        // SAFETY: each BVH was verified or vouched for, and the caller vouches for the rest.
+        Ok(unsafe {
+            match order.kind {
+                Kind::Closest | Kind::Any => self.gpu.walkers.enqueue(&order, work),
+                _ => self.gpu.crossings()?.enqueue(&order, work),
+            }
+        }?)
+    }
+
+    unsafe fn list_all(&self, order: Order, splits: Address, columns: Columns) -> Result<usize, Error> {
+        // SAFETY: as above.
+        unsafe { self.gpu.crossings()?.list_all(|order| self.work(order), order, splits, columns) }
+    }
+}
+
+impl Queueing for GpuWorld {
+    unsafe fn enqueue(
+        &self,
+        query: DeviceQuery,
+        filter: Option<&Filter>,
+        stream: *mut c_void,
+    ) -> Result<(), Error> {
+        // SAFETY: the turnstile keeps other work from the scratch, and the caller vouches for the rest.
+        unsafe {
+            let stream = LentStream::new(self.stream.context(), stream)?;
+            let mut bodies = self.lock_for(query.kind, filter)?;
+            let target = self.through(&mut bodies, filter, &stream)?;
+            self.in_turn(&mut bodies, &stream, |_| {
+                target.enqueue_query(query, &stream, self.scratch.address())
+            })
+        }
+    }
+
+    unsafe fn list_all_in_place(
+        &self,
+        query: (DeviceQuery, u64),
+        filter: Option<&Filter>,
+        stream: *mut c_void,
+        room: Room,
+    ) -> Result<usize, Error> {
+        // SAFETY: as the caller promised.
+        unsafe {
+            let stream = LentStream::new(self.stream.context(), stream)?;
+            let mut bodies = self.lock_for(Kind::All, filter)?;
+            let target = self.through(&mut bodies, filter, &stream)?;
+            self.in_turn(&mut bodies, &stream, |_| target.list_query(query, &stream, room))
+        }
+    }
+}
+
+impl Answering for GpuWorld {
+    fn answer(&self, query: Query, filter: Option<&Filter>) -> Result<u64, Error> {
+        self.for_host((query.kind, &{ query.source }), filter, |target| self.lanes.trace(target, query))
+    }
+
+    fn list_all(
+        &self,
+        rays: &RaySource,
+        fields: FieldSet,
+        filter: Option<&Filter>,
+    ) -> Result<AllHits, Error> {
+        Ok(self
+            .for_host((Kind::All, rays), filter, |target| self.lanes.list_all(target, rays, fields))?
+            .joined())
+    }
+
+    fn prepare(&self, filter: Option<&Filter>) -> Result<(), Error> {
+        self.for_host((Kind::All, &RaySource::Rays(&[])), filter, |_| Ok(()))
+    }
+
+    fn counters(&self) -> Counters {
+        Counters { compilations: self.stream.context().compilations(), builds: 0 }
+    }
+
+    fn queueing(&self) -> Option<&dyn Queueing> {
+        Some(self)
+    }
+}
