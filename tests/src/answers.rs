@@ -2,7 +2,6 @@
 
 use raykiln_loader::{Field, Hit, Kind, Query, Ray, RaySource, Tracer};
 
-use crate::emulation::Emulated;
 use crate::table::Table;
 
 /// The results of every kind of query.
@@ -42,11 +41,6 @@ impl Answers {
         let closest = tracer.trace(closest).unwrap();
         assert_eq!(tracer.trace(Query::any(rays, &mut answers.occluded)).unwrap(), closest);
         Answers { invalid_rays: closest.invalid_rays, ..answers }
-    }
-
-    /// Asks the CUDA kernels, compiled for this machine.
-    pub fn of_emulated(kernels: &Emulated, rays: RaySource) -> Answers {
-        Answers::of_tables(|kind, fields| kernels.ask(kind, rays, fields))
     }
 
     /// Asks whatever gives tables.

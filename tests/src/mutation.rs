@@ -79,7 +79,7 @@ fn use_bundle(bundle: &Bundle, rays: &[Ray]) -> Result<(), Error> {
     let tracer = Tracer::builder().backend(Backend::Cpu).build(bundle)?;
     let answers = Answers::of(&tracer, rays);
     let (kernels, catalog) = (Emulated::new(bundle)?, bundle.catalog()?);
-    Answers::of_emulated(&kernels, rays.into());
+    kernels.answers(rays.into());
     let filtered = tracer.filtered(&tracer.filter().cull(Cull::Back).build()?)?;
     filtered.all_hits(rays, &[Field::Material, Field::Position])?;
     for hit in &answers.hits {

@@ -1,6 +1,8 @@
+import importlib
 import json
 import multiprocessing
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -109,3 +111,30 @@ def in_fork():
             child.join()
 
     return run
+
+
+@pytest.fixture(scope="module")
+def torch():
+    return importlib.import_module("torch")
+
+
+@pytest.fixture(scope="module")
+def cupy():
+    return importlib.import_module("cupy")
+
+
+@pytest.fixture(scope="module")
+def libraries(torch, cupy):
+    """How to send an array to each library, and to fetch one that must be its own."""
+    return {
+        "numpy": SimpleNamespace(send=np.asarray, fetch=np.asarray),
+        "torch": SimpleNamespace(
+            send=lambda array: torch.tensor(array).cuda(), fetch=lambda it: it.cpu().numpy()
+        ),
+        "cupy": SimpleNamespace(send=cupy.asarray, fetch=lambda array: array.get()),
+    }
+
+
+@pytest.fixture(scope="module", params=["torch", "cupy"])
+def library(request, libraries):
+    return libraries[request.param]

@@ -13,6 +13,7 @@ use raykiln_kernels::world::Extent;
 use raykiln_loader::{Bundle, Error, Field, Kind, RaySource};
 
 use super::launches::{address, ask, places};
+use crate::answers::Answers;
 use crate::table::Table;
 
 unsafe extern "C" {
@@ -44,6 +45,11 @@ impl Emulated {
     /// Answers a query.
     pub fn ask(&self, kind: Kind, rays: RaySource, fields: &[Field]) -> Table {
         ask(&|kind, batch| self.launch(kind, batch), kind, rays, fields)
+    }
+
+    /// Answers each kind that [`Answers`] has.
+    pub fn answers(&self, rays: RaySource) -> Answers {
+        Answers::of_tables(|kind, fields| self.ask(kind, rays, fields))
     }
 
     pub(super) fn extent(&self, origin: [f64; 3]) -> Extent {

@@ -89,7 +89,7 @@ impl Subject {
             Subject::Backend(_) => Answers::of(&builder.build(bundle)?, rays),
             Subject::Program(_) => answers_of_program(&builder.build(bundle)?, rays),
             Subject::PortableCpu => Answers::of(&builder.portable_instructions().build(bundle)?, rays),
-            Subject::DeviceSource => Answers::of_emulated(&Emulated::new(bundle)?, rays.into()),
+            Subject::DeviceSource => Emulated::new(bundle)?.answers(rays.into()),
         })
     }
 
@@ -113,7 +113,7 @@ impl Subject {
         let on = |builder: TracerBuilder| Answers::of_source(&builder.build(&bundle).unwrap(), rays.into());
         let answers = match self {
             Subject::PortableCpu => on(self.builder().portable_instructions()),
-            Subject::DeviceSource => Answers::of_emulated(&Emulated::new(&bundle).unwrap(), rays.into()),
+            Subject::DeviceSource => Emulated::new(&bundle).unwrap().answers(rays.into()),
             _ => on(self.builder()),
         };
         answers.assert_identical(&on(Subject::Backend(Backend::Cpu).builder()));

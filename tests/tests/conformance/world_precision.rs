@@ -53,8 +53,10 @@ pub fn no_ray_leaks_between_tiles(subject: Subject) {
     });
     let touring = Touring::of(subject, &[alone(tile)], tiles);
     let mut at_seam = |n: u32| {
-        let (line, along) = (f64::from(1 + n % 3), if n % 5 == 0 { 2.0 } else { 0.1 + random.f64() * 3.8 });
-        let target = if n % 2 == 0 { DVec3::new(line, 0.0, along) } else { DVec3::new(along, 0.0, line) };
+        let (line, along) =
+            (f64::from(1 + n % 3), if n.is_multiple_of(5) { 2.0 } else { 0.1 + random.f64() * 3.8 });
+        let target =
+            if n.is_multiple_of(2) { DVec3::new(line, 0.0, along) } else { DVec3::new(along, 0.0, line) };
         between(
             whole.transform_point3(target + (point(&mut random) * 3.0).with_y(4.0)),
             whole.transform_point3(target),
