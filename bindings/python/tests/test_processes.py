@@ -69,8 +69,16 @@ def test_a_few_rays_work_after_a_fork_while_their_file_is_hashed_again(tmp_path,
     assert touch_and_trace() and in_fork(touch_and_trace)
 
 
+@pytest.fixture
+def ctrl_c():
+    # A shell's background job inherits an ignored SIGINT, and Python then installs no handler.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
 @pytest.mark.parametrize("query", ["occluded", "all_hits"])
-def test_ctrl_c_stops_a_query_between_batches(tracer_with, cube, query):
+def test_ctrl_c_stops_a_query_between_batches(ctrl_c, tracer_with, cube, query):
     # All of these batches would take minutes.
     tracer, origins = tracer_with(cube, "cpu", cpu=1), np.broadcast_to([0.0, 0, 5], (1 << 26, 3))
     start = time.monotonic()
@@ -80,7 +88,7 @@ def test_ctrl_c_stops_a_query_between_batches(tracer_with, cube, query):
     assert time.monotonic() - start < 10
 
 
-def test_ctrl_c_stops_sight(kiln):
+def test_ctrl_c_stops_sight(ctrl_c, kiln):
     tracer, batches = raykiln.Tracer(kiln, "cpu"), []
     native, has_begun = tracer._native, threading.Event()
 
@@ -99,7 +107,7 @@ def test_ctrl_c_stops_sight(kiln):
     assert 0 < len(batches) < 100
 
 
-def test_ctrl_c_stops_a_bake_that_has_let_go_of_the_gil(tmp_path):
+def test_ctrl_c_stops_a_bake_that_has_let_go_of_the_gil(ctrl_c, tmp_path):
     cache = raykiln.Cache(tmp_path)
     bundle = raykiln.bake([MESH], backend="cpu", cache=cache)
     cache.evict(all=True)
