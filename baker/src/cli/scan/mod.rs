@@ -21,8 +21,6 @@ use crate::trace::question::QuestionArgs;
 
 /// What a hit has unless `--fields` is given.
 const USUAL_FIELDS: [Field; 2] = [Field::Position64, Field::T];
-/// About how long a pose is in a text file.
-const TEXT_ROW_BYTES: u64 = 60;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -70,8 +68,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let opened = Opened::new(&args.source, args.backend.backend(), common, &args.gltf)?;
     outputs.spare(&opened.files)?;
     let (origin, each) = (opened.bundle.origin(), pattern.directions.len() as u64);
-    let text_bytes = args.poses.metadata().map_or(0, |metadata| metadata.len());
-    let expected_rays = reader.table.len_hint().unwrap_or(text_bytes / TEXT_ROW_BYTES).saturating_mul(each);
+    let expected_rays = reader.table.estimated_len().saturating_mul(each);
     let (tracer, _) = args.filter.apply(opened.tracer(args.backend.backend_for(expected_rays), common)?)?;
 
     let is_f32 = reader.table.is_f32() && origin == [0.0; 3];

@@ -43,6 +43,10 @@ impl RayReader {
         self.table.len_hint()
     }
 
+    pub fn estimated_len(&self) -> u64 {
+        self.table.estimated_len()
+    }
+
     /// What the user should know about the rows so far.
     pub fn warnings(&self) -> Vec<String> {
         self.table.warnings()

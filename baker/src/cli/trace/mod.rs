@@ -26,8 +26,6 @@ const USUAL_FIELDS: [Field; 6] =
     [Field::Hit, Field::Node, Field::Mesh, Field::Primitive, Field::Material, Field::PrimitiveTriangle];
 /// How many rays are in memory at a time.
 const BATCH_RAYS: usize = 1 << 18;
-/// About how long a row of rays is in a text file.
-const TEXT_ROW_BYTES: u64 = 60;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("input").args(["rays", "visible"]).required(true))]
@@ -69,8 +67,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     outputs.spare(&opened.files)?;
     let origin = opened.bundle.origin();
     let mut reader = reader.relative_to(origin);
-    let text_bytes = input.metadata().map_or(0, |metadata| metadata.len());
-    let expected_rays = reader.len_hint().unwrap_or(text_bytes / TEXT_ROW_BYTES);
+    let expected_rays = reader.estimated_len();
     let (tracer, _) = args.filter.apply(opened.tracer(args.backend.backend_for(expected_rays), common)?)?;
 
     let is_f32 = reader.is_f32();

@@ -36,6 +36,12 @@ impl TableReader {
         }
     }
 
+    /// How many rows there are, or for text about how many a file of its size has.
+    pub fn estimated_len(&self) -> u64 {
+        const TEXT_ROW_BYTES: u64 = 60;
+        self.len_hint().unwrap_or_else(|| self.path.metadata().map_or(0, |file| file.len() / TEXT_ROW_BYTES))
+    }
+
     pub fn is_f32(&self) -> bool {
         matches!(&self.rows, Rows::Npy(npy) if npy.is_f32)
     }
