@@ -6,6 +6,8 @@ constexpr u32 WIDTH = 8;
 constexpr u32 MAX_DEPTH = 48;
 // Tells the index of a leaf from that of a node.
 constexpr u32 LEAF = 1u << 31;
+// Tells a place among a BVH's members from an instance.
+constexpr u32 LISTED = 1u << 31;
 
 struct alignas(16) Node {
     Vec3 origin;
@@ -82,7 +84,12 @@ struct Bvh {
     const Vertex* vertices;
     // Null where no placement has one.
     const Remainder* remainders;
-    u64 placement_count;
+    const u32* members;
+    u32 placement_count, member_count;
+
+    DEVICE u32 instance(u32 sum) const {
+        return (sum ^ LISTED) < member_count ? __ldg(members + (sum ^ LISTED)) : sum;
+    }
 };
 
 static_assert(sizeof(Node) == 80 && sizeof(Placement) == 64 && sizeof(Vertex) == 16, "as in layout.rs");

@@ -23,7 +23,7 @@ struct OwnTree {
     Ids ids;
 };
 
-static_assert(sizeof(Tally) == 72 && sizeof(OwnTree) == 88, "as in program.rs");
+static_assert(sizeof(Tally) == 72 && sizeof(OwnTree) == 96, "as in program.rs");
 
 DEVICE const Services& services() { return *reinterpret_cast<const Services*>(raykiln_launch.back_end); }
 

@@ -145,7 +145,7 @@ template <class Tree, class Notes> class Walk : WalkState {
     DEVICE void enter(u32 index, Vec3 origin, Vec3 direction) {
         steps++;
         Placement placement = load(tree->placements + index);
-        u32 rule = rule_of(*tree, placement.instance);
+        u32 rule = rule_of(*tree, tree->instance(placement.instance));
         Vec3 offset = origin - placement.translation;
         if (!is_f32()) {
             offset = offset + (notes.detail().origin - remainder_of(tree->remainders, index));
@@ -226,8 +226,10 @@ template <class Tree, class Notes> class Walk : WalkState {
         return placed_triangle(*tree, notes.placement, leaf);
     }
 
+    DEVICE u32 instance_of(u32 member) const { return tree->instance(notes.instance + member); }
+
     DEVICE bool is_kept(u32 member, u32 leaf, Face face) const {
-        return !(ray.bearing & LocalRay::SIFTED) || keeps(*tree, notes.instance + member, leaf, face);
+        return !(ray.bearing & LocalRay::SIFTED) || keeps(*tree, instance_of(member), leaf, face);
     }
 
     // Offers a crossing that was set aside with the t of its plane, unless that leaves a doubt.
@@ -294,7 +296,7 @@ template <class Tree, class Notes> class Walk : WalkState {
 
     DEVICE void offer(Crossing crossing, u32 member, u32 leaf) {
         if (!(crossing.t >= tmin && crossing.t <= tmax && fabsf(crossing.t) < infinity())) return;
-        if (notes.collector.offer(*tree, memory, {crossing, notes.instance + member, notes.placement, leaf},
+        if (notes.collector.offer(*tree, memory, {crossing, instance_of(member), notes.placement, leaf},
                                   tmax))
             stop();
     }

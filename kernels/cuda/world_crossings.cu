@@ -68,8 +68,8 @@ KERNEL(world_resolve_pool, BODY_LISTING_BLOCKS, Listing<WorldWork>) {
         auto hit = on_body(work, {found, 0.0f, work.world.seat_at(seat).id, seat}, environment);
         const Bvh& bvh = hit.own.bvh;
         const Placement& placement = bvh.placements[found.placement];
-        hit.own.found.instance =
-            placement.instance + bvh.vertices[placement.first_vertex + bvh.pairs[found.leaf / 2].a].member;
+        hit.own.found.instance = bvh.instance(
+            placement.instance + bvh.vertices[placement.first_vertex + bvh.pairs[found.leaf / 2].a].member);
         Detail detail;
         float skipped;
         hit.ray_in_body(ray, detail, skipped);

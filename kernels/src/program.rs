@@ -86,4 +86,4 @@ pub struct Tally {
     pub ray: Ray,
 }
 
-const _: () = assert!(size_of::<OwnTree>() == 88 && size_of::<Tally>() == 72);
+const _: () = assert!(size_of::<OwnTree>() == 96 && size_of::<Tally>() == 72);

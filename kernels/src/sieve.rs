@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use raykiln_cache_format::parts::SceneView;
 use raykiln_cache_format::parts::scene::{Gas, Primitive};
-use raykiln_cache_format::parts::tree::{Bvh, Placement};
+use raykiln_cache_format::parts::tree::Bvh;
 
 use crate::ids::{DeviceIds, Ids, InstanceIds};
 
@@ -126,12 +126,15 @@ fn mark_placements(rules: &mut [u8], view: &SceneView, bvh: &Bvh) {
         members[geometry.gas as usize].extend(bvh.vertices.get(first).map(|vertex| vertex.member));
     }
     let mut is_marked = vec![false; rules.len()];
-    for placement @ &Placement { instance, .. } in bvh.placements {
+    for placement in bvh.placements {
+        let instance = bvh.instance(placement.instance);
         if is_marked.get_mut(instance as usize).is_none_or(|own| std::mem::replace(own, true)) {
             continue;
         }
         let gas = Gas::placed_by(placement, &view.gases);
-        let rule = |&member: &u32| rules.get(instance.wrapping_add(member) as usize).copied().unwrap_or(0);
+        let rule = |&member: &u32| {
+            rules.get(bvh.instance(placement.instance.wrapping_add(member)) as usize).copied().unwrap_or(0)
+        };
         let own = members.get(gas).into_iter().flatten().map(rule);
         let mark = if own.clone().all(|rule| rule == SKIP) {
             SKIP_GAS

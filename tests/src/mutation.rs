@@ -9,7 +9,6 @@ use fastrand::Rng;
 use glam::DAffine3;
 use raykiln_baker::scene::Primitive;
 use raykiln_cache_format::{Entry, Part, Section, SectionFormat};
-use raykiln_kernels::optix::scene::plan;
 use raykiln_loader::{Backend, Bundle, Cull, Error, Field, Ray, Tracer};
 
 use crate::reference::Reference;
@@ -75,7 +74,7 @@ fn change_bytes(bytes: &mut Vec<u8>, &[_, action, low, high, ref word @ ..]: &[u
 
 fn use_bundle(bundle: &Bundle, rays: &[Ray]) -> Result<(), Error> {
     let (meshes, plan) =
-        (bundle.mesh_triangles().map(drop), plan::sections(bundle.scene()).map(drop).map_err(Error::from));
+        (bundle.mesh_triangles().map(drop), crate::OptixPlan::of(bundle).map(drop).map_err(Error::from));
     let tracer = Tracer::builder().backend(Backend::Cpu).build(bundle)?;
     let answers = Answers::of(&tracer, rays);
     let (kernels, catalog) = (Emulated::new(bundle)?, bundle.catalog()?);

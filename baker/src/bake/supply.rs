@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use raykiln_cache_format::parts::optix_accel;
 use raykiln_cache_format::{Key, Lock, Part, Store};
 use raykiln_loader::FileError;
 use rayon::prelude::*;
@@ -47,22 +48,42 @@ impl Job<'_> {
         remedy: Remedy,
         make: impl FnOnce(&mut Self) -> Result<Option<Part>, Error>,
     ) -> Result<Option<Part>, Error> {
+        Ok(self.obtain_with((step, remedy), Vec::new, |job, _| make(job).map(Vec::from_iter))?.pop())
+    }
+
+    /// The same for a part that needs others beside it, which follow it. `companions` gives their keys where the part is not
+    /// found to list them, and `make` gets those that some cache has.
+    pub fn obtain_with(
+        &mut self,
+        (step, remedy): (Step, Remedy),
+        companions: impl FnOnce() -> Vec<Key>,
+        make: impl FnOnce(&mut Self, &[Part]) -> Result<Vec<Part>, Error>,
+    ) -> Result<Vec<Part>, Error> {
         let (name, key) = (step.name.clone(), step.key);
         self.steps.push(step);
-        if let Some(part) = self.find(&[key], &mut Search::local())?.pop().flatten() {
-            return Ok(Some(part));
+        if let Some(parts) = self.find_with_companions(key, &mut Search::local())? {
+            return Ok(parts);
         }
         // Whoever held the claim may have made it.
         let _claim = self.claim(key)??;
         let mut search = Search { asks_remote: remedy != Remedy::Copied, ..Search::default() };
-        let mut part = self.find(&[key], &mut search)?.pop().flatten();
-        if part.is_none() {
-            search.note_lack();
-            part = if self.is_dry && remedy != Remedy::Copied { None } else { make(self)? };
-            self.publish(part.as_slice(), &mut search)?;
+        let mut parts = self.find_with_companions(key, &mut search)?.unwrap_or_default();
+        search.is_lacking = parts.is_empty();
+        if search.is_lacking && (!self.is_dry || remedy == Remedy::Copied) {
+            let found = Vec::from_iter(self.find(&companions(), &mut search)?.into_iter().flatten());
+            parts = make(self, &found)?;
+            let is_new = |part: &&Part| !found.iter().any(|own| own.shares_file(part));
+            self.publish(&Vec::from_iter(parts.iter().filter(is_new).cloned()), &mut search)?;
         }
         self.conclude(name, key, search, remedy);
-        Ok(part)
+        Ok(parts)
+    }
+
+    fn find_with_companions(&mut self, key: Key, search: &mut Search) -> Result<Option<Vec<Part>>, Error> {
+        let Some(part) = self.find(&[key], search)?.pop().flatten() else { return Ok(None) };
+        let packs: Option<Vec<Part>> =
+            self.find(&optix_accel::packs_of(&part), search)?.into_iter().collect();
+        Ok(packs.filter(|packs| optix_accel::fits(&part, packs)).map(|packs| [vec![part], packs].concat()))
     }
 
     /// Publishes a part that is at hand, unless the cache has it.
@@ -79,7 +100,7 @@ impl Job<'_> {
 
     /// The whole parts that there are under these keys.
     pub fn find(&mut self, keys: &[Key], search: &mut Search) -> Result<Vec<Option<Part>>, Error> {
-        let Some(store) = self.store.filter(|_| !self.baker.is_forced) else {
+        let Some(store) = self.store.filter(|_| !self.baker.is_forced && !keys.is_empty()) else {
             return Ok(vec![None; keys.len()]);
         };
         let verifies = self.verifies;

@@ -70,7 +70,8 @@ fn for_this_machine(job: &mut Job, bundle: &Bundle) -> Result<Vec<Part>, Error> 
         let tie = if is_cubin { "the GPU" } else { "the GPU or its driver" };
         inputs.push(Input::new(InputKind::Driver, tie, &wanted.machine));
 
-        parts.extend(job.obtain(Step::new(name, wanted.key, inputs), Remedy::Made, |job| {
+        let step = (Step::new(name, wanted.key, inputs), Remedy::Made);
+        let make = |job: &mut Job, found: &[Part]| {
             let context = job.context()?;
             let _workbench = job.take_workbench();
             job.baker.announce(if is_cubin { "pipeline" } else { wanted.kind })?;
@@ -80,10 +81,11 @@ fn for_this_machine(job: &mut Job, bundle: &Bundle) -> Result<Vec<Part>, Error> 
                 .and_then(|ptx| cubin::assemble(job.baker.compiler().ok()?, ptx, device.architecture).ok());
             let original = job.original().filter(|_| !job.baker.is_forced);
             let inherited = original.into_iter().flat_map(|bundle| bundle.entry().targets.clone());
-            let bundled = Vec::from_iter(assembled.into_iter().chain(inherited));
+            let bundled = Vec::from_iter(assembled.into_iter().chain(found.iter().cloned()).chain(inherited));
             Ok(wanted
                 .make(context, &mut PartFinder { bundled: &bundled, store: None, report: &mut job.report })?)
-        })?);
+        };
+        parts.extend(job.obtain_with(step, || wanted.companions(), make)?);
     }
     Ok(parts)
 }

@@ -109,6 +109,21 @@ fn a_moved_node_builds_no_more_than_the_tree_that_it_leaves() {
 }
 
 #[test]
+fn a_node_that_goes_or_comes_builds_one_pack_though_it_renumbers_the_others() {
+    for mut level in levels() {
+        Rng::with_seed(1).shuffle(&mut level.props);
+        let (shell, prop) = (Shell::new(), level.props.remove(70));
+        shell.bake_level(&level, "");
+        level.props.insert(120, prop);
+        let added = shell.bake_level(&level, "");
+        level.props.remove(90);
+        for baked in [added, shell.bake_level(&level, "")] {
+            assert!((1..=pack_triangles(&baked)).contains(&built_triangles(&baked)));
+        }
+    }
+}
+
+#[test]
 fn new_meshes_are_named_by_their_index_where_they_have_no_name() {
     let (shell, mut level) = (Shell::new(), Level::new(9, 2));
     let added = level.props.split_off(4);

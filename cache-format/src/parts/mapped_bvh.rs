@@ -20,6 +20,7 @@ pub struct MappedBvh {
     tags: Records<[TriangleTag; 2]>,
     vertices: Records<Vertex>,
     remainders: Records<Remainder>,
+    members: Records<u32>,
 }
 
 /// A scene part whose BVH has been looked at, and perhaps not all hashed.
@@ -58,7 +59,7 @@ impl<'a> Checking<'a> {
 }
 
 fn unverified(
-    [ias, placements, nodes, pairs, tags, vertices, remainders]: [Option<&Section>; 7],
+    [ias, placements, nodes, pairs, tags, vertices, remainders, members]: [Option<&Section>; 8],
 ) -> Option<Bvh<'_>> {
     fn array<T: Pod>(section: Option<&Section>) -> Option<&[T]> {
         section
@@ -73,6 +74,7 @@ fn unverified(
         tags: array(tags)?,
         vertices: array(vertices)?,
         remainders: array(remainders)?,
+        members: array(members)?,
     })
 }
 
@@ -101,20 +103,30 @@ impl MappedBvh {
             tags: scene.records(&scene::TAGS)?,
             vertices: scene.records(&scene::VERTICES)?,
             remainders: scene.records_if_any(&scene::REMAINDERS)?,
+            members: scene.records_if_any(&scene::MEMBERS)?,
         })
     }
 
     /// The sections of the arrays, in their order, to copy while they are still being checked.
-    pub fn sections(scene: &Part) -> [Option<&Section>; 7] {
-        use scene::{IAS, NODES, PAIRS, PLACEMENTS, REMAINDERS, TAGS, VERTICES};
-        [IAS.name, PLACEMENTS.name, NODES.name, PAIRS.name, TAGS.name, VERTICES.name, REMAINDERS.name]
-            .map(|name| scene.sections().iter().find(|section| section.name() == name))
+    pub fn sections(scene: &Part) -> [Option<&Section>; 8] {
+        use scene::{IAS, MEMBERS, NODES, PAIRS, PLACEMENTS, REMAINDERS, TAGS, VERTICES};
+        [
+            IAS.name,
+            PLACEMENTS.name,
+            NODES.name,
+            PAIRS.name,
+            TAGS.name,
+            VERTICES.name,
+            REMAINDERS.name,
+            MEMBERS.name,
+        ]
+        .map(|name| scene.sections().iter().find(|section| section.name() == name))
     }
 
     /// The arrays.
     #[inline]
     pub fn bvh(&self) -> Bvh<'_> {
-        let MappedBvh { ias, placements, nodes, pairs, tags, vertices, remainders } = self;
-        Bvh { ias, placements, nodes, pairs, tags, vertices, remainders }
+        let MappedBvh { ias, placements, nodes, pairs, tags, vertices, remainders, members } = self;
+        Bvh { ias, placements, nodes, pairs, tags, vertices, remainders, members }
     }
 }

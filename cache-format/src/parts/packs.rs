@@ -23,6 +23,9 @@ pub const BOUNDS: SectionFormat<[[f64; 3]; 2]> = SectionFormat::required("bounds
 /// Of a pack: one for each GAS.
 pub const EXTENTS: SectionFormat<Extent> = SectionFormat::required("extents", 1);
 
+/// Of a scene that has been joined.
+const PACK_RUNS: SectionFormat<PackRun> = SectionFormat::optional("pack-runs", 1);
+
 /// A pack's first node, pair and vertex are a multiple of this many.
 const NODE_STRIDE: usize = ARRAYS[0].1 / size_of::<Node>();
 const PAIR_STRIDE: usize = ARRAYS[1].1 / size_of::<Pair>();
@@ -53,6 +56,28 @@ pub struct Extent {
     pub surface: f64,
 }
 
+/// A pack's GASes among those of a scene.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct PackRun {
+    pub key: Key,
+    pub gases: Run,
+}
+
+/// Those of a joined scene, in order. One that was stored whole counts as one pack.
+pub fn runs(scene: &Part) -> Result<Vec<PackRun>, Error> {
+    let all = Run { first: 0, count: scene.count(&GASES) as u32 };
+    if !scene.has(&PACK_RUNS) {
+        return Ok(vec![PackRun { key: scene.key, gases: all }]);
+    }
+    let runs = scene.records(&PACK_RUNS)?.to_vec();
+    let follow = |end, run: &PackRun| (run.gases.range().start == end).then(|| run.gases.range().end);
+    match runs.iter().try_fold(0, follow) == Some(all.range().end) {
+        true => Ok(runs),
+        false => Err(scene.malformed("its GASes are not those of its packs")),
+    }
+}
+
 /// Whether a part is a scene part, a layout or a pack.
 pub fn is_of_scene(part: &Part) -> bool {
     [scene::SCENE, LAYOUT, PACK].contains(&part.kind())
@@ -66,6 +91,12 @@ pub fn join(scene: &Part, others: &[Part]) -> Result<Part, Error> {
         joined.sections.extend(layout.sections.iter().cloned());
         let links = [LAYOUT_KEY.name, PACK_KEYS.name, BOUNDS.name];
         joined.sections.retain(|section| !links.contains(&section.name()));
+        let runs = packs.iter().scan(0u32, |end, pack| {
+            let gases = Run { first: *end, count: pack.count(&GASES) as u32 };
+            *end = end.saturating_add(gases.count);
+            Some(PackRun { key: pack.key, gases })
+        });
+        joined.sections.push(Section::new(&PACK_RUNS, runs.collect()));
         for (name, stride) in ARRAYS {
             let pieces = packs.iter().flat_map(|pack| &pack.sections).filter(|section| section.name == name);
             joined.sections.extend(Section::joined(pieces, stride));

@@ -27,6 +27,8 @@ pub const VERTICES: SectionFormat<Vertex> = SectionFormat::required("vertices", 
 /// Absent where no placement needs one.
 pub const REMAINDERS: SectionFormat<Remainder> = SectionFormat::required("remainders", 1);
 
+/// Likewise.
+pub const MEMBERS: SectionFormat<u32> = SectionFormat::required("members", 1);
 /// How many instances have been opened. Absent where none has.
 pub const OPENED: SectionFormat<u64> = SectionFormat::required("opened", 1);
 
@@ -67,6 +69,7 @@ pub const UNDERSTOOD: &[(&str, u32)] = &[
     TAGS.id(),
     VERTICES.id(),
     REMAINDERS.id(),
+    MEMBERS.id(),
     OPENED.id(),
     GASES.id(),
     GEOMETRIES.id(),

@@ -1,5 +1,7 @@
 //! The one way to read how a scene's meshes, instances and primitives hang together.
 
+use std::ops::Range;
+
 use super::scene::{self, Camera, Gas, Geometry, Instance, Mesh, NONE, NodeName, Primitive, Run, Substitute};
 use crate::{Error, Part, Records};
 
@@ -38,10 +40,17 @@ impl SceneView {
         };
         let is_geometry = |index: u32| (index as usize) < view.geometries.len();
         let is_sound = view.geometries.iter().all(|geometry| (geometry.gas as usize) < view.gases.len())
+            && view.geometries.is_sorted_by_key(|geometry| geometry.gas)
             && view.meshes.iter().all(|mesh| is_geometry(mesh.geometry))
             && view.instances.iter().all(|instance| (instance.mesh as usize) < view.meshes.len())
             && view.substitutes.iter().all(|it| it.geometry == NONE || is_geometry(it.geometry));
         if is_sound { Ok(view) } else { Err(part.malformed("its instances do not fit its meshes")) }
+    }
+
+    /// Where the geometries of these GASes are.
+    pub fn geometries_in(&self, gases: Run) -> Range<usize> {
+        let first_of = |gas| self.geometries.partition_point(|geometry| (geometry.gas as usize) < gas);
+        first_of(gases.range().start)..first_of(gases.range().end)
     }
 
     /// Where a mesh's primitives are. The section is optional, so there may be none.

@@ -16,6 +16,9 @@ pub const MAX_DEPTH: usize = 48;
 /// Tells the index of a leaf from that of a node.
 pub const LEAF: u32 = 1 << 31;
 
+/// Tells a place among a BVH's [`members`](Bvh::members) from an instance.
+pub const LISTED: u32 = 1 << 31;
+
 /// Eight child boxes on a grid of 256 steps (Ylitie, Karras and Laine 2017).
 ///
 /// Unlike in the paper, a leaf is always one record, so two masks replace the per-child bytes; and the grid's
@@ -161,7 +164,7 @@ pub struct Placement {
     pub first_pair: u32,
     /// Where the GAS's vertices begin among all.
     pub first_vertex: u32,
-    /// The instance that hits report, before [`Vertex::member`] is added.
+    /// With [`Vertex::member`] added, it [stands for](Bvh::instance) the instance that hits report.
     pub instance: u32,
 }
 
@@ -192,12 +195,20 @@ pub struct Bvh<'a> {
     pub vertices: &'a [Vertex],
     /// One for each placement, or none where none matters.
     pub remainders: &'a [Remainder],
+    /// The instances of the meshes that share a GAS, where they do not follow each other. So no GAS depends on their numbers.
+    pub members: &'a [u32],
 }
 
 impl<'a> Bvh<'a> {
+    /// The instance that the sum of a [`Placement::instance`] and a [`Vertex::member`] stands for.
+    #[inline(always)]
+    pub fn instance(&self, sum: u32) -> u32 {
+        self.members.get((sum ^ LISTED) as usize).copied().unwrap_or(sum)
+    }
+
     /// The bytes of each array, in the order above.
-    pub fn arrays(&self) -> [&'a [u8]; 7] {
-        let Bvh { ias, placements, nodes, pairs, tags, vertices, remainders } = *self;
+    pub fn arrays(&self) -> [&'a [u8]; 8] {
+        let Bvh { ias, placements, nodes, pairs, tags, vertices, remainders, members } = *self;
         [
             cast_slice(ias),
             cast_slice(placements),
@@ -206,6 +217,7 @@ impl<'a> Bvh<'a> {
             cast_slice(tags),
             cast_slice(vertices),
             cast_slice(remainders),
+            cast_slice(members),
         ]
     }
 }

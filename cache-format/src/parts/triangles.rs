@@ -43,7 +43,7 @@ impl SceneView {
         };
         let pairs = if self.part.has(&scene::SOURCE_PAIRS) { &scene::SOURCE_PAIRS } else { &scene::PAIRS };
         let all = unpack_gases(
-            self,
+            (self, &self.geometries),
             &self.part.records(pairs)?,
             |gas| Some(gas.pairs.count),
             |found, _| found.is_whole().then_some(found),
@@ -52,22 +52,27 @@ impl SceneView {
         Ok(self.meshes.iter().map(|mesh| all[mesh.geometry as usize].clone()).collect())
     }
 
-    /// For each geometry; `None` where no ray can hit it.
-    pub fn traced_geometries(&self) -> Result<Vec<Option<Traced>>, Error> {
+    /// For each of these geometries, which are all those of some GASes; `None` where no ray can hit it.
+    pub fn traced(&self, geometries: &[Geometry]) -> Result<Vec<Option<Traced>>, Error> {
         let nodes = self.part.records(&scene::NODES)?;
         let leaf_count = |gas: &Gas| {
             Some(nodes.get(gas.nodes.range())?.iter().map(|node| node.leaf_mask.count_ones()).sum())
         };
         // A deformable scene folds a triangle that has no area, so it too lists one corner twice.
         let is_traced = |&[a, b, c]: &[u32; 3]| a != b && b != c && c != a;
-        unpack_gases(self, &self.part.records(&scene::PAIRS)?, leaf_count, |mut triangles, vertices| {
-            let Some(&[point, ..]) = triangles.indices.iter().find(|corners| is_traced(corners)) else {
-                return Some(None);
-            };
-            let missing = triangles.indices.iter_mut().filter(|corners| !is_traced(corners));
-            missing.for_each(|corners| corners.fill(point));
-            triangles.is_whole().then(|| Some(Traced { triangles, member: vertices[0].member }))
-        })
+        unpack_gases(
+            (self, geometries),
+            &self.part.records(&scene::PAIRS)?,
+            leaf_count,
+            |mut triangles, vertices| {
+                let Some(&[point, ..]) = triangles.indices.iter().find(|corners| is_traced(corners)) else {
+                    return Some(None);
+                };
+                let missing = triangles.indices.iter_mut().filter(|corners| !is_traced(corners));
+                missing.for_each(|corners| corners.fill(point));
+                triangles.is_whole().then(|| Some(Traced { triangles, member: vertices[0].member }))
+            },
+        )
     }
 }
 
@@ -79,7 +84,7 @@ impl Triangles {
 
 /// Unpacks the first `pair_count` pairs of each GAS, and calls `finish` with each geometry's triangles and vertices.
 fn unpack_gases<T: Send>(
-    SceneView { part, gases, geometries, .. }: &SceneView,
+    (SceneView { part, gases, .. }, geometries): (&SceneView, &[Geometry]),
     pairs: &[Pair],
     pair_count: impl Fn(&Gas) -> Option<u32> + Sync,
     finish: impl Fn(Triangles, &[Vertex]) -> Option<T> + Sync,

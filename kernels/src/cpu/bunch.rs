@@ -59,7 +59,7 @@ pub fn test<I: Instructions, C: Collector>(
             doubts |= near & !(crossing | verdicts.is_behind);
             for lane in each((crossing & tmin.le(ts) & ts.le(tmax)).into()).map(|lane| lane % 8) {
                 walk.offer(Found::at_corner(
-                    (gas, vertex(lane, 0)),
+                    (&walk.scene.bvh, gas, vertex(lane, 0)),
                     first + lane,
                     side,
                     verdicts.crossing(lane),

@@ -27,21 +27,23 @@ impl Found {
     };
 
     #[inline(always)]
-    pub(super) fn on(pair: &PlacedPair, side: usize, crossing: Crossing) -> Found {
+    pub(super) fn on(bvh: &Bvh, pair: &PlacedPair, side: usize, crossing: Crossing) -> Found {
         let (placement, leaf) = (pair.placement as u32, (2 * pair.index + side) as u32);
-        Found { crossing, instance: pair.instance, placement, leaf }
+        Found { crossing, instance: bvh.instance(pair.member), placement, leaf }
     }
 
     /// The same, of a pair of which only this corner has been looked up.
     #[inline(always)]
     pub(super) fn at_corner(
-        (gas, corner): (&PlacedGas, &Vertex),
+        (bvh, gas, corner): (&Bvh, &PlacedGas, &Vertex),
         leaf: usize,
         side: usize,
         crossing: Crossing,
     ) -> Found {
-        let (instance, pair) =
-            (gas.placement.instance.wrapping_add(corner.member), gas.placement.first_pair as usize + leaf);
+        let (instance, pair) = (
+            bvh.instance(gas.placement.instance.wrapping_add(corner.member)),
+            gas.placement.first_pair as usize + leaf,
+        );
         Found { crossing, instance, placement: gas.index as u32, leaf: (2 * pair + side) as u32 }
     }
 

@@ -22,7 +22,8 @@ pub struct PlacedPair<'a> {
     pub corners: [&'a Vertex; 4],
     pub has_second: bool,
     pub sieve: Option<&'a Sieve>,
-    pub instance: u32,
+    /// It [stands for](Bvh::instance) its instance.
+    pub member: u32,
     pub placement: usize,
     /// Among all of the BVH's pairs.
     pub index: usize,
@@ -33,7 +34,7 @@ impl<'a> PlacedGas<'a> {
     #[inline(always)]
     pub fn new(bvh: &Bvh<'a>, sieve: Option<&'a Sieve>, index: usize) -> Option<Self> {
         let placement = &bvh.placements[index];
-        let rule = sieve.map_or(0, |sieve| sieve.rule_of(placement.instance));
+        let rule = sieve.map_or(0, |sieve| sieve.rule_of(bvh.instance(placement.instance)));
         (rule & SKIP_GAS == 0).then_some(PlacedGas {
             index,
             placement,
@@ -68,7 +69,7 @@ impl<'a> PlacedGas<'a> {
             corners,
             has_second: c != d,
             sieve: self.sieve,
-            instance: self.placement.instance.wrapping_add(corners[0].member),
+            member: self.placement.instance.wrapping_add(corners[0].member),
             placement: self.index,
             index: self.placement.first_pair as usize + leaf,
         }

@@ -108,7 +108,7 @@ impl<'a, I: Instructions, C: Collector> Squad<'a, I, C> {
             let within = crossing & self.tmins.le(ts) & ts.le(self.tmaxs().min(instructions.splat(f32::MAX)));
             has_hit |= within != 0;
             for lane in each(within.into()).map(|lane| lane % 8) {
-                let found = Found::on(pair, side, verdicts.crossing(lane));
+                let found = Found::on(&self.scene.bvh, pair, side, verdicts.crossing(lane));
                 let (collector, tmax) = (&mut self.collectors[lane], &mut self.tmaxs[lane]);
                 collector.offer(&self.scene.bvh, found, tmax);
                 *tmax = if collector.is_satisfied() { -1.0 } else { *tmax };

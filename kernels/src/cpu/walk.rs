@@ -38,7 +38,7 @@ pub fn near_sides<C: Collector>(projected: &ProjectedPair, pair: &PlacedPair) ->
 
 /// A ray, and what it has found.
 pub struct Walk<'a, C> {
-    scene: &'a Scene<'a>,
+    pub scene: &'a Scene<'a>,
     pub ray: &'a Ray,
     pub detail: &'a Detail,
     /// The collector may lower it.
@@ -149,7 +149,7 @@ impl<'a, C: Collector> Walk<'a, C> {
             }
             let Some(crossing) = self.cross(pair, &projected, ray, side) else { continue };
             instructions.prefetch(self.scene.bvh.tags.as_ptr().wrapping_add(pair.index));
-            self.offer(Found::on(pair, side, crossing));
+            self.offer(Found::on(&self.scene.bvh, pair, side, crossing));
         }
     }
 
@@ -170,7 +170,7 @@ impl<'a, C: Collector> Walk<'a, C> {
     #[inline(always)]
     fn is_kept(&self, pair: &PlacedPair, side: usize, face: impl FnOnce() -> Face) -> bool {
         let triangle = || self.scene.bvh.tags[pair.index][side].triangle();
-        pair.sieve.is_none_or(|sieve| sieve.keeps(pair.instance, triangle, face()))
+        pair.sieve.is_none_or(|sieve| sieve.keeps(self.scene.bvh.instance(pair.member), triangle, face()))
     }
 
     /// Whether the ray passes through the triangle, by a face that is kept.

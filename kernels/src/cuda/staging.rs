@@ -3,6 +3,7 @@
 //! The driver passes such a copy through page-locked memory on one thread, at a tenth of the bus's speed. Here
 //! several threads do that.
 
+use std::ops::Deref;
 use std::sync::{Mutex, PoisonError};
 
 use bytemuck::Pod;
@@ -22,7 +23,18 @@ impl<T: Pod + Send + Sync> Buffer<T> {
         self.upload_runs(stream, &[(first, elements)], |_, _| ())
     }
 
-    /// The same for several runs, each with its place. Where they go in pieces, a thread first calls `before` with the numbers
+    /// A copy of several runs, one after another.
+    pub fn from_runs(stream: &Stream, runs: &[impl Deref<Target = [T]>]) -> Result<Self, Error> {
+        let mut end = 0;
+        let runs = Vec::from_iter(runs.iter().map(|run| {
+            end += run.len();
+            (end - run.len(), &**run)
+        }));
+        let buffer = Buffer::new(stream.context(), end)?;
+        buffer.upload_runs(stream, &runs, |_, _| ()).map(|()| buffer)
+    }
+
+    /// Uploads several runs, each to its place. Where they go in pieces, a thread first calls `before` with the numbers
     /// of the run and of the piece.
     pub(super) fn upload_runs(
         &self,
@@ -32,7 +44,10 @@ impl<T: Pod + Send + Sync> Buffer<T> {
     ) -> Result<(), Error> {
         if runs.iter().map(|&(_, elements)| size_of_val(elements)).sum::<usize>() < LEAST_BYTES {
             let mut filled = runs.iter().filter(|(_, elements)| !elements.is_empty());
-            return filled.try_for_each(|&(first, elements)| self.write(stream, first, elements));
+            // SAFETY: the wait keeps the elements borrowed until they have been read.
+            let started =
+                filled.try_for_each(|&(first, own)| unsafe { self.start_writing(stream, first, own) });
+            return started.and(stream.wait());
         }
         let length = PIECE_BYTES / size_of::<T>();
         let pieces = runs.iter().enumerate().flat_map(|(run, &(first, elements))| {

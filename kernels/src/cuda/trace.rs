@@ -19,8 +19,21 @@ use crate::source::Ball;
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct DeviceBvh {
-    arrays: [Address; 7],
-    placement_count: u64,
+    arrays: [Address; 8],
+    placement_count: u32,
+    member_count: u32,
+}
+
+impl DeviceBvh {
+    /// Of the arrays at these addresses, which are copies of `sources`.
+    pub fn new(arrays: [Address; 8], sources: [&[u8]; 8]) -> DeviceBvh {
+        let [_, placements, .., members] = sources;
+        DeviceBvh {
+            arrays,
+            placement_count: (placements.len() / size_of::<Placement>()) as u32,
+            member_count: (members.len() / size_of::<u32>()) as u32,
+        }
+    }
 }
 
 /// A BVH in GPU memory.
@@ -33,12 +46,12 @@ pub struct Tree {
 
 impl Tree {
     /// Uploads the bytes of a BVH's arrays, in their order.
-    pub fn upload(stream: &Stream, sources: [&[u8]; 7]) -> Result<Tree, Error> {
+    pub fn upload(stream: &Stream, sources: [&[u8]; 8]) -> Result<Tree, Error> {
         Tree::upload_calling(stream, sources, |_, _| ())
     }
 
     /// The same for their sections. A large one is hashed on the way, which spares its check a trip to memory.
-    pub fn upload_sections(stream: &Stream, sections: [Option<&Section>; 7]) -> Result<Tree, Error> {
+    pub fn upload_sections(stream: &Stream, sections: [Option<&Section>; 8]) -> Result<Tree, Error> {
         const _: () = assert!(PIECE_BYTES == Section::CHUNK_BYTES);
         let sources = sections.map(|section| section.map_or(&[][..], Section::unverified));
         Tree::upload_calling(stream, sources, |array, piece| {
@@ -48,22 +61,21 @@ impl Tree {
 
     fn upload_calling(
         stream: &Stream,
-        sources: [&[u8]; 7],
+        sources: [&[u8]; 8],
         before: impl Fn(usize, usize) + Sync,
     ) -> Result<Tree, Error> {
         // Each array starts on a cache line of one allocation.
         let room = |bytes: &[u8]| bytes.len().next_multiple_of(128);
         let memory = Buffer::new(stream.context(), sources.map(room).iter().sum())?;
-        let offsets: [usize; 7] = std::array::from_fn(|array| sources.map(room)[..array].iter().sum());
-        let runs: [_; 7] = std::array::from_fn(|array| (offsets[array], sources[array]));
+        let offsets: [usize; 8] = std::array::from_fn(|array| sources.map(room)[..array].iter().sum());
+        let runs: [_; 8] = std::array::from_fn(|array| (offsets[array], sources[array]));
         memory.upload_runs(stream, &runs, before)?;
         let arrays =
             runs.map(|(offset, source)| if source.is_empty() { 0 } else { memory.address_of(offset) });
-        let placement_count = (sources[1].len() / size_of::<Placement>()) as u64;
         let root = sources[0].get(..size_of::<Node>()).unwrap_or_default();
         Ok(Tree {
             _memory: memory,
-            bvh: DeviceBvh { arrays, placement_count },
+            bvh: DeviceBvh::new(arrays, sources),
             ball: Ball::around(&pod_collect_to_vec(root)),
         })
     }

@@ -2,7 +2,7 @@
 
 use raykiln_cache_format::{Key, Part, Store};
 
-use crate::{Bundle, Cache, Error, PartOrigin, PartReport, Report};
+use crate::{Bundle, Cache, Error, FileError, PartOrigin, PartReport, Report};
 
 /// Where a target part may be found.
 pub struct PartFinder<'a> {
@@ -12,6 +12,26 @@ pub struct PartFinder<'a> {
     pub store: Option<&'a Store>,
     /// Where to say what was found or made, and how long that took.
     pub report: &'a mut Report,
+}
+
+/// The places alone.
+#[derive(Clone, Copy)]
+pub(super) struct Shelves<'a> {
+    bundled: &'a [Part],
+    store: Option<&'a Store>,
+}
+
+impl Shelves<'_> {
+    /// The bundle's part with this key, and then the cache's, which is opened only if it comes to that.
+    pub fn parts(self, key: Key) -> impl Iterator<Item = (PartOrigin, Result<Part, FileError>)> {
+        let bundled = self.bundled.iter().filter(move |part| part.key() == key).take(1);
+        let cached =
+            self.store.into_iter().map(move |store| store.part(key).inspect(|_| store.mark_part_used(key)));
+        let cached = cached.filter(|part| !part.as_ref().is_err_and(FileError::is_not_found));
+        bundled
+            .map(|part| (PartOrigin::Bundle, Ok(part.clone())))
+            .chain(cached.map(|part| (PartOrigin::Cache, part)))
+    }
 }
 
 impl<'a> PartFinder<'a> {
@@ -28,37 +48,42 @@ impl<'a> PartFinder<'a> {
         mut restore: impl FnMut(&Part) -> Result<T, Error>,
         make: impl FnOnce() -> Result<(T, Part), Error>,
     ) -> Result<(T, Part), Error> {
-        let Self { bundled: own, store, report } = self;
-        let bundled = || own.iter().find(|part| part.key() == key).cloned().map(Ok);
-        let cached = || {
-            Some((*store)?.part(key)).filter(|part| !part.as_ref().is_err_and(|error| error.is_not_found()))
-        };
-        let sources: [(_, &dyn Fn() -> _); 2] =
-            [(PartOrigin::Bundle, &bundled), (PartOrigin::Cache, &cached)];
-
-        for (origin, find) in sources {
-            let Some(found) = find() else { continue };
+        for (origin, found) in self.shelves().parts(key) {
             match found.map_err(Error::from).and_then(|part| Ok((restore(&part)?, part))) {
                 Ok(restored) => {
-                    store.filter(|_| origin == PartOrigin::Cache).inspect(|store| store.mark_part_used(key));
-                    report.parts.push(PartReport { kind, origin });
+                    self.report.parts.push(PartReport { kind, origin });
                     return Ok(restored);
                 }
-                Err(error) => report.notes.push(format!("the {origin}'s {kind} is of no use here: {error}")),
+                Err(error) => {
+                    self.report.notes.push(format!("the {origin}'s {kind} is of no use here: {error}"))
+                }
             }
         }
-        if own.iter().any(|part| part.kind() == kind) && bundled().is_none() {
-            report
+        if self.bundled.iter().any(|part| part.kind() == kind)
+            && self.bundled.iter().all(|part| part.key() != key)
+        {
+            self.report
                 .notes
                 .push(format!("the bundle's {kind} is for another GPU, driver or version of raykiln"));
         }
 
         let (made, part) = make()?;
-        report.parts.push(PartReport { kind, origin: PartOrigin::Made });
-        if let Some(Err(error)) = store.map(|store| store.put_part(&part)) {
-            report.notes.push(format!("the new {kind} is not kept for the next start: {error}"));
-        }
+        self.report.parts.push(PartReport { kind, origin: PartOrigin::Made });
+        self.keep(kind, std::slice::from_ref(&part));
         Ok((made, part))
+    }
+
+    pub(super) fn shelves(&self) -> Shelves<'a> {
+        Shelves { bundled: self.bundled, store: self.store }
+    }
+
+    /// Puts new parts in the cache, if that can be written.
+    pub(super) fn keep(&mut self, kind: &str, parts: &[Part]) {
+        if let Some(Err(error)) =
+            self.store.map(|store| parts.iter().try_for_each(|part| store.put_part(part)))
+        {
+            self.report.notes.push(format!("the new {kind} is not kept for the next start: {error}"));
+        }
     }
 }
 

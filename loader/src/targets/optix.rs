@@ -1,14 +1,15 @@
 //! The target parts of the `optix` back end.
 
-use raykiln_cache_format::Part;
 use raykiln_cache_format::parts::optix_options::Options;
 use raykiln_cache_format::parts::{optix_accel, optix_modules};
+use raykiln_cache_format::{Key, Part};
 use raykiln_kernels::cuda::{self, Device};
-use raykiln_kernels::optix::scene::{Accel, AccelInputs, REBUILD_FROM_TRIANGLES};
+use raykiln_kernels::optix::scene::{Accel, AccelInputs, REBUILD_FROM_TRIANGLES, check_structures};
 use raykiln_kernels::optix::stored_pipeline::{self, KIND};
 use raykiln_kernels::optix::{self, Context, Machine, Pipeline, Programs, Root};
+use rayon::prelude::*;
 
-use super::finder::PartFinder;
+use super::finder::{PartFinder, Shelves};
 use crate::{Backend, Bundle, Error, PartOrigin, PartReport, Phases, Report};
 
 /// All that a bundle's OptiX parts depend on.
@@ -45,17 +46,46 @@ impl Setup {
         AccelInputs { scene: self.bundle.scene(), options: self.options, machine: &self.machine }
     }
 
-    /// Restores the structures, and builds them only where none are found that OptiX accepts.
-    pub fn accel(&self, context: &Context, finder: &mut PartFinder) -> Result<(Accel, Part), Error> {
-        let [mut restoring, mut making] = <[Phases; 2]>::default();
-        let loaded = finder.obtain(
-            (optix_accel::KIND, self.accel_inputs().key()),
-            |part| Ok(Accel::restore(context, part, self.options, &mut restoring)?),
-            || Ok(self.accel_inputs().make(context, REBUILD_FROM_TRIANGLES, &mut making)?),
-        );
+    /// Restores the structures, and builds only those of which none are found that OptiX accepts. The parts are the accel and
+    /// then its packs.
+    pub fn accel(&self, context: &Context, finder: &mut PartFinder) -> Result<(Accel, Vec<Part>), Error> {
+        let ([mut restoring, mut making], inputs) = (<[Phases; 2]>::default(), self.accel_inputs());
+        let shelves = finder.shelves();
+        let restore = |part: &Part| {
+            let packs = restoring.time("optix check", || {
+                check_structures(context, part)?;
+                let packs = usable_packs(context, shelves, &optix_accel::packs_of(part));
+                let packs: Option<Vec<Part>> = packs.into_iter().collect();
+                Ok::<_, Error>(packs.ok_or_else(|| part.malformed("it lacks GASes that OptiX accepts"))?)
+            })?;
+            Ok((Accel::restore(context, (part, &packs), self.options, &mut restoring)?, packs))
+        };
+        let mut new_packs = Vec::new();
+        let make = || {
+            let found = usable_packs(context, shelves, &inputs.pack_keys()?);
+            let (accel, mut packs) = inputs.make(context, (&found, REBUILD_FROM_TRIANGLES), &mut making)?;
+            let part = packs.remove(0);
+            new_packs
+                .extend(packs.iter().zip(&found).filter(|(_, it)| it.is_none()).map(|(it, _)| it.clone()));
+            Ok(((accel, packs), part))
+        };
+        let loaded = finder.obtain((optix_accel::KIND, inputs.key()), restore, make);
+        finder.keep(optix_accel::PACK, &new_packs);
         restoring.iter().chain(making.iter()).for_each(|(name, time)| finder.report.phases.add(name, time));
-        loaded
+        loaded.map(|((accel, packs), part)| (accel, [vec![part], packs].concat()))
     }
+}
+
+fn usable_packs(context: &Context, shelves: Shelves, keys: &[Key]) -> Vec<Option<Part>> {
+    // Hashing is shared among threads, and calling OptiX is not.
+    let first_whole =
+        |&key: &Key| shelves.parts(key).find_map(|(_, part)| part.ok().filter(|it| it.verify().is_ok()));
+    let whole: Vec<_> = keys.par_iter().map(first_whole).collect();
+    let usable = |(whole, &key): (Option<Part>, &Key)| {
+        let others = shelves.parts(key).filter_map(|(_, part)| part.ok());
+        whole.into_iter().chain(others).find(|part| check_structures(context, part).is_ok())
+    };
+    whole.into_iter().zip(keys).map(usable).collect()
 }
 
 /// Creates a pipeline, compiling it only where it is not found. There is no part where OptiX's cache cannot be

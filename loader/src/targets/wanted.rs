@@ -10,7 +10,7 @@ use super::cuda::load_module;
 use super::finder::PartFinder;
 use crate::{Backend, Bundle, Error, Report};
 
-type Make = Box<dyn Fn(&Context, &mut PartFinder) -> Result<Option<Part>, Error>>;
+type Make = Box<dyn Fn(&Context, &mut PartFinder) -> Result<Vec<Part>, Error>>;
 
 /// A target part that need not exist yet.
 pub struct TargetPart {
@@ -24,12 +24,19 @@ pub struct TargetPart {
     pub program: Option<String>,
     /// For a `cuda-pipeline`, what it compiles.
     pub ptx: Option<String>,
+    companions: Box<dyn Fn() -> Vec<Key>>,
     make: Make,
 }
 
 impl TargetPart {
-    /// Restores it from where it is found, or else makes it. `None` where there can be none, or `auto` does without.
-    pub fn make(&self, context: &Context, finder: &mut PartFinder) -> Result<Option<Part>, Error> {
+    /// The keys of the parts that it needs beside it, which other scenes may share.
+    pub fn companions(&self) -> Vec<Key> {
+        (self.companions)()
+    }
+
+    /// Restores it from where it is found, or else makes it, and gives its companions after it. It gives nothing where there
+    /// can be no such part, or `auto` does without.
+    pub fn make(&self, context: &Context, finder: &mut PartFinder) -> Result<Vec<Part>, Error> {
         (self.make)(context, finder)
     }
 }
@@ -58,7 +65,8 @@ pub fn wanted_for_cuda(bundle: &Bundle, architecture: u32) -> Result<Vec<TargetP
             machine: format!("sm_{architecture}"),
             program: file.as_ref().map(first_program),
             ptx: Some(ptx.clone()),
-            make: Box::new(move |context, finder| Ok(Some(load_module(&ptx, context, finder)?.1))),
+            companions: Box::new(Vec::new),
+            make: Box::new(move |context, finder| Ok(vec![load_module(&ptx, context, finder)?.1])),
         }
     };
     Ok(files(bundle)?.map(part).collect())
@@ -75,12 +83,20 @@ fn wanted_for_optix(
 
     let Some(workshop) = Workshop::if_chosen(bundle, backend, device, report)? else { return Ok(Vec::new()) };
     let part = |(program, product)| {
-        let ((kind, key), workshop) = (workshop.name_of(&product), workshop.clone());
-        let machine = workshop.setup.machine.0.clone();
-        let make = Box::new(move |context: &Context, finder: &mut PartFinder| {
-            workshop.make(&product, context, finder)
-        });
-        TargetPart { kind, key, machine, program, ptx: None, make }
+        let ((kind, key), machine) = (workshop.name_of(&product), workshop.setup.machine.0.clone());
+        let own = std::rc::Rc::new((workshop.clone(), product));
+        let same = own.clone();
+        let make: Make =
+            Box::new(move |context, finder| Ok(own.0.make(&own.1, context, finder)?.unwrap_or_default()));
+        TargetPart {
+            kind,
+            key,
+            machine,
+            program,
+            ptx: None,
+            companions: Box::new(move || same.0.companions(&same.1)),
+            make,
+        }
     };
     let pipelines = files(bundle)?.map(|file| (file.as_ref().map(first_program), Product::Pipeline(file)));
     Ok(pipelines.chain([(None, Product::Accel)]).map(part).collect())

@@ -8,7 +8,7 @@ use raykiln_cache_format::parts::program::Compiled;
 use raykiln_cache_format::{Key, Part};
 use raykiln_kernels::cuda::{self, Device};
 use raykiln_kernels::optix::trace::with_programs;
-use raykiln_kernels::optix::{Context, Root, stored_pipeline};
+use raykiln_kernels::optix::{Context, Programs, Root, stored_pipeline};
 
 use super::finder::PartFinder;
 use super::optix::{Setup, pipeline};
@@ -51,28 +51,35 @@ impl Workshop {
         )
     }
 
+    /// The keys of the parts that it needs beside it.
+    pub fn companions(&self, product: &Product) -> Vec<Key> {
+        // What fails here fails again when the part is made, which reports it.
+        match product {
+            Product::Pipeline(_) => Vec::new(),
+            Product::Accel => self.setup.accel_inputs().pack_keys().unwrap_or_default(),
+        }
+    }
+
     pub fn make(
         &self,
         product: &Product,
         cuda: &cuda::Context,
         finder: &mut PartFinder,
-    ) -> Result<Option<Part>, Error> {
+    ) -> Result<Option<Vec<Part>>, Error> {
         let setup = &self.setup;
         let mut attempt = || {
             let context =
                 self.started.replace(Some(None)).map_or_else(|| setup.start(cuda, finder.report), Ok)?;
             let Some(context) = context else { return Ok(None) };
-            let part = match product {
+            let parts = match product {
                 Product::Pipeline(file) => {
-                    with_programs(file.as_ref(), |it| {
-                        pipeline((&context, setup.options), (it, Root::Ias), finder)
-                    })?
-                    .1
+                    let make = |it: &Programs| pipeline((&context, setup.options), (it, Root::Ias), finder);
+                    Vec::from_iter(with_programs(file.as_ref(), make)?.1)
                 }
-                Product::Accel => Some(setup.accel(&context, finder)?.1),
+                Product::Accel => setup.accel(&context, finder)?.1,
             };
             self.started.set(Some(Some(context)));
-            Ok(part)
+            Ok(Some(parts))
         };
         let made = attempt();
         setup.backend.or_do(WITHOUT, &mut finder.report.notes, made)

@@ -6,6 +6,7 @@ use raykiln_cache_format::parts::scene::Primitive;
 use raykiln_cache_format::parts::tree::Bvh;
 use raykiln_cache_format::parts::{MappedBvh, SceneView};
 use raykiln_kernels::batch::Batch;
+use raykiln_kernels::cuda::trace::DeviceBvh;
 use raykiln_kernels::cuda::world::DeviceAsset;
 use raykiln_kernels::ids::{DeviceIds, Ids};
 use raykiln_kernels::refit::Rig;
@@ -77,9 +78,6 @@ impl Emulated {
 
     pub(super) fn asset(&self) -> DeviceAsset {
         let (bvh, Ids { instances, primitives }) = (self.mapped.bvh(), &*self.ids);
-        let raw: [u64; 8] = std::array::from_fn(|word| {
-            bvh.arrays().get(word).map_or(bvh.placements.len() as u64, |it| address(it))
-        });
         let instance_count = instances.len() as u32;
         let ids = DeviceIds {
             instances: address(instances),
@@ -88,7 +86,7 @@ impl Emulated {
             unused: 0,
         };
         let sieve = DeviceSieve { rules: self.sieve.as_ref().map_or(0, |sieve| address(sieve.rules())), ids };
-        DeviceAsset { bvh: bytemuck::cast(raw), sieve }
+        DeviceAsset { bvh: DeviceBvh::new(bvh.arrays().map(address), bvh.arrays()), sieve }
     }
 
     fn launch(&self, kind: Kind, mut batch: Batch) {

@@ -44,8 +44,7 @@ fn reshaped(
 ) -> DeviceBvh {
     let (rig, rest) = (bundle.rig(), bundle.bvh());
     let (arrays, joints) = (rest.arrays().map(|bytes| copy_of(bytes, memory)), rig.joints(&rest));
-    let tree =
-        *bytemuck::from_bytes(bytemuck::cast_slice(&[&arrays[..], &[rest.placements.len() as u64]].concat()));
+    let tree = DeviceBvh::new(arrays, rest.arrays());
     let [pairs, own_joints] = [bytemuck::cast_slice(&rig.source.source_pairs), bytemuck::cast_slice(&joints)]
         .map(|it| copy_of(it, memory));
     let arrays = [pairs, address(&rig.source.runs), own_joints, room_for::<Fitted>(joints.len(), memory)];

@@ -35,6 +35,14 @@ fn yard(ground_cells: u32) -> (Scene, Vec<Ray>) {
     (scene, rays)
 }
 
+/// Five meshes side by side, each large enough for a pack of its own.
+fn props() -> Scene {
+    placed(
+        (0..5).map(|seed| height_grid(70, seed)),
+        (0..5).map(|mesh| (mesh, at(f64::from(mesh + 1) * 100.0, 0.0))),
+    )
+}
+
 fn start(bundle: &Bundle, cache: &Cache) -> Tracer {
     Tracer::builder().backend(Backend::Optix).cache(cache.clone()).build(bundle).unwrap()
 }

@@ -2,30 +2,25 @@
 
 use glam::{DAffine3, DVec3};
 use raykiln_baker::scene::Scene;
-use raykiln_cache_format::Part;
-use raykiln_cache_format::parts::optix_accel::{
-    GASES, INDICES, INSTANCES, PIECES, SURFACES, VERTICES, WIDENED,
-};
+use raykiln_cache_format::parts::optix_accel::{INSTANCES, SURFACES};
 use raykiln_fixtures::{height_grid, sphere};
-use raykiln_kernels::optix::scene::plan;
 use raykiln_loader::Backend;
-use raykiln_tests::bake;
 use raykiln_tests::scenes::{alone, placed, soup};
+use raykiln_tests::{OptixPlan, bake};
 
 use crate::{at, paint, yard};
 
-fn plan_of(scene: &Scene) -> Part {
-    let bundle = bake(scene, Backend::Cpu);
-    Part::new("plan", bundle.key(), plan::sections(bundle.scene()).unwrap())
+fn plan_of(scene: &Scene) -> OptixPlan {
+    OptixPlan::of(&bake(scene, Backend::Cpu)).unwrap()
 }
 
 /// For each record that each instance of the IAS uses: the hit's instance, its material, and its triangles.
-fn records(plan: &Part) -> Vec<(u32, i32, std::ops::Range<usize>)> {
-    let (gases, pieces) = (plan.records(&GASES).unwrap(), plan.records(&PIECES).unwrap());
-    let (surfaces, mut records) = (plan.records(&SURFACES).unwrap(), Vec::new());
-    for instance in plan.records(&INSTANCES).unwrap().iter() {
+fn records(plan: &OptixPlan) -> Vec<(u32, i32, std::ops::Range<usize>)> {
+    let (gases, pieces) = (&plan.packs.gases, &plan.packs.pieces);
+    let (surfaces, mut records) = (plan.accel.records(&SURFACES).unwrap(), Vec::new());
+    for instance in plan.accel.records(&INSTANCES).unwrap().iter() {
         for (piece, surface) in
-            gases[instance.gas as usize].range().zip(&surfaces[instance.first_record as usize..])
+            gases[instance.gas as usize].pieces.range().zip(&surfaces[instance.first_record as usize..])
         {
             assert_eq!((surface.piece as usize, surface.gas), (piece, instance.gas));
             let id = instance.id + surface.instance_offset;
@@ -38,7 +33,7 @@ fn records(plan: &Part) -> Vec<(u32, i32, std::ops::Range<usize>)> {
 #[test]
 fn meshes_that_share_a_gas_keep_their_instances_and_each_primitive_has_a_record() {
     let plan = plan_of(&yard(3).0);
-    assert_eq!(plan.records(&INSTANCES).unwrap().len(), 3);
+    assert_eq!(plan.accel.records(&INSTANCES).unwrap().len(), 3);
     let expected =
         [(0, -1, 0..18), (2, -1, 0..12), (1, 0, 0..50), (1, 1, 50..128), (3, 0, 0..50), (3, 1, 50..128)];
     assert_eq!(records(&plan), expected);
@@ -50,7 +45,7 @@ fn meshes_with_the_same_triangles_share_a_gas_but_not_their_materials() {
     paint(&mut scene, 0, &[(0, 4), (2, 5)]);
     paint(&mut scene, 1, &[(0, 6), (5, 7)]);
     let plan = plan_of(&scene);
-    assert_eq!(plan.records(&GASES).unwrap().len(), 1);
+    assert_eq!(plan.packs.gases.len(), 1);
     assert_eq!(
         records(&plan),
         [(0, 4, 0..2), (0, 5, 2..5), (0, 5, 5..8), (1, 6, 0..2), (1, 6, 2..5), (1, 7, 5..8)]
@@ -62,7 +57,7 @@ fn a_triangle_that_cannot_be_hit_keeps_its_number_and_shrinks_to_a_finite_point(
     let good = [[0.0, 0.0, 0.0], [1.0, 0.0, 0.0], [0.0, 1.0, 0.0]];
     let plan =
         plan_of(&alone(soup([[[f32::INFINITY; 3], good[1], good[2]], good, [good[1], good[1], good[2]]])));
-    let (vertices, indices) = (plan.records(&VERTICES).unwrap(), plan.records(&INDICES).unwrap());
+    let (vertices, indices) = (&plan.vertices, &plan.indices);
     let triangles =
         Vec::from_iter(indices.iter().map(|corners| corners.map(|index| vertices[index as usize])));
     assert_eq!(triangles, [[good[0]; 3], good, [good[0]; 3]]);
@@ -74,12 +69,12 @@ fn an_instance_scaled_flat_is_a_flat_copy_and_one_scaled_to_nothing_is_left_out(
     let plan = plan_of(&placed([height_grid(2, 1)], [(0, scaled(0.0)), (0, at(5.0, 0.0) * scaled(1.0))]));
     assert_eq!(records(&plan), [(1, -1, 0..8)]);
     let expected = [[1.0, 0.0, 0.0, 5.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]];
-    assert_eq!(plan.records(&INSTANCES).unwrap()[0].transform, expected);
-    assert!(plan.records(&VERTICES).unwrap().iter().all(|vertex| vertex[1] == 0.0));
+    assert_eq!(plan.accel.records(&INSTANCES).unwrap()[0].transform, expected);
+    assert!(plan.vertices.iter().all(|vertex| vertex[1] == 0.0));
 }
 
 fn refusal(scene: &Scene) -> Option<String> {
-    plan::sections(bake(scene, Backend::Cpu).scene()).err().map(|error| error.to_string())
+    OptixPlan::of(&bake(scene, Backend::Cpu)).err().map(|error| error.to_string())
 }
 
 #[test]
@@ -115,8 +110,8 @@ fn sizes_at_which_optix_loses_triangles_are_refused() {
 fn only_open_edges_are_widened() {
     let moved = |shape| {
         let plan = plan_of(&placed([shape], [(0, at(0.0, 0.0))]));
-        let (exact, widened) = (plan.records(&VERTICES).unwrap(), plan.records(&WIDENED).unwrap());
-        exact.iter().zip(widened.iter()).filter(|(exact, widened)| exact != widened).count()
+        let (exact, widened) = (&plan.vertices, plan.packs.widened.iter().flat_map(|own| own.iter()));
+        exact.iter().zip(widened).filter(|(exact, widened)| exact != widened).count()
     };
     // The sphere has several patches, and the grid 32 vertices on its border.
     assert_eq!([moved(sphere(6)), moved(height_grid(8, 1))], [0, 32]);
@@ -128,7 +123,7 @@ fn a_vertex_moves_no_further_for_having_many_open_edges() {
         [[1.0, 0.0, 0.0], [0.0, 1.0, f32::from(n % 50) * 1e-3], [0.0, 0.0, f32::from(n % 50) * 1e-3]]
     };
     let plan = plan_of(&alone(soup((0..5000).map(blade))));
-    let (exact, widened) = (plan.records(&VERTICES).unwrap(), plan.records(&WIDENED).unwrap());
-    let moves = exact.iter().zip(widened.iter()).map(|(&a, &b)| glam::Vec3::from(a).distance(b.into()));
+    let (exact, widened) = (&plan.vertices, plan.packs.widened.iter().flat_map(|own| own.iter()));
+    let moves = exact.iter().zip(widened).map(|(&a, &b)| glam::Vec3::from(a).distance(b.into()));
     assert!((1e-6..1e-5).contains(&moves.fold(0.0, f32::max)));
 }

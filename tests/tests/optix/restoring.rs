@@ -2,7 +2,7 @@
 
 use raykiln_baker::{Baker, Outcome};
 use raykiln_cache_format::parts::optix_accel::{self, STRUCTURES};
-use raykiln_cache_format::{Part, Section};
+use raykiln_cache_format::{Key, Part, Section};
 use raykiln_kernels::cuda::Device;
 use raykiln_kernels::optix::Machine;
 use raykiln_kernels::optix::scene::{AccelInputs, REBUILD_FROM_TRIANGLES};
@@ -11,9 +11,10 @@ use raykiln_loader::PartOrigin::{Bundle as Bundled, Cache as Cached, Made};
 use raykiln_loader::optix::Options;
 use raykiln_loader::{Backend, Bundle, Cache, Tracer};
 use raykiln_tests::reference::Reference;
+use raykiln_tests::scenes::aimed_rays;
 use raykiln_tests::{Answers, bake};
 
-use crate::{empty_cache, origins, start, yard};
+use crate::{empty_cache, origins, props, start, yard};
 
 /// How many structures were built and restored, and how many modules compiled.
 fn work(tracer: &Tracer) -> [u64; 3] {
@@ -39,6 +40,7 @@ fn parts_from_a_foreign_driver_are_made_again_once() {
             stored_pipeline::KIND => {
                 stored_pipeline::key(&raykiln_kernels::optix::trace::PROGRAMS, &machine, options)
             }
+            optix_accel::PACK => Key::builder("foreign").input(part.key().as_bytes()).finish(),
             _ => part.key(),
         };
         Part::new(part.kind(), key, part.sections().into())
@@ -66,7 +68,8 @@ fn structures_that_optix_refuses_are_built_again_once() {
                 return section.clone();
             }
             let mut structures = part.records(&STRUCTURES).unwrap().to_vec();
-            structures[1].relocation.0 = structures[1].relocation.0.map(|word| !word);
+            let last = structures.last_mut().unwrap();
+            last.relocation.0 = last.relocation.0.map(|word| !word);
             Section::new(&STRUCTURES, structures)
         };
         Part::new(part.kind(), part.key(), part.sections().iter().map(spoil).collect())
@@ -103,4 +106,35 @@ fn a_large_gas_is_built_at_the_start_and_the_small_one_beside_it_restored() {
     let tracer = start(&bake(&scene, Backend::Optix), &empty_cache().1);
     assert_eq!((origins(tracer.report()), work(&tracer)), ([Bundled, Bundled], [2, 1, 0]));
     Reference::new(&scene).judge(&rays, &Answers::of(&tracer, &rays));
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn an_edited_scene_builds_one_gas_and_the_ias_at_a_start_or_in_a_bake() {
+    let (mut edited, (_folder, cache)) = (props(), empty_cache());
+    edited.meshes[3].vertices[5][1] += 0.5;
+    let rays = aimed_rays(&mut fastrand::Rng::with_seed(1), &Reference::new(&edited), 300);
+    assert_eq!(work(&start(&bake(&props(), Backend::Cpu), &cache))[..2], [6, 0]);
+    let tracer = start(&bake(&edited, Backend::Cpu), &cache);
+    assert_eq!(work(&tracer), [2, 4, 0]);
+    Reference::new(&edited).judge(&rays, &Answers::of(&tracer, &rays));
+
+    let (folder, cache) = empty_cache();
+    let baker = Baker::new(cache.clone()).backend(Backend::Optix);
+    let [first, second] = [&props(), &edited].map(|scene| baker.bake_scene(scene).unwrap());
+    let known = first.bundle.entry().part_keys().targets;
+    let new = second.bundle.entry().targets.iter().filter(|part| !known.contains(&part.key()));
+    assert_eq!(Vec::from_iter(new.map(Part::kind)), [optix_accel::KIND, optix_accel::PACK]);
+    second.export(folder.path().join("edited.rkb")).unwrap();
+    let tracer = start(&Bundle::open(folder.path().join("edited.rkb")).unwrap(), &empty_cache().1);
+    assert_eq!(work(&tracer), [0, 6, 0]);
+    Reference::new(&edited).judge(&rays, &Answers::of(&tracer, &rays));
+
+    // A pack that is lost is built once more, and each IAS over it.
+    let shared = second.bundle.entry().targets.iter().filter(|part| known.contains(&part.key()));
+    let lost = shared.rev().find(|part| part.kind() == optix_accel::PACK).unwrap();
+    std::fs::remove_file(cache.store().part_path(lost.key())).unwrap();
+    assert_eq!(baker.bake_scene(&edited).unwrap().outcome, Outcome::Miss);
+    let tracer = start(&baker.bake_scene(&props()).unwrap().bundle, &empty_cache().1);
+    assert_eq!(work(&tracer), [0, 6, 0]);
 }

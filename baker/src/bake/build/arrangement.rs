@@ -12,7 +12,7 @@ use crate::Error;
 use crate::scene::Draft;
 
 /// Raised whenever the same scene would be built into other bytes. It is part of the key of each pack and layout.
-pub const REVISION: u32 = 6;
+pub const REVISION: u32 = 7;
 
 /// Each file of a merge is arranged as it would be alone, and so has the same packs. But many files of fewer triangles than
 /// this are arranged together, as their packs would be mostly padding.
@@ -45,7 +45,7 @@ impl Arrangement {
 
         let mut batches: Vec<Vec<Group>> = Vec::from_iter(draft.files.iter().map(|_| Vec::new()));
         for group in group(&geometries, &targets) {
-            batches[geometries[group.members[0].geometry as usize].batch].push(group);
+            batches[geometries[group.members[0] as usize].batch].push(group);
         }
         let mut packs = Vec::new();
         for groups in batches.into_iter().filter(|groups| !groups.is_empty()) {
@@ -93,13 +93,13 @@ impl Arrangement {
                         .members
                         .iter()
                         .zip(&same.members)
-                        .for_each(|(own, same)| numbers[own.geometry as usize] = same.geometry);
+                        .for_each(|(&own, &same)| numbers[own as usize] = same);
                     continue;
                 }
                 for member in &mut group.members {
-                    numbers[member.geometry as usize] = self.geometries.len() as u32;
-                    self.geometries.push(before[member.geometry as usize].clone());
-                    member.geometry = numbers[member.geometry as usize];
+                    numbers[*member as usize] = self.geometries.len() as u32;
+                    self.geometries.push(before[*member as usize].clone());
+                    *member = numbers[*member as usize];
                 }
                 self.groups.push(group);
             }
@@ -115,7 +115,7 @@ impl Arrangement {
     /// Those of a pack.
     pub fn geometries_in(&self, pack: &Pack) -> impl Iterator<Item = (usize, &Geometry)> {
         let members = self.groups[pack.groups.clone()].iter().flat_map(|group| &group.members);
-        members.map(|member| (member.geometry as usize, &self.geometries[member.geometry as usize]))
+        members.map(|&member| (member as usize, &self.geometries[member as usize]))
     }
 }
 

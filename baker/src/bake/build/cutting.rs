@@ -32,12 +32,12 @@ pub fn cut(group: Group, geometries: &[Geometry], limit: u64) -> Vec<Group> {
         return vec![group];
     }
     let (mut rest, mut sprawling, mut cells) = (vec![Vec::new()], Vec::new(), Vec::new());
-    for (member, outline) in group.members.iter().zip(group.outlines(geometries)) {
-        let (instance, triangles) = (group.instances[0] + member.offset, outline.triangles.into());
+    for (&geometry, &instance) in group.members.iter().zip(&group.instances) {
+        let outline = &geometries[geometry as usize].outline;
         let mesh = Mesh {
-            geometry: member.geometry,
+            geometry,
             instance,
-            triangles,
+            triangles: outline.triangles.into(),
             bounds: outline.bounds().unwrap_or_default(),
         };
         if outline.bounds().is_some() { &mut rest[0] } else { &mut sprawling }.push(mesh);

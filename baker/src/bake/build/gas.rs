@@ -8,7 +8,7 @@ use raykiln_kernels::build::{Bounds, Forest, Tree};
 use rayon::prelude::*;
 
 use super::arrangement::Arrangement;
-use super::geometry::{FAR_COORDINATE, Group, Member, Style};
+use super::geometry::{FAR_COORDINATE, Group, Style};
 use super::patches::{Patch, patches};
 use super::pricing;
 use crate::Error;
@@ -57,8 +57,8 @@ pub struct Primitives {
 impl Primitives {
     /// Of some of the arrangement's groups, whose meshes have been decoded.
     pub fn gather(groups: &[&Group], arrangement: &Arrangement, scene: &Scene) -> Result<Primitives, Error> {
-        let of_member = |member: &Member| {
-            let geometry = &arrangement.geometries[member.geometry as usize];
+        let of_member = |&member: &u32| {
+            let geometry = &arrangement.geometries[member as usize];
             let triangles = &scene.meshes[geometry.mesh].triangles;
             patches(&geometry.vertices(scene), triangles, arrangement.style == Style::Deformable)
         };
@@ -87,12 +87,12 @@ impl Primitives {
                 ),
                 geometries: Vec::new(),
             };
-            for (&Member { geometry, offset }, patches) in group.members.iter().zip(patches) {
+            for (member, (&geometry, patches)) in (0..).zip(group.members.iter().zip(patches)) {
                 let first = gas.vertices.count;
                 for patch in patches {
                     let (to, first_vertex, pivot) = (room.take_for(&patch), gas.vertices.count, gas.pivot);
                     gas.add(&patch);
-                    moves.push(move || to.fill(patch, first_vertex, pivot, offset));
+                    moves.push(move || to.fill(patch, first_vertex, pivot, member));
                 }
                 let triangles = arrangement.geometries[geometry as usize].outline.triangles;
                 gas.geometries.push(Geometry {

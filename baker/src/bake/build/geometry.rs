@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use bytemuck::{Pod, Zeroable};
 use glam::{DAffine3, DMat3, DVec3, Vec3};
 use raykiln_cache_format::Key;
 
@@ -86,30 +85,24 @@ pub fn power_of_two_in(length: f64) -> f64 {
 /// The geometries that make up one GAS.
 pub struct Group {
     /// At least one.
-    pub members: Vec<Member>,
-    /// The instances that place it: its first member's.
+    pub members: Vec<u32>,
+    /// For each placement of the GAS, the instance of each member.
     pub instances: Vec<u32>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Member {
-    pub geometry: u32,
-    /// What it adds to the instance of a placement.
-    pub offset: u32,
 }
 
 impl Group {
     pub fn of(geometry: u32, instances: Vec<u32>) -> Group {
-        Group { members: vec![Member { geometry, offset: 0 }], instances }
+        Group { members: vec![geometry], instances }
     }
 
-    /// Adds a geometry, and the one instance that places it, which comes after the others'.
+    /// Adds a geometry to a group that is placed once.
     pub fn add(&mut self, geometry: u32, instance: u32) {
-        self.members.push(Member { geometry, offset: instance - self.instances[0] });
+        self.members.push(geometry);
+        self.instances.push(instance);
     }
 
     pub fn outlines<'a>(&self, geometries: &'a [Geometry]) -> impl Iterator<Item = &'a Outline> {
-        self.members.iter().map(|member| &geometries[member.geometry as usize].outline)
+        self.members.iter().map(|&member| &geometries[member as usize].outline)
     }
 
     pub fn triangles(&self, geometries: &[Geometry]) -> u64 {
@@ -118,13 +111,7 @@ impl Group {
 
     /// A hash of all that its GAS is built from.
     pub fn key(&self, geometries: &[Geometry]) -> Key {
-        #[repr(C)]
-        #[derive(Clone, Copy, Pod, Zeroable)]
-        struct Input(Key, u32);
-        let inputs = self
-            .outlines(geometries)
-            .zip(&self.members)
-            .map(|(own, member)| Input(own.content, member.offset));
-        Key::builder("raykiln GAS").input(bytemuck::cast_slice(&Vec::from_iter(inputs))).finish()
+        let contents = Vec::from_iter(self.outlines(geometries).map(|own| own.content));
+        Key::builder("raykiln GAS").input(bytemuck::cast_slice(&contents)).finish()
     }
 }

@@ -97,7 +97,7 @@ impl<'a> Layout<'a> {
     }
 
     pub fn finish(self, key: Key, forest: BuiltForest) -> Result<Part, Error> {
-        let Placed { placements, remainders, boxes, bounds } = &self.placed;
+        let Placed { placements, remainders, members, boxes, bounds } = &self.placed;
         let boxes = Vec::from_iter(forest.leaves.iter().map(|&leaf| boxes[leaf as usize]));
         let (top, gases) = (
             Top::new(forest, placements, remainders),
@@ -120,6 +120,7 @@ impl<'a> Layout<'a> {
         ]);
         sections
             .extend((!top.remainders.is_empty()).then(|| Section::new(&scene::REMAINDERS, top.remainders)));
+        sections.extend((!members.is_empty()).then(|| Section::new(&scene::MEMBERS, members.clone())));
         sections.extend((opened > 0).then(|| Section::new(&scene::OPENED, vec![opened])));
         let centres = || self.scene.meshes.iter().map(|mesh| mesh.centre).collect();
         sections.extend(is_deformable.then(|| Section::new(&scene::CENTRES, centres())));

@@ -4,7 +4,7 @@ use glam::{DAffine3, DVec3, Vec3, Vec3A};
 use raykiln_cache_format::Part;
 use raykiln_cache_format::parts::packs::Extent;
 use raykiln_cache_format::parts::scene::{Gas, VERTICES};
-use raykiln_cache_format::parts::tree::{Placement, Remainder, Vertex};
+use raykiln_cache_format::parts::tree::{LISTED, Placement, Remainder, Vertex};
 use raykiln_kernels::build::Bounds;
 use rayon::prelude::*;
 
@@ -38,6 +38,7 @@ pub struct Placed {
     pub placements: Vec<Placement>,
     /// One for each, unless the scene needs none.
     pub remainders: Vec<Remainder>,
+    pub members: Vec<u32>,
     pub boxes: Vec<Bounds>,
     /// Of the whole scene, with the triangles that have no area.
     pub bounds: Bounds<DVec3>,
@@ -45,28 +46,35 @@ pub struct Placed {
 
 impl Placed {
     /// There is a GAS for each of the arrangement's groups.
-    pub fn new(arrangement: &Arrangement, gases: &[PackedGas]) -> Result<Placed, Error> {
+    pub fn new<'a>(arrangement: &'a Arrangement, gases: &[PackedGas]) -> Result<Placed, Error> {
         let groups = || arrangement.groups.par_iter().zip(gases);
         let vertex_count = |gas: &PackedGas| gas.local.vertices.count as usize;
-        let transforms: usize = groups().map(|(group, gas)| group.instances.len() * vertex_count(gas)).sum();
+        let transforms: usize = groups()
+            .map(|(group, gas)| group.instances.len() / group.members.len() * vertex_count(gas))
+            .sum();
         let stored: usize = gases.iter().map(vertex_count).sum();
         let run_length = transforms.div_ceil(TRANSFORM_BUDGET.max(2 * stored)).max(1);
 
-        let locate = |(group, gas): (&Group, &PackedGas)| {
+        let locate = |(group, gas): (&'a Group, &PackedGas)| {
             let transform =
                 |instance: u32| Some(arrangement.targets[instance as usize]?.pivoted(gas.local.pivot));
             let is_turned =
                 |&instance: &u32| transform(instance).is_some_and(|it| upright_box(gas, &it).is_none());
-            let vertices =
-                group.instances.iter().any(is_turned).then(|| gas.pack.records(&VERTICES)).transpose()?;
+            let vertices = group
+                .instances
+                .iter()
+                .step_by(group.members.len())
+                .any(is_turned)
+                .then(|| gas.pack.records(&VERTICES))
+                .transpose()?;
             let hull =
                 Hull::new(vertices.as_ref().map_or(&[], |all| &all[gas.local.vertices.range()]), run_length);
-            let located = group.instances.par_iter().filter_map(|&instance| {
-                let transform = transform(instance)?;
+            let located = group.instances.par_chunks(group.members.len()).filter_map(|instances| {
+                let transform = transform(instances[0])?;
                 let bounds = upright_box(gas, &transform).unwrap_or_else(|| hull.transformed(&transform));
                 let is_in_range =
                     bounds != Bounds::EMPTY && is_finite(transform.translation.as_vec3().into());
-                is_in_range.then_some((transform, instance, bounds))
+                is_in_range.then_some((transform, instances, bounds))
             });
             Ok(located.collect())
         };
@@ -75,13 +83,14 @@ impl Placed {
         let mut placed = Placed::default();
         let mut needs_remainders = false;
         for (own, PackedGas { joined, .. }) in located.into_iter().zip(gases) {
-            for (transform, instance, bounds) in own {
+            for (transform, instances, bounds) in own {
                 placed.bounds = placed.bounds.union(bounds);
                 if joined.nodes.count > 0 {
                     let rounded = transform.translation.as_vec3a();
                     let remainder = transform.translation - rounded.as_dvec3();
                     needs_remainders |=
                         remainder.abs().max_element() > NEGLIGIBLE * bounds.extent().max_element().min(16.0);
+                    let instance = placed.stand_in_for(instances);
                     placed.placements.push(placement(&transform, instance, joined));
                     placed
                         .remainders
@@ -92,6 +101,15 @@ impl Placed {
         }
         placed.remainders.retain(|_| needs_remainders);
         Ok(placed)
+    }
+
+    /// What leads from each member of a GAS to its instance.
+    fn stand_in_for(&mut self, instances: &[u32]) -> u32 {
+        if instances.is_sorted_by(|&a, &b| a + 1 == b) {
+            return instances[0];
+        }
+        self.members.extend(instances);
+        LISTED | (self.members.len() - instances.len()) as u32
     }
 }
 

@@ -1,107 +1,44 @@
-//! A scene's triangles and structures on the GPU, built from its [plan](super::plan) or restored from a part.
+//! A scene's triangles and structures on the GPU, built from its [plan](super::plan) or restored from its parts.
 
 use bytemuck::{Pod, Zeroable};
-use raykiln_cache_format::parts::optix_accel::{self, BYTES, Instance, KIND, STRUCTURES, Stored, Surface};
+use raykiln_cache_format::parts::optix_accel::{
+    self, BYTES, GASES, Gas, Instance, STRUCTURES, Stored, Surface,
+};
 use raykiln_cache_format::parts::optix_options::Options;
-use raykiln_cache_format::parts::scene::Run;
 use raykiln_cache_format::parts::tree::{Placement, Remainder};
-use raykiln_cache_format::{Key, Part, Records, Section};
+use raykiln_cache_format::{Part, Records};
 
 use super::build::{Budget, Structures, build};
-use super::plan;
+use super::pack::Packs;
 use crate::Phases;
-use crate::cuda::{Buffer, Stream};
+use crate::cuda::{Address, Buffer, Stream};
 use crate::optix::trace::DeviceScene;
-use crate::optix::{
-    self, Blueprint, Context, Error, Handle, HitRecord, Machine, PartError, Region, TriangleRun,
-};
+use crate::optix::{self, Blueprint, Context, Error, Handle, HitRecord, PartError, Region, TriangleRun};
 
-/// OptiX builds a GAS of this many triangles sooner than its bytes can be checked and uploaded.
-pub const REBUILD_FROM_TRIANGLES: u64 = 30_000;
-
-/// What an accel part depends on.
-#[derive(Clone, Copy)]
-pub struct AccelInputs<'a> {
-    /// The scene part.
-    pub scene: &'a Part,
-    /// The bundle's.
-    pub options: Options,
-    /// Where it is built.
-    pub machine: &'a Machine,
-}
-
-impl AccelInputs<'_> {
-    /// The part's key.
-    pub fn key(&self) -> Key {
-        optix_accel::key(self.scene, self.options, &self.machine.0)
+/// Fails unless an accel or a pack is whole, and OptiX accepts its structures here.
+pub fn check_structures(context: &Context, part: &Part) -> Result<(), PartError> {
+    let (stored, length) = (part.records(&STRUCTURES)?, part.count(&BYTES) as u64);
+    let mut kinds = Vec::from_iter(stored.iter().filter(|it| it.size > 0).map(|it| it.relocation));
+    kinds.dedup();
+    kinds.iter().try_for_each(|relocation| context.check_compatible(relocation))?;
+    let is_aligned = |offset: u64| offset.is_multiple_of(Region::ALIGNMENT as u64);
+    let fits = |it: &Stored| is_aligned(it.offset) && it.offset.saturating_add(it.size) <= length;
+    let count = if part.kind() == optix_accel::PACK { part.count(&GASES) } else { 1 };
+    if stored.len() != count || !is_aligned(length) || !stored.iter().all(fits) {
+        return Err(part.malformed("its OptiX structures do not fit its plan").into());
     }
-
-    /// Builds the structures, and a part that stores those with fewer triangles than `rebuild_from`.
-    pub fn make(
-        &self,
-        context: &Context,
-        rebuild_from: u64,
-        phases: &mut Phases,
-    ) -> Result<(Accel, Part), PartError> {
-        let mut sections = phases.time("optix plan", || plan::sections(self.scene))?;
-        let plan = Part::new(KIND, self.key(), sections.clone());
-        let mut accel = phases.time("optix upload", || Accel::upload(context, &plan, self.options))?;
-
-        let mut archive =
-            Archive { stored: vec![Stored::default(); accel.gases.len() + 1], bytes: Vec::new() };
-        let (small, large): (Vec<_>, Vec<_>) =
-            accel.missing_gases().partition(|&gas| accel.triangle_count(gas) < rebuild_from);
-        let built = phases.time("optix build", || accel.build_gases(&small))?;
-        phases.time("optix save", || archive.add(&accel, &small, &built))?;
-        accel.memory.extend(built.memory);
-
-        let built = phases.time("optix build", || accel.build_rest())?;
-        // An IAS is stored only with all that it places: another build of a GAS may have other bounds.
-        if large.is_empty() {
-            phases.time("optix save", || archive.add(&accel, &[accel.gases.len()], &built))?;
-        }
-        accel.memory.extend(built.memory);
-
-        phases.time("optix save", || {
-            sections.push(self.machine.section());
-            sections.extend([Section::new(&STRUCTURES, archive.stored), Section::new(&BYTES, archive.bytes)]);
-        });
-        Ok((accel, Part::new(KIND, self.key(), sections)))
-    }
-}
-
-/// Structures on their way into a part.
-struct Archive {
-    stored: Vec<Stored>,
-    bytes: Vec<u8>,
-}
-
-impl Archive {
-    fn add(&mut self, accel: &Accel, slots: &[usize], built: &Structures) -> Result<(), Error> {
-        for (&slot, (handle, range)) in slots.iter().zip(&built.list) {
-            // SAFETY: it has just been built in this context.
-            let relocation = unsafe { accel.context.relocation(*handle)? };
-            let (offset, size) = ((self.bytes.len() + range.start) as u64, range.len() as u64);
-            self.stored[slot] = Stored { offset, size, relocation };
-        }
-        for memory in &built.memory {
-            let start = self.bytes.len();
-            self.bytes.resize(start + memory.capacity(), 0);
-            memory.read(&accel.stream, 0, &mut self.bytes[start..])?;
-        }
-        Ok(())
-    }
+    Ok(part.verify()?)
 }
 
 /// A scene's triangles and structures on the GPU.
 pub struct Accel {
-    context: Context,
-    stream: Stream,
+    pub(super) context: Context,
+    pub(super) stream: Stream,
     options: Options,
     _geometry: (Vec<Buffer<[f32; 3]>>, Buffer<[u32; 3]>),
-    memory: Vec<Buffer<u8>>,
+    pub(super) memory: Vec<Buffer<u8>>,
     runs: Vec<TriangleRun>,
-    runs_of_gas: Records<Run>,
+    plans: Vec<Gas>,
     placements: Buffer<Placement>,
     remainders: Option<Buffer<Remainder>>,
     longest_edge: f32,
@@ -116,37 +53,54 @@ pub struct Accel {
 }
 
 impl Accel {
-    /// Uploads and relocates what a part stores, and builds what it leaves out.
+    /// Uploads and relocates what an accel part and its packs store, and builds what they leave out. All have passed
+    /// [`check_structures`].
     pub fn restore(
         context: &Context,
-        part: &Part,
+        (part, packs): (&Part, &[Part]),
         options: Options,
         phases: &mut Phases,
     ) -> Result<Accel, PartError> {
-        let stored = part.records(&STRUCTURES)?;
-        phases.time("optix check", || {
-            let mut kinds = Vec::from_iter(stored.iter().filter(|it| it.size > 0).map(|it| it.relocation));
-            kinds.dedup();
-            kinds.iter().try_for_each(|relocation| context.check_compatible(relocation))?;
-            Ok::<_, PartError>(part.verify()?)
-        })?;
-
-        let mut accel = phases.time("optix upload", || Accel::upload(context, part, options))?;
-        let bytes = part.records(&BYTES)?;
-        let fits = |stored: &Stored| {
-            stored.offset.is_multiple_of(Region::ALIGNMENT as u64)
-                && stored.offset.saturating_add(stored.size) <= bytes.len() as u64
-        };
-        if stored.len() != accel.gases.len() + 1 || !stored.iter().all(fits) {
-            return Err(part.malformed("its OptiX structures do not fit its plan").into());
+        if !optix_accel::fits(part, packs) {
+            return Err(part.malformed("its IAS was built over other structures").into());
         }
-        let memory = phases.time("optix upload", || Buffer::from_slice(&accel.stream, &bytes))?;
-        phases.time("optix relocate", || accel.relocate(&stored, memory))?;
-
-        if accel.root == 0 && !accel.instances.is_empty() {
+        let mut accel = Accel::with_stored_gases(context, (part, packs), options, phases)?;
+        let ias = part.record(&STRUCTURES)?;
+        if ias.size > 0 {
+            let bytes = part.records(&BYTES)?;
+            let memory = phases.time("optix upload", || Buffer::from_slice(&accel.stream, &bytes))?;
+            accel.root = phases.time("optix relocate", || accel.relocate_ias(&ias, memory.address()))?;
+            accel.memory.push(memory);
+        } else if !accel.instances.is_empty() {
             let built = phases.time("optix build", || accel.build_rest())?;
             accel.memory.extend(built.memory);
         }
+        Ok(accel)
+    }
+
+    /// With the GASes that the packs store, if they store any yet.
+    pub(super) fn with_stored_gases(
+        context: &Context,
+        (plan, packs): (&Part, &[Part]),
+        options: Options,
+        phases: &mut Phases,
+    ) -> Result<Accel, PartError> {
+        let mut accel =
+            phases.time("optix upload", || Accel::upload(context, plan, Packs::join(packs)?, options))?;
+        let bytes: Vec<_> = packs.iter().map(|pack| pack.records_if_any(&BYTES)).collect::<Result<_, _>>()?;
+        let memory = phases.time("optix upload", || Buffer::from_runs(&accel.stream, &bytes))?;
+        // The host's calls are what takes the time, and more threads or streams only slow those.
+        phases.time("optix relocate", || {
+            let (mut first_gas, mut first_byte) = (0, 0);
+            for (pack, bytes) in packs.iter().zip(&bytes) {
+                for (gas, stored) in (first_gas..).zip(pack.records_if_any(&STRUCTURES)?.iter()) {
+                    accel.gases[gas] = accel.relocate(stored, memory.address_of(first_byte), None)?;
+                }
+                (first_gas, first_byte) = (first_gas + pack.count(&GASES), first_byte + bytes.len());
+            }
+            Ok::<_, PartError>(accel.stream.wait()?)
+        })?;
+        accel.memory.push(memory);
         Ok(accel)
     }
 
@@ -170,28 +124,25 @@ impl Accel {
     }
 
     /// Everything but the structures.
-    fn upload(context: &Context, plan: &Part, options: Options) -> Result<Accel, PartError> {
-        let stream = Stream::new(context.cuda())?;
-        let vertices = Buffer::from_slice(&stream, &plan.records(&optix_accel::VERTICES)?)?;
-        let indices = Buffer::from_slice(&stream, &plan.records(&optix_accel::INDICES)?)?;
+    fn upload(context: &Context, plan: &Part, packs: Packs, options: Options) -> Result<Accel, PartError> {
+        let (stream, Packs { gases: plans, pieces, vertices, widened, indices }) =
+            (Stream::new(context.cuda())?, packs);
+        let (vertices, indices) =
+            (Buffer::from_runs(&stream, &vertices)?, Buffer::from_runs(&stream, &indices)?);
+        let widened = (!widened.is_empty()).then(|| Buffer::from_runs(&stream, &widened)).transpose()?;
         let placements = Buffer::from_slice(&stream, &plan.records(&optix_accel::PLACEMENTS)?)?;
-        let widened = upload_if_any(&stream, &plan.records(&optix_accel::WIDENED)?)?;
         let remainders = upload_if_any(&stream, &plan.records(&optix_accel::REMAINDERS)?)?;
-        let (runs_of_gas, instances) =
-            (plan.records(&optix_accel::GASES)?, plan.records(&optix_accel::INSTANCES)?);
-        let (pieces, surfaces) = (plan.records(&optix_accel::PIECES)?, plan.records(&optix_accel::SURFACES)?);
+        let (instances, surfaces) =
+            (plan.records(&optix_accel::INSTANCES)?, plan.records(&optix_accel::SURFACES)?);
 
-        let is_sound = pieces.iter().all(|piece| {
-            piece.vertices.range().end <= vertices.capacity()
-                && piece.first_index as usize + piece.triangles.range().end <= indices.capacity()
-        }) && runs_of_gas.iter().all(|gas| gas.range().end <= pieces.len())
-            && surfaces.iter().all(|surface| (surface.piece as usize) < pieces.len())
+        let is_sound = surfaces.iter().all(|surface| (surface.piece as usize) < pieces.len())
             && instances.len() == placements.capacity()
-            && widened.as_ref().is_none_or(|widened| widened.capacity() == vertices.capacity())
             && remainders.as_ref().is_none_or(|remainders| remainders.capacity() == instances.len())
             && instances.iter().all(|instance| {
-                let gas = runs_of_gas.get(instance.gas as usize);
-                gas.is_some_and(|gas| instance.first_record as usize + gas.count as usize <= surfaces.len())
+                let gas = plans.get(instance.gas as usize);
+                gas.is_some_and(|gas| {
+                    instance.first_record as usize + gas.pieces.count as usize <= surfaces.len()
+                })
             });
         if !is_sound {
             return Err(plan.malformed("its OptiX plan points outside itself").into());
@@ -220,8 +171,8 @@ impl Accel {
             hit_records: surfaces.iter().map(record).collect(),
             _geometry: ([vertices].into_iter().chain(widened).collect(), indices),
             runs,
-            gases: vec![0; runs_of_gas.len()],
-            runs_of_gas,
+            gases: vec![0; plans.len()],
+            plans,
             placements,
             remainders,
             longest_edge: plan.record(&optix_accel::LONGEST_EDGE)?,
@@ -230,43 +181,43 @@ impl Accel {
         })
     }
 
-    fn relocate(&mut self, stored: &[Stored], memory: Buffer<u8>) -> Result<(), Error> {
-        let relocate = |stored: &Stored, placed| {
-            let copy =
-                Region { address: memory.address_of(stored.offset as usize), size: stored.size as usize };
-            match stored.size {
-                0 => Ok(0),
-                // SAFETY: the hash shows that these are the bytes that came with this relocation, OptiX has
-                // accepted it, and the wait below outlasts the work.
-                _ => unsafe { self.context.relocate(&self.stream, &stored.relocation, copy, placed) },
-            }
-        };
-        let (gases, ias) = stored.split_at(self.gases.len());
-        // The host's calls are what takes the time, and more threads or streams only slow those.
-        let gases: Vec<_> = gases.iter().map(|gas| relocate(gas, None)).collect::<Result<_, _>>()?;
-        let placed: Vec<_> = self.instances.iter().map(|instance| gases[instance.gas as usize]).collect();
+    /// Queues the relocation of a structure whose part's bytes have been copied to `bytes`.
+    fn relocate(
+        &self,
+        stored: &Stored,
+        bytes: Address,
+        placed: Option<(Address, u32)>,
+    ) -> Result<Handle, Error> {
+        let copy = Region { address: bytes + stored.offset, size: stored.size as usize };
+        match stored.size {
+            0 => Ok(0),
+            // SAFETY: the hash shows that these are the bytes that came with this relocation, OptiX has
+            // accepted it, and each caller's wait outlasts the work.
+            _ => unsafe { self.context.relocate(&self.stream, &stored.relocation, copy, placed) },
+        }
+    }
+
+    fn relocate_ias(&self, stored: &Stored, bytes: Address) -> Result<Handle, Error> {
+        let placed = Vec::from_iter(self.instances.iter().map(|instance| self.gases[instance.gas as usize]));
         let placed = Buffer::from_slice(&self.stream, &placed)?;
-        let root = relocate(&ias[0], Some((placed.address(), placed.capacity() as u32)))?;
-        self.stream.wait()?;
-        (self.gases, self.root) = (gases, root);
-        self.memory.push(memory);
-        Ok(())
+        let root = self.relocate(stored, bytes, Some((placed.address(), placed.capacity() as u32)))?;
+        Ok(self.stream.wait().map(|()| root)?)
     }
 
     fn runs_of(&self, gas: usize) -> &[TriangleRun] {
-        &self.runs[self.runs_of_gas[gas].range()]
+        &self.runs[self.plans[gas].pieces.range()]
     }
 
-    fn triangle_count(&self, gas: usize) -> u64 {
+    pub(super) fn triangle_count(&self, gas: usize) -> u64 {
         self.runs_of(gas).iter().map(|run| u64::from(run.count)).sum()
     }
 
-    fn missing_gases(&self) -> impl Iterator<Item = usize> {
+    pub(super) fn missing_gases(&self) -> impl Iterator<Item = usize> {
         (0..self.gases.len()).filter(|&gas| self.gases[gas] == 0 && !self.runs_of(gas).is_empty())
     }
 
     /// The caller must keep the result's memory.
-    fn build_gases(&mut self, gases: &[usize]) -> Result<Structures, Error> {
+    pub(super) fn build_gases(&mut self, gases: &[usize]) -> Result<Structures, Error> {
         let blueprint =
             |&gas: &usize| Blueprint::Triangles { runs: self.runs_of(gas), any_hit: self.options.any_hit };
         let blueprints: Vec<_> = gases.iter().map(blueprint).collect();
@@ -277,7 +228,7 @@ impl Accel {
     }
 
     /// Builds the GASes that are missing, and then the IAS, whose memory the caller must keep.
-    fn build_rest(&mut self) -> Result<Structures, Error> {
+    pub(super) fn build_rest(&mut self) -> Result<Structures, Error> {
         let built = self.build_gases(&Vec::from_iter(self.missing_gases()))?;
         self.memory.extend(built.memory);
         if self.instances.is_empty() {

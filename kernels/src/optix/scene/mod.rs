@@ -1,10 +1,15 @@
-//! A scene on OptiX: planned from our own BVH, built, stored in a part and restored.
+//! A scene on OptiX: planned from our own BVH, built, stored in parts and restored.
 
 mod accel;
 pub mod build;
 mod limits;
+mod making;
+pub mod pack;
 pub mod plan;
+mod recipe;
 mod seams;
 mod streams;
 
-pub use accel::{Accel, AccelInputs, REBUILD_FROM_TRIANGLES};
+pub use accel::{Accel, check_structures};
+pub use making::{AccelInputs, REBUILD_FROM_TRIANGLES};
+pub use recipe::PackRecipe;

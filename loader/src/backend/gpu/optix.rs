@@ -9,6 +9,7 @@ use raykiln_kernels::optix::trace::{PROGRAMS, Traversal, with_programs};
 use raykiln_kernels::optix::{BindingTable, Context, Pipeline};
 use raykiln_kernels::program::LaunchConstant;
 use raykiln_kernels::sieve::DeviceSieve;
+use rayon::prelude::*;
 
 use super::engine::Engine;
 use super::resident::Resident;
@@ -26,7 +27,11 @@ pub struct OptixEngine {
 
 /// Does ahead what needs no CUDA context. Whatever fails here fails again in the start, which reports it.
 pub fn warm_up(bundle: &Bundle) {
-    let parts = bundle.entry().targets.iter().filter(|part| part.kind() == optix_accel::KIND);
+    let parts = bundle
+        .entry()
+        .targets
+        .par_iter()
+        .filter(|part| [optix_accel::KIND, optix_accel::PACK].contains(&part.kind()));
     let _ = rayon::join(raykiln_kernels::optix::load, || parts.for_each(|part| drop(part.verify())));
 }
 

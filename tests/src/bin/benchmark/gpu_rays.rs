@@ -99,7 +99,7 @@ pub fn flattened(scene: &Scene) -> Scene {
 fn optix_bytes(settings: &Settings, bundle: &Bundle) -> anyhow::Result<u64> {
     let (cuda, options) = (settings.gpu()?, Options::default());
     let recipe = AccelInputs { scene: bundle.scene(), options, machine: &Machine::of(cuda.device()) };
-    let (_, part) =
-        recipe.make(&raykiln_kernels::optix::start(cuda, options)?, u64::MAX, &mut Phases::default())?;
-    Ok(part.records(&BYTES)?.len() as u64)
+    let optix = raykiln_kernels::optix::start(cuda, options)?;
+    let (_, parts) = recipe.make(&optix, (&[], u64::MAX), &mut Phases::default())?;
+    Ok(parts.iter().map(|part| part.count(&BYTES) as u64).sum())
 }

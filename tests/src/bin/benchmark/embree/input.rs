@@ -2,11 +2,10 @@
 
 use glam::{Affine3A, Vec3};
 use raykiln_baker::scene::Scene;
-use raykiln_cache_format::Part;
 use raykiln_cache_format::parts::optix_accel;
 use raykiln_fixtures::Shape;
-use raykiln_kernels::optix::scene::plan;
 use raykiln_loader::Bundle;
+use raykiln_tests::OptixPlan;
 
 pub struct Input {
     pub gases: Vec<Shape>,
@@ -28,9 +27,7 @@ impl Input {
 
     /// The GASes and placements of our own BVH, as OptiX is given them too.
     pub fn like(bundle: &Bundle) -> anyhow::Result<Input> {
-        let part = Part::new("plan", bundle.key(), plan::sections(bundle.scene())?);
-        let (vertices, indices) =
-            (part.records(&optix_accel::VERTICES)?, part.records(&optix_accel::INDICES)?);
+        let OptixPlan { accel, packs, vertices, indices } = OptixPlan::of(bundle)?;
         let shape = |pieces: &[optix_accel::Piece]| {
             let mut shape = Shape::default();
             for geometry in pieces.chunk_by(|a, b| a.vertices == b.vertices) {
@@ -43,11 +40,11 @@ impl Input {
             }
             shape
         };
-        let pieces = part.records(&optix_accel::PIECES)?;
-        let mut gases: Vec<Shape> =
-            part.records(&optix_accel::GASES)?.iter().map(|gas| shape(&pieces[gas.range()])).collect();
+        let mut gases =
+            Vec::from_iter(packs.gases.iter().map(|gas| shape(&packs.pieces[gas.pieces.range()])));
         let instances = Vec::from_iter(
-            part.records(&optix_accel::INSTANCES)?
+            accel
+                .records(&optix_accel::INSTANCES)?
                 .iter()
                 .map(|placed| (placed.gas as usize, placed.transform)),
         );

@@ -1,22 +1,23 @@
 //! Restoring acceleration structures, beside building them, in a context that has already started.
 //!
-//! Both ways include uploading the triangles. A restore also maps its part anew, and checks the hashes.
+//! Both ways include uploading the triangles. A restore also maps its parts anew, and checks the hashes.
 
 use std::time::Instant;
 
 use raykiln_baker::bench::Spread;
 use raykiln_baker::scene::Scene;
-use raykiln_cache_format::Store;
+use raykiln_cache_format::{Part, Store};
 use raykiln_fixtures::height_grid;
 use raykiln_kernels::cuda::Stream;
 use raykiln_kernels::optix::Context;
 use raykiln_kernels::optix::Machine;
 use raykiln_kernels::optix::scene::build::Budget;
-use raykiln_kernels::optix::scene::{Accel, AccelInputs};
+use raykiln_kernels::optix::scene::{Accel, AccelInputs, check_structures};
 use raykiln_loader::optix::Options;
 use raykiln_loader::{Backend, Phases};
 use raykiln_tests::bake;
 use raykiln_tests::scenes::alone;
+use rayon::prelude::*;
 
 use super::from_gltf::Meshes;
 use crate::scenes::import;
@@ -43,11 +44,15 @@ fn restores<const N: usize>(
         (Store::at(folder.path()), Options::default(), Machine::of(optix.cuda().device()));
     let restore = |limit| {
         let recipe = AccelInputs { scene: bundle.scene(), options, machine: &machine };
-        let (_, part) = recipe.make(optix, limit, &mut Phases::default())?;
-        store.put_part(&part)?;
-        let restore =
-            || Ok(Accel::restore(optix, &store.part(part.key())?, options, &mut Phases::default())?);
-        Ok((time(runs, restore)?, part.size() as f64 / 1e6))
+        let (_, parts) = recipe.make(optix, (&[], limit), &mut Phases::default())?;
+        parts.iter().try_for_each(|part| store.put_part(part))?;
+        let restore = || {
+            let whole = |part: &Part| store.part(part.key()).and_then(|part| part.verify().map(|()| part));
+            let parts: Vec<Part> = parts.par_iter().map(whole).collect::<Result<_, _>>()?;
+            parts.iter().try_for_each(|part| check_structures(optix, part))?;
+            Ok(Accel::restore(optix, (&parts[0], &parts[1..]), options, &mut Phases::default())?)
+        };
+        Ok((time(runs, restore)?, parts.iter().map(Part::size).sum::<u64>() as f64 / 1e6))
     };
     limits.into_iter().map(restore).collect()
 }
