@@ -157,6 +157,7 @@ extern "C" __global__ void raykiln_loom(const __grid_constant__ Tiling tiling) {
         u32 busy = __popc(__ballot_sync(ALL_LANES, !walk.is_finished()));
         u32 alive = turns.has_more ? WARP_SIZE : __popc(__ballot_sync(ALL_LANES, place != IDLE));
         u32 least_busy = in_step ? 1 : max(alive * RESUME_BELOW / WARP_SIZE, 1u);
-        if (busy >= least_busy) walk_together(walk, least_busy);
+        // Unrolled steps and the program would not fit the instruction cache together.
+        if (busy >= least_busy) walk_together<1>(walk, least_busy);
     }
 }

@@ -1,6 +1,5 @@
 // The plain kernels of `trace.cu`, with a filter.
 #include "work.cuh"
 
-// With 64 registers, this one spills in its steps.
-KERNEL(sifted_closest_hits, RESIDENT_BLOCKS - 1, Work) { find_nearest<SiftedBvh, WalkNotes<Nearest>>(work); }
+KERNEL(sifted_closest_hits, RESIDENT_BLOCKS, Work) { find_nearest<SiftedBvh, WalkNotes<Nearest>>(work); }
 KERNEL(sifted_occluded, RESIDENT_BLOCKS, Work) { find_anything<SiftedBvh, WalkNotes<Anything>>(work); }

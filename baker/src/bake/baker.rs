@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
 use raykiln_cache_format::{Key, Part};
-use raykiln_kernels::cuda::{self, Context, Device};
+use raykiln_kernels::cuda::{self, Context, Device, Module};
 use raykiln_loader::{Backend, Bundle, Cache};
 
 use super::build::Style;
@@ -37,6 +37,8 @@ pub struct Baker {
     pub(super) workbench: Mutex<()>,
     progress: Box<dyn Fn(&'static str) -> ControlFlow<()> + Send + Sync>,
     context: OnceLock<Result<Context, cuda::Error>>,
+    /// The GPU builder's kernels, once a bake has loaded them.
+    pub(super) builder: OnceLock<Module>,
     nvrtc_place: Option<PathBuf>,
     nvrtc: OnceLock<Result<Nvrtc, String>>,
 }
@@ -101,6 +103,7 @@ impl Baker {
             workbench: Mutex::new(()),
             progress: Box::new(|_| ControlFlow::Continue(())),
             context: OnceLock::new(),
+            builder: OnceLock::new(),
             nvrtc_place: None,
             nvrtc: OnceLock::new(),
         }

@@ -37,8 +37,12 @@ pub fn parts(job: &mut Job, bundle: &Bundle) -> Result<Vec<Part>, Error> {
 /// The GPU builder's kernels, which the cache keeps outside any entry.
 pub fn builder_kernels(job: &mut Job) -> Result<Module, Error> {
     let context = job.context()?;
+    if let Some(module) = job.baker.builder.get() {
+        return Ok(module.clone());
+    }
     let mut finder = PartFinder { bundled: &[], store: job.store, report: &mut job.report };
-    Ok(targets::load_module(ptx::BUILD, context, &mut finder)?.0)
+    let (module, _) = targets::load_module(ptx::BUILD, context, &mut finder)?;
+    Ok(job.baker.builder.get_or_init(|| module).clone())
 }
 
 fn chosen_cubins(job: &mut Job, bundle: &Bundle) -> Result<Vec<Part>, Error> {

@@ -2,8 +2,8 @@
 #pragma once
 #include "bins.cuh"
 
-constexpr float LEAST_OVERLAP = 0.1f;
-constexpr float LEAST_DUPLICATES = 16.0f;
+constexpr float LEAST_OVERLAP = 0.25f;
+constexpr float LEAST_DUPLICATES = 64.0f;
 constexpr u32 MOST_HUDDLED = 6;
 constexpr float HUDDLE_AREA = 2.0f;
 

@@ -38,8 +38,10 @@ pub struct Forest<'a> {
 impl Forest<'_> {
     #[inline]
     pub(super) fn corners(&self, tree: &Tree, primitive: u32) -> [Vec3A; 4] {
-        let pair = self.primitives[(tree.first_primitive + primitive) as usize];
-        pair.map(|index| self.vertices[(tree.first_vertex + index) as usize].position.into())
+        let [a, b, c, d] = self.primitives[(tree.first_primitive + primitive) as usize];
+        let corner = |index: u32| self.vertices[(tree.first_vertex + index) as usize].position.into();
+        // `map` would not be inlined.
+        [corner(a), corner(b), corner(c), corner(d)]
     }
 }
 

@@ -60,7 +60,8 @@ pub fn clip(corners: &[Vec3A; 4], bounds: Bounds, axis: usize, plane: f32) -> [B
         high: Vec3A::select(mask, point, Vec3A::NEG_INFINITY),
     };
     let (plane, on_axis) = (Vec3A::splat(plane), Vec3A::AXES[axis].cmpgt(Vec3A::ZERO));
-    let heights = [0, 1, 2, 3].map(|corner| Vec3A::splat(corners[corner][axis]));
+    let height = |corner: usize| Vec3A::splat(corners[corner][axis]);
+    let heights = [height(0), height(1), height(2), height(3)];
     for (corner, height) in corners.iter().zip(heights) {
         below = below.union(only_if(height.cmple(plane), *corner));
         above = above.union(only_if(height.cmpge(plane), *corner));

@@ -9,9 +9,9 @@ use super::forest::Tree;
 use super::reference::{Reference, clip};
 
 /// A spatial split is sought only where the children's overlap is this much of their common box,
-const LEAST_OVERLAP: f32 = 0.1;
+const LEAST_OVERLAP: f32 = 0.25;
 /// and costs as much as this many duplicates.
-const LEAST_DUPLICATES: f32 = 16.0;
+const LEAST_DUPLICATES: f32 = 64.0;
 
 /// Up to this many references huddle, if their box has at most this many times the mean area for each.
 const MOST_HUDDLED: u32 = 6;

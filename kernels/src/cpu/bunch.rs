@@ -6,7 +6,7 @@ use raykiln_cache_format::parts::tree::Node;
 use super::broadside::LocalRays;
 use super::collectors::{Collector, Found};
 use super::eight::{Eight, each};
-use super::inlining::{inlined, three, with_features};
+use super::inlining::{four, inlined, three, with_features};
 use super::placed::PlacedGas;
 use super::probe::{Instructions, Probe};
 use super::walk::Walk;
@@ -27,9 +27,15 @@ pub fn test<I: Instructions, C: Collector>(
         let (first, active) = (node.first_leaf as usize, instructions.ranks(slots, node.leaf_mask));
         let pairs = &gas.pairs[first..first + node.leaf_mask.count_ones() as usize];
         // Spare lanes repeat the last pair.
-        let pair = inlined!(|lane: usize| &pairs[lane.min(pairs.len() - 1)]);
+        let pair = inlined!(|lane: usize| pairs[lane.min(pairs.len() - 1)]);
         let pairs = [pair(0), pair(1), pair(2), pair(3), pair(4), pair(5), pair(6), pair(7)];
-        let vertex = inlined!(|lane: usize, corner: usize| &gas.vertices[pairs[lane][corner] as usize]);
+        // One check of the greatest index spares one for each corner.
+        let greatest = pairs.iter().fold([0; 4], |all, pair| four(|corner| pair[corner].max(all[corner])));
+        assert!(greatest.iter().all(|&index| (index as usize) < gas.vertices.len()));
+        // SAFETY: as has just been checked.
+        let vertex = inlined!(|lane: usize, corner: usize| unsafe {
+            gas.vertices.get_unchecked(pairs[lane][corner] as usize)
+        });
         let have_second =
             (0..8).fold(0, |all, lane| all | u8::from(pairs[lane][2] != pairs[lane][3]) << lane);
         let ray = probe.local();

@@ -13,7 +13,7 @@ const WIDEST_CONVOY: f32 = 1.0 / 24.0;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Company {
     Strangers,
-    /// Each eight begin in about one place.
+    /// Most begin near the one before.
     Packets,
     /// All do, and go about one way.
     Convoy,
@@ -35,7 +35,8 @@ impl Nearness {
         let are_near = |a: usize, b: usize| max_magnitude(sub(rays[a].origin, rays[b].origin)) <= self.0;
         let way = |lane: usize| scale(rays[lane].direction, 1.0 / max_magnitude(rays[lane].direction));
         let follows = |lane| are_near(0, lane) && max_magnitude(sub(way(lane), way(0))) < WIDEST_CONVOY;
-        if !(are_near(0, 7) && are_near(16, 23)) {
+        // A picture's rows jump at each silhouette, and are worth a packet all the same.
+        if [0, 8, 16, 24].into_iter().filter(|&lane| are_near(lane, lane + 1)).count() < 3 {
             Company::Strangers
         } else if [31, 7, 17].into_iter().all(follows) {
             Company::Convoy

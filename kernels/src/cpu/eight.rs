@@ -13,6 +13,10 @@ pub trait Eight:
     /// This and `max` give `other` where either is a NaN.
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
+    /// As `min` and `max` unless both are negative, which gives either. They compare the bits as integers, which leaves the
+    /// floating-point units free.
+    fn rough_min(self, other: Self) -> Self;
+    fn rough_max(self, other: Self) -> Self;
     /// Of its lanes.
     fn least(self) -> f32;
     fn lt(self, other: Self) -> u8;
@@ -91,6 +95,16 @@ impl Eight for PortableEight {
     #[inline(always)]
     fn max(self, other: Self) -> Self {
         Self::each(|lane| if self.0[lane] > other.0[lane] { self.0[lane] } else { other.0[lane] })
+    }
+
+    #[inline(always)]
+    fn rough_min(self, other: Self) -> Self {
+        self.min(other)
+    }
+
+    #[inline(always)]
+    fn rough_max(self, other: Self) -> Self {
+        self.max(other)
     }
 
     #[inline(always)]

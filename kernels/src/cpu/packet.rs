@@ -122,7 +122,7 @@ impl<'a, E: Eight, const IS_IAS: bool> Course<'a, E, IS_IAS> {
         });
         self.is_in_range = (sizes + splat(grid)).lt(splat(RANGE)) & splat(1.0 / RANGE).lt(paces) == u8::MAX;
         self.paces = if self.is_in_range { paces } else { splat(1.0) };
-        (self.origins, self.starts) = (origins, squad.tmins * paces);
+        (self.origins, self.starts) = (origins, squad.tmins.abs() * paces);
         self.stack.push(Child { entries, link: root, nearest: 0.0 });
     }
 
@@ -177,7 +177,8 @@ impl<'a, E: Eight, const IS_IAS: bool> Course<'a, E, IS_IAS> {
                 let crossing = inlined!(|side: usize| splat(planes[axis][side][slot])
                     .mul_add(per_step[axis], to_grid[axis][side]));
                 let (low, high) = (crossing(0), crossing(1));
-                (entry, exit) = (low.min(high).max(entry), low.max(high).min(exit));
+                // No ray starts before zero, so it does not matter which of two negative reaches is taken.
+                (entry, exit) = (low.rough_min(high).rough_max(entry), low.rough_max(high).rough_min(exit));
             }
             let exit = exit * splat(1.0 + DISTANCE_SLACK);
             entries[slot] = exit.at_least(entry).select(entry, splat(f32::NAN));

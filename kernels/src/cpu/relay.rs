@@ -116,12 +116,18 @@ pub fn run<C: Collector + Clone, I: Instructions>(
         for lane in each(all & !leaves & !in_gas) {
             runners[lane].test_boxes(true);
         }
+        let mut bunches = 0;
         for lane in each(all & !leaves) {
             let runner = &mut runners[lane];
-            runner.push_children(scene, in_gas >> lane & 1 != 0, instructions);
-            if runner.trail.is_full() {
-                runner.finish_alone(scene, instructions);
+            if runner.has_bunch() && in_gas >> lane & 1 != 0 {
+                runner.prefetch_bunch(scene, instructions);
+                bunches |= 1 << lane;
+                continue;
             }
+            runner.push_children(scene, instructions);
+        }
+        for lane in each(bunches) {
+            runners[lane].visit_bunch(scene, instructions);
         }
         let near = each(pairs).fold(
             0,
@@ -214,20 +220,46 @@ impl<'a, P: Probe, C: Collector> Runner<'a, P, C> {
     }
 
     #[inline(always)]
-    fn push_children(&mut self, scene: &Scene, is_in_gas: bool, instructions: impl Instructions<Probe = P>) {
-        let (node, mut hits) = (&self.course.nodes[self.link as usize], self.hits);
-        let leaves = hits.slots & node.leaf_mask;
-        if leaves.count_ones() >= LEAST_BUNCH && is_in_gas {
-            hits.slots ^= leaves;
-            self.step(
-                scene,
-                inlined!(|walk: &mut Walk<C>, gas: &PlacedGas, probe: &P| {
-                    bunch::test(walk, (gas, probe), (node, leaves), instructions);
-                }),
-            );
-            hits.slots *= u8::from(!self.collector.is_satisfied());
+    fn node(&self) -> &'a Node {
+        &self.course.nodes[self.link as usize]
+    }
+
+    #[inline(always)]
+    fn push_children(&mut self, scene: &Scene, instructions: impl Instructions) {
+        self.trail.push_children((self.node(), self.link), self.hits, self.course.bearing, instructions);
+        if self.trail.is_full() {
+            self.finish_alone(scene, instructions);
         }
-        self.trail.push_children((node, self.link), hits, self.course.bearing, instructions);
+    }
+
+    #[inline(always)]
+    fn has_bunch(&self) -> bool {
+        (self.hits.slots & self.node().leaf_mask).count_ones() >= LEAST_BUNCH
+    }
+
+    /// Starts loading the node's pairs, and the tags that settle ties among them.
+    #[inline(always)]
+    fn prefetch_bunch(&self, scene: &Scene, instructions: impl Instructions) {
+        let first = self.gas.placement.first_pair as usize + self.node().first_leaf as usize;
+        for leaf in [first, first + 4, first + 7] {
+            instructions.prefetch(scene.bvh.pairs.as_ptr().wrapping_add(leaf));
+            instructions.prefetch(scene.bvh.tags.as_ptr().wrapping_add(leaf));
+        }
+    }
+
+    #[inline(always)]
+    fn visit_bunch(&mut self, scene: &Scene, instructions: impl Instructions<Probe = P>) {
+        let (node, slots) = (self.node(), self.hits.slots);
+        self.step(
+            scene,
+            inlined!(|walk: &mut Walk<C>, gas: &PlacedGas, probe: &P| {
+                bunch::test(walk, (gas, probe), (node, slots & node.leaf_mask), instructions);
+            }),
+        );
+        if slots & node.inner_mask != 0 && !self.collector.is_satisfied() {
+            self.hits.slots &= node.inner_mask;
+            self.push_children(scene, instructions);
+        }
     }
 
     #[inline(always)]

@@ -31,7 +31,7 @@ pub use error::Error;
 pub use memory::{Buffer, PinnedBuffer};
 pub use module::{Kernel, Module};
 pub use occupancy::{BLOCK_SIZE, occupancy};
-pub use retiring::{Retiring, Working};
+pub use retiring::{Retiring, Working, wait_for_retired};
 pub use scratch::Scratches;
 pub use stream::{Event, Stream};
 pub use turnstile::Turnstile;

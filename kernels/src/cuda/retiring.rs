@@ -81,7 +81,7 @@ impl<T: Working> Drop for Retiring<T> {
 }
 
 /// Waits until all that has been dropped is free.
-pub(super) extern "C" fn wait_for_retired() {
+pub extern "C" fn wait_for_retired() {
     let late = std::mem::take(&mut *LATE.lock().unwrap_or_else(PoisonError::into_inner));
     for (process, thread) in late {
         if process == std::process::id() { drop(thread.join()) } else { std::mem::forget(thread) }

@@ -12,6 +12,7 @@ use indicatif::HumanCount;
 use raykiln_baker::cache::target_of;
 use raykiln_cache_format::Part;
 use raykiln_cache_format::parts::MappedBvh;
+use raykiln_cache_format::parts::optix_accel;
 use raykiln_cache_format::parts::packs::{PACK, is_of_scene};
 use raykiln_cache_format::parts::scene::GASES;
 use raykiln_loader::{Backend, Bundle, Camera, Catalog};
@@ -185,12 +186,22 @@ impl Inspection<'_> {
         }
         self.code.describe(&mut lines);
 
-        for part in self.parts() {
+        for part in self.parts().filter(|part| part.kind() != optix_accel::PACK) {
             let target = target(part).map(|target| format!("  for {target}")).unwrap_or_default();
             lines.push(format!("\n{:<18} {:>9}{target}", inert(part.kind()), size(part.size())));
             for section in part.sections().iter().filter(|section| section.size() > 0) {
                 lines.push(format!("  {:<16} {:>9}", inert(section.name()), size(section.size() as u64)));
             }
+        }
+        let packs =
+            Vec::from_iter(self.parts().filter(|part| part.kind() == optix_accel::PACK).map(Part::size));
+        if !packs.is_empty() {
+            lines.push(format!(
+                "\n{:<18} {:>9}  in {}",
+                optix_accel::PACK,
+                size(packs.iter().sum()),
+                packs.len()
+            ));
         }
 
         meshes::describe(&self.meshes, &mut lines);

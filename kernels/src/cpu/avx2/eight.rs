@@ -3,6 +3,8 @@
 use std::arch::x86_64::*;
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
+use bytemuck::cast;
+
 use crate::cpu::eight::Eight;
 
 /// Only [`Avx2`](super::Avx2) makes one, so it is the same proof.
@@ -38,13 +40,15 @@ impl Neg for Vector {
 impl Eight for Vector {
     #[inline(always)]
     fn to_array(self) -> [f32; 8] {
-        bytemuck::cast(self.0)
+        cast(self.0)
     }
 
     method!(mul_add(self, factor, addend) -> Self = Vector(_mm256_fmadd_ps(self.0, factor.0, addend.0)));
     method!(abs(self) -> Self = Vector(_mm256_andnot_ps(_mm256_set1_ps(-0.0), self.0)));
     method!(min(self, other) -> Self = Vector(_mm256_min_ps(self.0, other.0)));
     method!(max(self, other) -> Self = Vector(_mm256_max_ps(self.0, other.0)));
+    method!(rough_min(self, other) -> Self = Vector(cast(_mm256_min_epi32(cast(self.0), cast(other.0)))));
+    method!(rough_max(self, other) -> Self = Vector(cast(_mm256_max_epi32(cast(self.0), cast(other.0)))));
     method!(least(self) -> f32 = {
         let four = _mm_min_ps(_mm256_castps256_ps128(self.0), _mm256_extractf128_ps::<1>(self.0));
         let two = _mm_min_ps(four, _mm_movehl_ps(four, four));

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use raykiln_baker::bench::{RayKind, Spread, Workload, rate_from_host};
-use raykiln_kernels::cuda::{Buffer, Context, PinnedBuffer, Stream};
+use raykiln_kernels::cuda::{Buffer, Context, PinnedBuffer, Stream, wait_for_retired};
 use raykiln_loader::{Backend, Bundle, Ray};
 
 use crate::settings::Settings;
@@ -20,6 +20,8 @@ pub fn measure(settings: &Settings) -> anyhow::Result<Vec<Table>> {
     let path = case.bake(Backend::Cuda)?.path;
     let gigabytes = Bundle::open(&path)?.scene().size() as f64 / 1e9;
     let upload = Spread::measure(settings.runs, || -> anyhow::Result<f64> {
+        // A process that starts has no earlier tracer that is still being freed.
+        wait_for_retired();
         let start = Instant::now();
         let _tracer = case.tracer(&Bundle::open(&path)?, Backend::Cuda)?;
         Ok(gigabytes / start.elapsed().as_secs_f64())
