@@ -6,6 +6,9 @@ use raykiln_cache_format::inert;
 use raykiln_kernels::cuda;
 use raykiln_loader::{FileError, Key};
 
+/// Ends the message for a fault in an image, or in anything else that only alpha needs.
+pub const OPAQUE_ADVICE: &str = "to bake every surface as solid, and read no image, pass --opaque";
+
 /// A failure to bake. Nothing half-made is left in the cache.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -19,7 +22,7 @@ pub enum Error {
     /// The build needs more memory than the GPU has free.
     #[error("the GPU ran out of memory; bake with --backend cpu, which builds the same bundle")]
     OutOfGpuMemory,
-    /// A [`Scene`](crate::scene::Scene) has an index out of range.
+    /// A [`Scene`](crate::scene::Scene) has an index or a number out of range, or a broken image.
     #[error("{0}")]
     BadScene(String),
     /// An option of the bake is out of range.
@@ -111,15 +114,15 @@ impl ImportError {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The file, or a buffer that it names, could not be read.
+    /// The file, or a buffer or an image that it names, could not be read.
     Unreadable,
     /// The file is in another format.
     NotGltf,
     /// It needs a version or an extension of glTF that raykiln lacks.
     Unsupported,
-    /// It breaks a rule of glTF that geometry depends on.
+    /// It breaks a rule of glTF that the bake depends on.
     Invalid,
-    /// It names a buffer that raykiln will not open.
+    /// It names a file that raykiln will not open.
     Forbidden,
     /// It is past one of the importer's limits.
     TooLarge,

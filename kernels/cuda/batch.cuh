@@ -9,9 +9,14 @@
 enum Field : u32 {
     HIT, T, U, V, INSTANCE, TRIANGLE, NORMAL, OCCLUDED,
     VISIBLE, STEPS, BODY, NODE, MESH, PRIMITIVE, PRIMITIVE_TRIANGLE, MATERIAL, POSITION, POSITION64, OFFSET, RAY, COUNT,
+    TRANSMITTANCE, SHADING_NORMAL, TEXCOORD, COLOR,
     FIELD_COUNT
 };
 // clang-format on
+
+template <u32 count> struct Floats {
+    float all[count];
+};
 
 struct Batch {
     RaySource source;
@@ -85,6 +90,7 @@ struct Batch {
         store(MATERIAL, place, own.material);
         if (wanted & (1 << POSITION | 1 << POSITION64 | 1 << OFFSET))
             resolve_spot(place, index, found, hit.is_hit());
+        if (wanted >= 1 << SHADING_NORMAL) resolve_attributes(place, found, ids.surfaces);
     }
 
   private:
@@ -98,6 +104,23 @@ struct Batch {
             Ray ray = source.ray(index, ball, detail, skipped);
             return spot_of(ray, detail, found.triangle(), is_rounded);
         }
+    }
+
+    template <class Found>
+    __device__ __noinline__ void resolve_attributes(u64 place, Found found, const Surfaces* surfaces) const {
+        Hit hit = found.hit();
+        auto [smooth, texcoord, color] =
+            hit.is_hit() ? surfaces->attributes(point_of(hit)) : raykiln::Attributes{};
+        Vec3 normal = {smooth.x, smooth.y, smooth.z};
+        if (hit.is_hit() && max_magnitude(normal) == 0.0f) {
+            normal = normal_of(found);
+        } else if constexpr (Found::IS_ON_BODY) {
+            if (hit.is_hit()) normal = found.normal_to_world(normal);
+        }
+        store(SHADING_NORMAL, place, normal);
+        // An array of these is aligned only as one of floats is.
+        store(TEXCOORD, place, Floats<2>{texcoord.x, texcoord.y});
+        store(COLOR, place, Floats<4>{color.x, color.y, color.z, color.w});
     }
 
     // Apart, so that its registers are not taken from the walk.

@@ -1,4 +1,4 @@
-// The kernels that count and list a ray's crossings. `src/cuda/crossings.rs` holds the twins of their
+// The kernels that count, list and weigh a ray's crossings. `src/cuda/crossings.rs` holds the twins of their
 // parameters, and says how they work together.
 #include "listing.cuh"
 #include "summing.cuh"
@@ -52,6 +52,46 @@ template <class Notes, bool has_places> DEVICE void list_crossings(const Listing
         walk.start(ray);
     };
     trace_each<Notes, SiftedBvh>(work.tree, batch, work.rays_taken, start, finish);
+}
+
+// The crossings that let light through, until one is met that does not.
+struct Dimming : Crossings<ROUND> {
+    // What the rounds before have let through.
+    float share;
+
+    DEVICE bool offer(const SiftedBvh& tree, List& list, const Found& found, float& tmax) {
+        if (opacity_of(tree, found) < 1.0f) return Crossings::offer(tree, list, found, tmax);
+        share = 0.0f;
+        return true;
+    }
+};
+
+KERNEL(transmittance, LISTING_BLOCKS - 1, Listing<Work>) {
+    using Notes = DetailedNotes<Dimming>;
+    auto start = [&](u32 index, Notes& notes) {
+        Ray ray = work.batch.counted(ray_at(work.batch, index, notes));
+        notes.collector.begin(ROUND, Found::none());
+        notes.collector.share = ray.is_valid();
+        return ray;
+    };
+    auto finish = [&](u32 index, Notes& notes, Walk<SiftedBvh, Notes>& walk) {
+        Dimming& round = notes.collector;
+        const auto& list = walk.list();
+        // A product rounds by its order.
+        float shares[ROUND];
+        u32 count = round.share > 0.0f ? round.count : 0;
+#pragma unroll 1
+        for (u32 i = 0; i < count; i++)
+            shares[list.rank(work.tree, list[i], count)] = 1.0f - opacity_of(work.tree, list[i]);
+#pragma unroll 1
+        for (u32 i = 0; i < count; i++) round.share *= shares[i];
+        if (count < ROUND) return work.batch.store(TRANSMITTANCE, index, round.share);
+        Ray ray = ray_at(work.batch, index, notes);
+        ray.tmin = list.ts[round.furthest];
+        round.begin(ROUND, list[round.furthest]);
+        walk.start(ray);
+    };
+    trace_each<Notes, SiftedBvh>(work.tree, work.batch, work.rays_taken, start, finish);
 }
 
 KERNEL(crossings, LISTING_BLOCKS, Listing<Work>) { list_crossings<WalkNotes<Rounds>, false>(work); }

@@ -2,7 +2,7 @@
 #include "optix/scene.cuh"
 #include "program_surface.cuh"
 
-struct BothScenes : OwnTree {
+struct BothScenes : SiftedBvh {
     Scene of_optix;
 };
 

@@ -1,8 +1,7 @@
 // What every back end does for a user's program. `src/program.rs` holds the twins of these structs.
 #pragma once
-#include "ids.cuh"
-#include "layout.cuh"
 #include "raykiln.cuh"
+#include "sieve.cuh"
 
 struct Tally {
     u64 rays, invalid_rays;
@@ -17,13 +16,7 @@ struct Services {
     u32 counts_rays, unused;
 };
 
-// What a tracer's scene begins with. On `optix`, each is there only for a program that needs it.
-struct OwnTree {
-    Bvh bvh;
-    Ids ids;
-};
-
-static_assert(sizeof(Tally) == 72 && sizeof(OwnTree) == 96, "as in program.rs");
+static_assert(sizeof(Tally) == 72 && sizeof(SiftedBvh) == 112, "as in program.rs");
 
 DEVICE const Services& services() { return *reinterpret_cast<const Services*>(raykiln_launch.back_end); }
 
@@ -33,7 +26,8 @@ template <class Scene> DEVICE const Scene& scene_as() {
     return *reinterpret_cast<const Scene*>(&services() + 1);
 }
 
-DEVICE const Bvh& own_tree() { return scene_as<OwnTree>().bvh; }
+// What a tracer's scene begins with. On `optix`, each part is there only for a program that needs it.
+DEVICE const SiftedBvh& own_tree() { return scene_as<SiftedBvh>(); }
 
 DEVICE Vec3 ours(float3 v) { return {v.x, v.y, v.z}; }
 DEVICE float3 theirs(Vec3 v) { return {v.x, v.y, v.z}; }
@@ -72,4 +66,15 @@ DEVICE float3 in_scene(const PlacedTriangle& triangle, Vec3 point) {
         sum = sum + column * (point[axis] / dot(rows[axis], column));
     }
     return theirs(sum + triangle.placement.translation);
+}
+
+// Of a hit. `in_scene` is given the mesh's normal, or zero where it has none.
+template <class InScene>
+DEVICE raykiln::HitAttributes attributes_of(const Ids& ids, raykiln::SurfaceHit hit, InScene in_scene) {
+    auto [normal, texcoord, color] = ids.surfaces->attributes({hit.instance, hit.triangle, hit.u, hit.v});
+    return {theirs(in_scene(ours(normal))), {texcoord.x, texcoord.y}, {color.x, color.y, color.z, color.w}};
+}
+
+DEVICE float opacity_of(const Ids& ids, raykiln::SurfaceHit hit) {
+    return fmaxf(opacity_at(ids.surfaces, hit.instance, hit.triangle, hit.u, hit.v), 0.0f);
 }

@@ -27,7 +27,7 @@ extern "C" __device__ raykiln::Surface raykiln_surface(raykiln::Ray ray, raykiln
 }
 
 extern "C" __device__ raykiln::GltfIds raykiln_gltf_ids(u32 instance, u32 triangle) {
-    return theirs(scene_as<OwnTree>().ids.of(instance, triangle));
+    return theirs(own_tree().sieve.ids.of(instance, triangle));
 }
 
 extern "C" __device__ raykiln::GltfIds raykiln_hit_ids(raykiln::SurfaceHit hit) {
@@ -35,3 +35,14 @@ extern "C" __device__ raykiln::GltfIds raykiln_hit_ids(raykiln::SurfaceHit hit) 
 }
 
 extern "C" __device__ u32 raykiln_hit_body(raykiln::SurfaceHit hit) { return hit ? 0 : NO_ID; }
+
+extern "C" __device__ raykiln::HitAttributes raykiln_hit_attributes(raykiln::SurfaceHit hit) {
+    if (!hit) return {};
+    return attributes_of(own_tree().sieve.ids, hit, [&](Vec3 own) {
+        return max_magnitude(own) > 0.0f ? own : scene_normal(triangle_of(hit));
+    });
+}
+
+extern "C" __device__ float raykiln_hit_opacity(raykiln::SurfaceHit hit) {
+    return hit ? opacity_of(own_tree().sieve.ids, hit) : 0.0f;
+}

@@ -2,7 +2,9 @@
 #include "program_walk.cuh"
 
 DEVICE SiftedBvh sifted(raykiln::Scope scope) {
-    return {own_tree(), {scope.filter.rules, scene_as<OwnTree>().ids}};
+    SiftedBvh tree = own_tree();
+    if (scope.filter.rules) tree.sieve.rules = reinterpret_cast<const Rules*>(scope.filter.rules);
+    return tree;
 }
 
 extern "C" __device__ raykiln::SurfaceHit raykiln_tree_closest_hit(raykiln::Ray ray, raykiln::Scope scope) {

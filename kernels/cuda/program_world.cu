@@ -169,3 +169,16 @@ extern "C" __device__ raykiln::GltfIds raykiln_hit_ids(raykiln::SurfaceHit hit) 
 extern "C" __device__ u32 raykiln_hit_body(raykiln::SurfaceHit hit) {
     return hit ? world().seat_at(Whereabouts::of(hit).seat).id : NO_ID;
 }
+
+extern "C" __device__ raykiln::HitAttributes raykiln_hit_attributes(raykiln::SurfaceHit hit) {
+    if (!hit) return {};
+    Whereabouts where = Whereabouts::of(hit);
+    return attributes_of(where.tree->sieve.ids, hit, [&](Vec3 own) {
+        return normal_to_world(*where.posed,
+                               max_magnitude(own) > 0.0f ? own : scene_normal(where.triangle(hit)));
+    });
+}
+
+extern "C" __device__ float raykiln_hit_opacity(raykiln::SurfaceHit hit) {
+    return hit ? opacity_of(Whereabouts::of(hit).tree->sieve.ids, hit) : 0.0f;
+}

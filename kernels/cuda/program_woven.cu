@@ -123,7 +123,7 @@ DEVICE void run_program(u32& place) {
 extern "C" __global__ void raykiln_loom(const __grid_constant__ Tiling tiling) {
     Errand& own = errand();
     WalkMemory<Asked> memory;
-    Walk<Bvh, WalkNotes<Asked>> walk(own_tree(), memory, own.notes);
+    Walk<Unscoped, WalkNotes<Asked>> walk(own_tree(), memory, own.notes);
     Turns turns;
     u32 place = IDLE;
     for (bool in_step = true;;) {

@@ -54,7 +54,16 @@ struct Surface {
     }
 };
 
-// What rays pass through. Take one as a parameter of the program. `Filter{}` ignores nothing.
+// What a bundle that was baked with `--attributes` has at a hit. Zeros for a miss.
+struct HitAttributes {
+    // A unit vector in the scene's axes: the triangle's own, where the mesh has none.
+    float3 shading_normal;
+    float2 texcoord;
+    // Linear.
+    float4 color;
+};
+
+// What rays pass through. Take one as a parameter of the program. `Filter{}` ignores only holes.
 struct Filter {
     const unsigned char* rules = nullptr;
 };
@@ -126,6 +135,18 @@ inline Surface surface(Ray ray, SurfaceHit hit) { return raykiln_surface(ray, hi
 
 // The unit normal of the triangle's front, in the scene's axes. Zero for a miss.
 inline float3 normal(SurfaceHit hit) { return raykiln_normal(hit); }
+
+inline HitAttributes attributes(SurfaceHit hit) { return raykiln_hit_attributes(hit); }
+
+// The part of the light that the surface stops there, by its alpha and its transmission. Zero for a miss.
+inline float opacity(SurfaceHit hit) { return raykiln_hit_opacity(hit); }
+
+// The part that all of a ray's crossings let through.
+inline float transmittance(Ray ray, Scope scope = {}) {
+    float share = 1.0f;
+    for_each_hit(ray, scope, [&](SurfaceHit hit) { return (share *= 1.0f - opacity(hit)) > 0.0f; });
+    return share;
+}
 
 // The triangle's corners in the scene, in the source's order. Zero for a miss.
 inline Triangle vertices(SurfaceHit hit) { return raykiln_vertices(hit); }

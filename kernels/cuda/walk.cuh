@@ -8,7 +8,7 @@
 #include "sieve.cuh"
 #include "walk_state.cuh"
 
-// The tree is a `Bvh` or a `SiftedBvh`.
+// The tree is a `Bvh`, a `SolidBvh` or a `SiftedBvh`.
 template <class Tree, class Notes> class Walk : WalkState {
     using Collector = typename Notes::Collector;
     template <class, class> friend class Convoy;
@@ -296,9 +296,9 @@ template <class Tree, class Notes> class Walk : WalkState {
 
     DEVICE void offer(Crossing crossing, u32 member, u32 leaf) {
         if (!(crossing.t >= tmin && crossing.t <= tmax && fabsf(crossing.t) < infinity())) return;
-        if (notes.collector.offer(*tree, memory, {crossing, instance_of(member), notes.placement, leaf},
-                                  tmax))
-            stop();
+        Found found = {crossing, instance_of(member), notes.placement, leaf};
+        if (ray.bearing & LocalRay::SIFTED && !is_solid(*tree, found)) return;
+        if (notes.collector.offer(*tree, memory, found, tmax)) stop();
     }
 
     // Takes up the work that was last set aside, leaving the GAS if none of it is left.

@@ -3,7 +3,8 @@
 #include "persistent.cuh"
 
 struct Work {
-    SiftedBvh tree;
+    // Kernels that take it as a `SiftedBvh` are for those that are not.
+    SolidBvh tree;
     Batch batch;
     // Zero at the launch.
     u32* rays_taken;

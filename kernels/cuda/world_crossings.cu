@@ -53,6 +53,55 @@ template <bool has_places> struct ListingTour : Tour {
     }
 };
 
+// As `Dimming` in a bundle.
+struct BodyDimming : BodyCrossings {
+    float share;
+
+    DEVICE bool offer(const SiftedBvh& tree, List& list, const Found& found, float& tmax) {
+        if (opacity_of(tree, found) < 1.0f) return BodyCrossings::offer(tree, list, found, tmax);
+        share = 0.0f;
+        return true;
+    }
+};
+
+struct DimmingTour : Tour {
+    using Notes = DetailedNotes<BodyDimming>;
+
+    DEVICE void begin(const WorldWork&, u32, Notes& notes) {
+        notes.collector = {{BODY_ROUND, 0, 0, 0, 0, 0.0f}, float(ray.is_valid())};
+    }
+
+    DEVICE void prepare(const WorldWork& work, Notes& notes) {
+        notes.collector.enter(work.world, *this, notes.skipped());
+    }
+
+    template <class Walking>
+    DEVICE void gather(const WorldWork&, u32, const Walking& walk, const Notes& notes) {
+        notes.collector.share > 0.0f ? notes.collector.leave(*this, walk.list()) : search.stop();
+    }
+
+    DEVICE bool finish(const WorldWork& work, u32 index, Notes& notes, BodyCrossings::List& list) {
+        float share = notes.collector.share;
+        u32 count = share > 0.0f ? notes.collector.count : 0;
+#pragma unroll 1
+        for (u32 i = 0; i < count; i++)
+            share *= 1.0f -
+                     opacity_of(work.assets[work.world.seat_at(list.hits[i].seat).asset], list.hits[i].found);
+        if (count < BODY_ROUND) {
+            work.batch.store(TRANSMITTANCE, index, share);
+            return true;
+        }
+        list.last = list.hits[count - 1];
+        notes.collector = {{BODY_ROUND, 0, count, 0, 0, 0.0f}, share};
+        start_tour(*this, work, index, list.last.t);
+        return false;
+    }
+};
+
+KERNEL(world_transmittance, BODY_LISTING_BLOCKS, Listing<WorldWork>) {
+    tour_each<SiftedBvh, DimmingTour>(work);
+}
+
 KERNEL(world_crossings, BODY_LISTING_BLOCKS, Listing<WorldWork>) {
     tour_each<SiftedBvh, ListingTour<false>>(work);
 }

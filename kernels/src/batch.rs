@@ -23,7 +23,8 @@ pub struct Batch {
     first_ray: u64,
     /// At most [`MAX_RAYS_PER_LAUNCH`].
     pub ray_count: u32,
-    wanted: FieldSet,
+    /// The fields that have a column.
+    pub wanted: FieldSet,
     /// Of the scene, where our own kernels trace it.
     pub ball: Ball,
 }

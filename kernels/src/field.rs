@@ -40,6 +40,8 @@ pub enum Needs {
     General,
     /// That, and the bundle's [ids](crate::ids).
     Ids,
+    /// Those, and its [attributes](crate::surfaces::Attributes).
+    Attributes,
     /// Our own general kernels, which OptiX cannot stand in for.
     OwnWalk,
 }
@@ -126,6 +128,14 @@ fields! {
     Ray: "ray", of_hits!(), General, ["ray": Long];
     /// How many surfaces the ray crosses.
     Count: "count", Kind::Count, General, ["count": Integer];
+    /// The part of the light that all of those let through, from 0 to 1. Zero for a ray that is not valid.
+    Transmittance: "transmittance", Kind::Transmittance, Ids, ["transmittance": Float];
+    /// The mesh's own unit normal there, in the scene's axes; or where it has none, the triangle's. Zero for a miss, as the next two are.
+    ShadingNormal: "shading_normal", of_hits!(), Attributes, ["shading_nx": Float, "shading_ny": Float, "shading_nz": Float];
+    /// The texture coordinates that the base colour uses, or else the first.
+    Texcoord: "texcoord", of_hits!(), Attributes, ["texcoord_u": Float, "texcoord_v": Float];
+    /// The base colour's factor, times its texture, times the vertices' colour. It is linear.
+    Color: "color", of_hits!(), Attributes, ["r": Float, "g": Float, "b": Float, "a": Float];
 }
 
 /// Something for each field, in the order of [`Field::ALL`].
@@ -170,7 +180,8 @@ impl FieldSet {
 
     /// Whether one of them needs this.
     pub fn needs(self, needs: Needs) -> bool {
-        self.iter().any(|field| field.needs() == needs)
+        self.iter()
+            .any(|field| field.needs() == needs || (field.needs(), needs) == (Needs::Attributes, Needs::Ids))
     }
 }
 

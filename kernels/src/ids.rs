@@ -1,9 +1,13 @@
 //! From a hit back to its source's node, mesh, primitive and material. The twin of `cuda/ids.cuh`.
 
-use bytemuck::{Pod, Zeroable};
-use raykiln_cache_format::Records;
+use bytemuck::{Pod, Zeroable, cast_slice};
 use raykiln_cache_format::parts::SceneView;
+use raykiln_cache_format::parts::alpha::Alpha;
 use raykiln_cache_format::parts::scene::{Instance, NONE, Primitive, Run};
+use raykiln_cache_format::{Error, Part, Records};
+
+use crate::Hit;
+use crate::surfaces::{Point, opacity_at};
 
 /// What an instance has of its source.
 #[repr(C)]
@@ -36,6 +40,8 @@ pub struct Ids {
     pub instances: Vec<InstanceIds>,
     /// Those of one mesh after another.
     pub primitives: Records<Primitive>,
+    /// Of those, unless all are opaque.
+    pub alpha: Option<Alpha>,
 }
 
 /// The same on a GPU.
@@ -46,15 +52,46 @@ pub struct DeviceIds {
     pub instances: u64,
     /// The address of [`Ids::primitives`].
     pub primitives: u64,
+    /// The address of their [`DeviceSurfaces`].
+    pub surfaces: u64,
     /// Zero where there are no tables.
     pub instance_count: u32,
     /// Zero.
     pub unused: u32,
 }
 
+/// The twin of `Surfaces` in `cuda/raykiln/surfaces.cuh`.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+pub struct DeviceSurfaces {
+    ids: [u64; 2],
+    instance_count: u64,
+    alpha: [u64; 4],
+    /// The addresses of [their arrays](crate::surfaces::Attributes::arrays), once they are wanted.
+    pub attributes: [u64; 6],
+}
+
+impl DeviceSurfaces {
+    /// `place` gives the address of a copy of some bytes.
+    pub fn new<E>(ids: &Ids, mut place: impl FnMut(&[u8]) -> Result<u64, E>) -> Result<DeviceSurfaces, E> {
+        let mut own = DeviceSurfaces { instance_count: ids.instances.len() as u64, ..Zeroable::zeroed() };
+        own.ids = [place(cast_slice(&ids.instances))?, place(cast_slice(&ids.primitives))?];
+        for (address, array) in own.alpha.iter_mut().zip(ids.alpha.iter().flat_map(Alpha::arrays)) {
+            *address = place(array)?;
+        }
+        Ok(own)
+    }
+
+    /// The ids, where a copy of this lies at `address`.
+    pub fn ids(&self, address: u64) -> DeviceIds {
+        let ([instances, primitives], instance_count) = (self.ids, self.instance_count as u32);
+        DeviceIds { instances, primitives, surfaces: address, instance_count, unused: 0 }
+    }
+}
+
 impl Ids {
-    /// Gathers them.
-    pub fn of(view: &SceneView) -> Ids {
+    /// Gathers them, and verifies the scene's alpha part.
+    pub fn of(view: &SceneView, alpha: Option<&Part>) -> Result<Ids, Error> {
         let ids = |instance: &Instance| {
             let mesh = &view.meshes[instance.mesh as usize];
             InstanceIds {
@@ -63,7 +100,32 @@ impl Ids {
                 primitives: view.primitives_of(mesh),
             }
         };
-        Ids { instances: view.instances.iter().map(ids).collect(), primitives: view.primitives.clone() }
+        Ok(Ids {
+            instances: view.instances.iter().map(ids).collect(),
+            primitives: view.primitives.clone(),
+            alpha: alpha.map(|part| Alpha::open(part, view.primitives.len())).transpose()?,
+        })
+    }
+
+    /// The part of the light that a hit's surface stops, from 0 to 1. It is negative in a hole.
+    #[inline(always)]
+    pub fn opacity(&self, hit: &Hit) -> f32 {
+        let Some(alpha) = &self.alpha else { return 1.0 };
+        let Some(point) = self.point(hit) else { return 1.0 };
+        opacity_at(alpha, point)
+    }
+
+    /// `None` for a miss, and on a mesh with no primitives.
+    #[inline]
+    pub(crate) fn point(&self, &Hit { instance, triangle, u, v, .. }: &Hit) -> Option<Point> {
+        self.instances.get(instance as usize).filter(|own| own.primitives.count > 0)?;
+        let primitive = self.primitive_at(instance, triangle);
+        Some(Point {
+            primitive,
+            triangle: triangle.wrapping_sub(self.primitives[primitive].first_triangle),
+            u,
+            v,
+        })
     }
 
     /// The index of the primitive that holds one of an instance's triangles. The instance must have primitives.

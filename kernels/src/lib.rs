@@ -20,6 +20,7 @@ mod ray;
 pub mod refit;
 pub mod sieve;
 pub mod source;
+pub mod surfaces;
 mod vec3;
 pub mod world;
 

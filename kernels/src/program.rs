@@ -7,7 +7,7 @@ use crate::Ray;
 use crate::cuda::Address;
 use crate::cuda::trace::DeviceBvh;
 use crate::cuda::world::DeviceWorld;
-use crate::ids::DeviceIds;
+use crate::sieve::DeviceSieve;
 
 /// What a program includes, by name. The first is the one that users know.
 pub const HEADERS: [(&str, &str); 2] = [
@@ -15,9 +15,12 @@ pub const HEADERS: [(&str, &str); 2] = [
     ("raykiln/entry.cuh", include_str!("../cuda/raykiln/entry.cuh")),
 ];
 
-/// A program's whole PTX for the `cuda` back end.
-pub fn cuda_ptx(Compiled { ptx, settings, .. }: &Compiled) -> String {
-    crate::ptx::link_for_cuda(ptx, settings.max_registers)
+/// For an application's own pipeline.
+pub const SURFACES_HEADER: &str = include_str!("../cuda/raykiln/surfaces.cuh");
+
+/// A program's whole PTX for the `cuda` back end, and for a scene with holes or without.
+pub fn cuda_ptx(Compiled { ptx, settings, .. }: &Compiled, has_holes: bool) -> String {
+    crate::ptx::link_for_cuda(ptx, settings.max_registers, has_holes)
 }
 
 /// The constant that a launch fills. The twin of `Launch` in `cuda/raykiln/entry.cuh`.
@@ -52,14 +55,14 @@ pub struct Services {
     pub unused: u32,
 }
 
-/// The twin of `OwnTree` in `cuda/program_services.cuh`.
+/// What `own_tree` in `cuda/program_services.cuh` gives.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct OwnTree {
     /// On `optix`, only for a program that [needs it](crate::ptx::uses_own_tree).
     pub bvh: DeviceBvh,
-    /// Only for a program that [needs them](crate::ptx::uses_ids).
-    pub ids: DeviceIds,
+    /// The rules of the scene's holes; and for a program that [needs them](crate::ptx::uses_ids), the ids.
+    pub sieve: DeviceSieve,
 }
 
 /// The twin of `WorldScene` in `cuda/program_world.cu`.
@@ -86,4 +89,4 @@ pub struct Tally {
     pub ray: Ray,
 }
 
-const _: () = assert!(size_of::<OwnTree>() == 96 && size_of::<Tally>() == 72);
+const _: () = assert!(size_of::<OwnTree>() == 112 && size_of::<Tally>() == 72);

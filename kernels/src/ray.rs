@@ -187,6 +187,8 @@ pub enum Kind {
     First(u32),
     /// All of them, in that order.
     All,
+    /// How much light they let through, by their alpha and their transmission.
+    Transmittance,
 }
 
 impl Kind {

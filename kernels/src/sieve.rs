@@ -1,6 +1,6 @@
 //! A filter, as a walk reads it. The twin of `cuda/sieve.cuh`.
 //!
-//! It is a byte of rules for each instance, and then for each primitive. A walk reads one as it enters a GAS. Only
+//! It is the least opacity that counts, and then a byte of rules for each instance, and then for each primitive. A walk reads one as it enters a GAS. Only
 //! where that asks for it does it read a hit's instance's, and only for a mixed instance the primitive's.
 
 use std::ops::Range;
@@ -11,6 +11,7 @@ use raykiln_cache_format::parts::SceneView;
 use raykiln_cache_format::parts::scene::{Gas, Primitive};
 use raykiln_cache_format::parts::tree::Bvh;
 
+use crate::Hit;
 use crate::ids::{DeviceIds, Ids, InstanceIds};
 
 /// A rule: rays pass through the backs of triangles.
@@ -25,6 +26,12 @@ const BY_PRIMITIVE: u8 = 4;
 pub(crate) const SIFT_GAS: u8 = 8;
 /// All of it is.
 pub(crate) const SKIP_GAS: u8 = 16;
+
+/// Only the opacity of a point tells whether it is kept.
+pub(crate) const BY_POINT: u8 = 32;
+
+/// Where the rules begin among a sieve's bytes.
+const RULES: usize = size_of::<f32>();
 
 /// The side of a triangle that a ray comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +49,9 @@ impl Face {
 
 /// What rays pass through.
 pub struct Sieve {
-    rules: Vec<u8>,
+    min_alpha: f32,
+    /// As a GPU has them.
+    bytes: Vec<u8>,
     ids: Arc<Ids>,
 }
 
@@ -58,13 +67,27 @@ pub struct DeviceSieve {
 
 impl Sieve {
     /// Skips each instance that `is_ignored`, and of the rest what `rule_of` each primitive says. That is given `None`
-    /// for a mesh that has no primitives.
+    /// for a mesh that has no primitives. It also skips holes, and what is less opaque than `min_alpha`.
     pub fn new(
         (view, bvh, ids): (&SceneView, &Bvh, Arc<Ids>),
-        is_ignored: &[bool],
+        (is_ignored, min_alpha): (&[bool], f32),
         rule_of: impl Fn(Option<&Primitive>) -> u8,
     ) -> Sieve {
-        let of_primitives = Vec::from_iter(ids.primitives.iter().map(|primitive| rule_of(Some(primitive))));
+        let of_primitive = |(index, primitive)| {
+            let [least, most] =
+                ids.alpha.as_ref().map_or([1.0; 2], |alpha| alpha.opacities[index as usize].range);
+            match rule_of(Some(primitive)) {
+                rule if rule == SKIP || most < min_alpha => SKIP,
+                rule if least < min_alpha => rule | BY_POINT,
+                rule => rule,
+            }
+        };
+        let of_primitives = Vec::from_iter((0u32..).zip(ids.primitives.iter()).map(of_primitive));
+        let mut by_point_before = vec![0];
+        for rule in &of_primitives {
+            by_point_before
+                .push(by_point_before[by_point_before.len() - 1] + usize::from(rule & BY_POINT != 0));
+        }
         // A mesh's primitives are all alike where they lie within one run of equal rules.
         let mut run_starts = Vec::from_iter(0..of_primitives.len());
         for index in
@@ -76,17 +99,17 @@ impl Sieve {
             _ if is_ignored => SKIP,
             own if own.is_empty() => rule_of(None),
             own if run_starts[own.end - 1] <= own.start => of_primitives[own.start],
+            own if by_point_before[own.start] < by_point_before[own.end] => BY_PRIMITIVE | BY_POINT,
             _ => BY_PRIMITIVE,
         };
         let mut rules = Vec::from_iter(ids.instances.iter().zip(is_ignored).map(of_instance));
         mark_placements(&mut rules, view, bvh);
-        rules.extend(of_primitives);
-        Sieve { rules, ids }
+        Sieve { min_alpha, bytes: [&min_alpha.to_le_bytes()[..], &rules, &of_primitives].concat(), ids }
     }
 
     /// What a GPU needs a copy of.
     pub fn rules(&self) -> &[u8] {
-        &self.rules
+        &self.bytes
     }
 
     /// The runs of an instance's `count` triangles of which either face is kept.
@@ -98,22 +121,33 @@ impl Sieve {
         let own = self.ids.instances[instance as usize].primitives.range();
         let starts = self.ids.primitives[own.clone()].iter().map(|it| it.first_triangle.min(count));
         let runs = starts.clone().zip(starts.skip(1).chain([count])).map(|(start, end)| start..end);
-        let rules = &self.rules[self.ids.instances.len()..][own];
+        let rules = &self.bytes[RULES + self.ids.instances.len()..][own];
         runs.zip(rules).filter(|&(_, &rule)| rule != SKIP).map(|(run, _)| run).collect()
     }
 
     #[inline]
     pub(crate) fn rule_of(&self, instance: u32) -> u8 {
-        if (instance as usize) < self.ids.instances.len() { self.rules[instance as usize] } else { 0 }
+        if (instance as usize) < self.ids.instances.len() { self.bytes[RULES + instance as usize] } else { 0 }
+    }
+
+    #[inline]
+    pub(crate) fn rule_of_triangle(&self, instance: u32, triangle: impl FnOnce() -> u32) -> u8 {
+        match self.rule_of(instance) {
+            rule if rule & BY_PRIMITIVE == 0 => rule,
+            _ => self.bytes[RULES + self.ids.instances.len() + self.ids.primitive_at(instance, triangle())],
+        }
     }
 
     #[inline]
     pub(crate) fn keeps(&self, instance: u32, triangle: impl FnOnce() -> u32, face: Face) -> bool {
-        let mut rule = self.rule_of(instance);
-        if rule & BY_PRIMITIVE != 0 {
-            rule = self.rules[self.ids.instances.len() + self.ids.primitive_at(instance, triangle())];
-        }
-        rule & if face == Face::Front { SKIP_FRONT } else { SKIP_BACK } == 0
+        self.rule_of_triangle(instance, triangle) & if face == Face::Front { SKIP_FRONT } else { SKIP_BACK }
+            == 0
+    }
+
+    /// Of a hit on a face that it keeps.
+    #[inline(always)]
+    pub(crate) fn is_solid(&self, hit: &Hit) -> bool {
+        self.ids.opacity(hit) >= self.min_alpha
     }
 }
 

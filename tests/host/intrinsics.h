@@ -18,6 +18,22 @@
 using std::max;
 using std::min;
 
+struct float2 {
+    float x, y;
+};
+
+struct float3 {
+    float x, y, z;
+};
+
+struct float4 {
+    float x, y, z, w;
+};
+
+struct uint3 {
+    unsigned x, y, z;
+};
+
 struct uint4 {
     unsigned x, y, z, w;
 };

@@ -17,6 +17,8 @@ pub struct Ignored {
     pub material: Option<u32>,
     /// Of all the rest.
     pub cull: Option<Cull>,
+    /// The brute-force tracer knows nothing of this.
+    pub min_alpha: f32,
 }
 
 impl Ignored {
@@ -26,6 +28,7 @@ impl Ignored {
             instances: scene.instances.iter().map(|_| random.u8(0..4) == 0).collect(),
             material: Some(random.u32(0..5)).filter(|&material| material < 3),
             cull: Cull::ALL.get(random.usize(0..6)).copied(),
+            min_alpha: 0.0,
         }
     }
 
@@ -55,13 +58,14 @@ impl Ignored {
         filter
             .ignore_materials(self.material.map(|index| format!("PAINT*{index}")))
             .cull(self.cull)
+            .min_alpha(self.min_alpha)
             .build()
             .unwrap()
     }
 
     /// As the kernels' own.
     pub fn sift(&self, kernels: Emulated) -> Emulated {
-        kernels.sifted(&self.instances, |primitive| {
+        kernels.sifted((&self.instances, self.min_alpha), |primitive| {
             let [back, front] = self.skips(primitive.map(|it| it.material)).map(u8::from);
             back * SKIP_BACK + front * SKIP_FRONT
         })

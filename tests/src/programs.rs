@@ -10,6 +10,8 @@ use crate::Answers;
 pub const PROBE: &str = include_str!("../programs/probe.cu");
 /// `sift`, `list` and `bounce`.
 pub const QUERIES: &str = include_str!("../programs/queries.cu");
+/// `shade`.
+pub const SHADE: &str = include_str!("../programs/shade.cu");
 /// `look`.
 pub const WORLD: &str = include_str!("../programs/world.cu");
 /// `wander`.

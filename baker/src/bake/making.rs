@@ -1,4 +1,4 @@
-//! Making the parts of a scene that no cache has: its packs, then its layout, then its scene part.
+//! Making the parts of a scene that no cache has: its surfaces, its packs, its layout and its scene part.
 
 use std::slice;
 
@@ -14,6 +14,7 @@ use super::job::Job;
 use super::reuse::{builder_of, note_builder};
 use super::source::Source;
 use super::supply::Search;
+use super::surfaces::Surfaces;
 use super::{tables, targets};
 use crate::Error;
 use crate::scene::Scene;
@@ -22,7 +23,7 @@ use crate::scene::Scene;
 const FEW_BOXES: usize = 1 << 14;
 
 pub struct SceneParts {
-    /// The scene part, then its layout and its packs. A dry run has none unless the cache has all.
+    /// The scene part, then its layout, its packs and its surfaces. A dry run has none unless the cache has all.
     pub parts: Option<Vec<Part>>,
     pub builder: Backend,
     pub work: Work,
@@ -64,7 +65,11 @@ pub fn make(
             .iter()
             .flat_map(|pack| arrangement.geometries_in(pack))
             .map(|(_, geometry)| geometry.mesh);
+        let surfaces = Surfaces::find(job, &draft, search)?;
+        let wanted = wanted.chain(surfaces.meshes(&draft.scene));
         source.decode(job, &mut draft, wanted)?;
+        // A broken image shows before a long build.
+        let (surfaces, links) = surfaces.finish(job, &draft)?;
         let mut built = Vec::new();
         if !lacking.is_empty() {
             (built, made.builder) = build_packs(job, &lacking, &arrangement, &draft.scene)?;
@@ -82,7 +87,9 @@ pub fn make(
                 job.publish(slice::from_ref(&layout), search).map(|()| layout)?
             }
         };
-        let scene = job.phase("pack", || tables::scene_part(&draft, &arrangement, &layout))??;
+        let new = surfaces.iter().filter(|(_, is_new)| *is_new).map(|(part, _)| part.clone());
+        job.publish(&Vec::from_iter(new), search)?;
+        let scene = job.phase("pack", || tables::scene_part(&draft, &arrangement, (&layout, links)))??;
         if job.find(&[scene.key()], search)?[0].is_none() {
             job.publish(slice::from_ref(&scene), search)?;
         }
@@ -91,7 +98,8 @@ pub fn make(
             note_builder(store, layout_key, made.builder);
             memos.iter().for_each(|(key, memo)| store.put_memo(*key, memo));
         }
-        made.parts = Some([scene, layout].into_iter().chain(job.as_stored(packs)).collect());
+        let others = job.as_stored(packs).into_iter().chain(surfaces.into_iter().map(|(part, _)| part));
+        made.parts = Some([scene, layout].into_iter().chain(others).collect());
         Ok(made)
     })
 }

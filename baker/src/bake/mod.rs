@@ -24,6 +24,7 @@ mod scene;
 mod sharing;
 mod source;
 mod supply;
+mod surfaces;
 mod tables;
 mod targets;
 

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use raykiln_cache_format::parts::packs::{PACK_KEYS, is_of_scene};
 use raykiln_cache_format::parts::scene::{BUILDER, MESHES, SCENE};
+use raykiln_cache_format::parts::surfaces::Links;
 use raykiln_cache_format::{Entry, Key, Part};
 use raykiln_loader::{Backend, Bundle};
 
@@ -88,9 +89,9 @@ fn of_source(job: &mut Job, step: Step, source: Source) -> Result<SceneParts, Er
 fn recalled(job: &mut Job, source: Key, search: &mut Search) -> Result<Option<SceneParts>, Error> {
     let Some(product) = job.recall::<Product>(source, search)? else { return Ok(None) };
     let head: Option<Vec<Part>> = job.find(&[product.scene, product.layout], search)?.into_iter().collect();
-    let Some((head, Ok(keys))) = head.map(|head| (head.clone(), head[1].records(&PACK_KEYS))) else {
-        return Ok(None);
-    };
+    let Some(head) = head else { return Ok(None) };
+    let (Ok(packs), Ok(links)) = (head[1].records(&PACK_KEYS), Links::of(&head[0])) else { return Ok(None) };
+    let keys = Vec::from_iter(packs.iter().copied().chain(links.keys()));
     let parts = head.into_iter().map(Some).chain(job.find(&keys, search)?).collect::<Option<Vec<_>>>();
     let builder = if product.is_from_gpu { Backend::Cuda } else { Backend::Cpu };
     Ok(parts.map(|parts| reused(parts, builder)))

@@ -1,15 +1,21 @@
-//! The scene part: a scene's summary, names and ids, and which layout it has.
+//! The scene part: a scene's summary, names and ids, and which layout and surfaces it has.
 
 use raykiln_cache_format::parts::packs::{BOUNDS, LAYOUT_KEY};
 use raykiln_cache_format::parts::scene::{self, NONE, Run};
+use raykiln_cache_format::parts::surfaces::Links;
+use raykiln_cache_format::parts::{alpha, attributes};
 use raykiln_cache_format::{Part, Section};
 use raykiln_loader::{Camera, FileError, Projection};
 
 use super::build::Arrangement;
 use crate::scene::{Draft, Material, Node, Scene};
 
-/// It is named by what it holds, so an edit of what no ray needs, such as a texture, gives the same bundle.
-pub fn scene_part(draft: &Draft, arrangement: &Arrangement, layout: &Part) -> Result<Part, FileError> {
+/// It is named by what it holds, so an edit of what no ray needs, such as an animation, gives the same bundle.
+pub fn scene_part(
+    draft: &Draft,
+    arrangement: &Arrangement,
+    (layout, links): (&Part, Links),
+) -> Result<Part, FileError> {
     let scene = &*draft.scene;
     let placed =
         scene.instances.iter().map(|instance| u64::from(draft.outlines[instance.mesh as usize].triangles));
@@ -28,6 +34,8 @@ pub fn scene_part(draft: &Draft, arrangement: &Arrangement, layout: &Part) -> Re
         vec![Section::new(&scene::SUMMARY, vec![summary]), Section::new(&LAYOUT_KEY, vec![layout.key()])];
     sections.extend(named_sections(scene, &arrangement.geometry_of_mesh));
     sections.extend(hierarchy_section(&scene.nodes));
+    sections.extend(links.alpha.map(|link| Section::new(&alpha::LINK, vec![link])));
+    sections.extend(links.attributes.map(|link| Section::new(&attributes::LINK, vec![link])));
     Ok(Part::of_contents(scene::SCENE, sections))
 }
 

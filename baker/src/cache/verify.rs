@@ -7,7 +7,7 @@ use raykiln_cache_format::parts::MappedBvh;
 use raykiln_cache_format::parts::packs::{self, LAYOUT, LAYOUT_KEY, PACK};
 use raykiln_cache_format::parts::scene::SCENE;
 use raykiln_cache_format::{Entry, Key, Part, Store, container};
-use raykiln_loader::{Bundle, Cache};
+use raykiln_loader::{Bundle, Cache, Field};
 use rayon::prelude::*;
 
 use super::plan::{Plan, is_damage, listed};
@@ -85,7 +85,9 @@ fn check_whole(path: &Path) -> Result<(), raykiln_loader::Error> {
     let bundle = Bundle::peek(path)?;
     let parts = &bundle.entry().portable;
     parts.iter().filter(|part| part.kind() == SCENE).try_for_each(|scene| packs::check_fit(scene, parts))?;
-    bundle.catalog().map(drop)
+    bundle.catalog()?;
+    bundle.ids()?;
+    bundle.attributes_for(bundle.has_attributes().then_some(Field::Texcoord).into_iter().collect()).map(drop)
 }
 
 /// Checks every hash and the BVH of an exported bundle, or of an entry by its path.

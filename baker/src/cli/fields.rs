@@ -33,6 +33,8 @@ pub fn of_bundle(bundle: &Bundle, own: Value) -> Value {
         "bounds": source_bounds(bundle),
         "origin": bundle.origin(),
         "deformable": bundle.is_deformable(),
+        "alpha": bundle.has_alpha(),
+        "attributes": bundle.has_attributes(),
         "bytes": bundle.entry().stored_bytes(),
     });
     merged(shared, own)

@@ -21,11 +21,18 @@ pub struct FilterArgs {
     /// Every back or front; or the backs or fronts of the materials that are not double-sided
     #[arg(long, value_name = "MODE", value_parser = cull_parser())]
     cull: Option<Cull>,
+    /// The points that stop less than this part of the light, such as those of glass
+    #[arg(long, value_name = "0..1", value_parser = parse_fraction)]
+    min_alpha: Option<f32>,
 }
 
 fn parse_index(text: &str) -> anyhow::Result<u32> {
     let index = text.trim().trim_start_matches('#').parse().ok();
     index.context("expected an index such as 3; for a name, give --ignore-node")
+}
+
+fn parse_fraction(text: &str) -> anyhow::Result<f32> {
+    text.trim().parse().ok().filter(|it| (0.0..=1.0).contains(it)).context("expected a number from 0 to 1")
 }
 
 fn cull_parser() -> impl TypedValueParser<Value = Cull> {
@@ -35,11 +42,12 @@ fn cull_parser() -> impl TypedValueParser<Value = Cull> {
 impl FilterArgs {
     /// The tracer that obeys these options, with its filter. With no option it has none, and keeps its speed.
     pub fn apply(&self, tracer: Tracer) -> anyhow::Result<(Tracer, Option<Filter>)> {
-        let FilterArgs { ignore_node, ignore_material, ignore_instance, cull } = self;
+        let FilterArgs { ignore_node, ignore_material, ignore_instance, cull, min_alpha } = self;
         if ignore_node.is_empty()
             && ignore_material.is_empty()
             && ignore_instance.is_empty()
             && cull.is_none()
+            && min_alpha.is_none()
         {
             return Ok((tracer, None));
         }
@@ -49,6 +57,7 @@ impl FilterArgs {
             .ignore_materials(ignore_material.iter().cloned())
             .ignore_instances(ignore_instance.iter().copied())
             .cull(*cull)
+            .min_alpha(min_alpha.unwrap_or_default())
             .build()?;
         Ok((tracer.filtered(&filter)?, Some(filter)))
     }

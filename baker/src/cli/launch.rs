@@ -173,7 +173,7 @@ fn element_of(program: &Program, name: &str) -> anyhow::Result<Element> {
     match parameter.map(|parameter| parameter.element) {
         None => Err(misuse(&format!("{name} is no parameter of {program}"))),
         Some(Element { number: Number::Filter, .. }) => Err(misuse(&format!(
-            "{name} is a filter, which --ignore-node, --ignore-material, --ignore-instance and --cull give"
+            "{name} is a filter, which --ignore-node, --ignore-material, --ignore-instance, --cull and --min-alpha give"
         ))),
         Some(element) => Ok(element),
     }

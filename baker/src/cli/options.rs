@@ -9,7 +9,8 @@ use clap::error::ErrorKind;
 use clap::{Args, ValueEnum};
 use raykiln_baker::Baker;
 use raykiln_baker::import::{ImportOptions, Origin};
-use raykiln_loader::{Backend, Cache, Key};
+use raykiln_kernels::field::{FieldSet, Needs};
+use raykiln_loader::{Backend, Cache, Field, Key};
 use serde_json::Value;
 
 use crate::output;
@@ -150,11 +151,19 @@ pub struct GltfArgs {
     /// Read the file although it requires this extension (repeatable)
     #[arg(long, value_name = "NAME")]
     ignore_extension: Vec<String>,
-    /// The folder that the scene and its buffers must lie in [default: RAYKILN_ROOT, else the scene's own]
+    /// Take every surface as solid, whatever its alpha, and read no image
+    #[arg(long)]
+    opaque: bool,
+    /// Keep what the fields shading_normal, texcoord and color need
+    #[arg(long)]
+    attributes: bool,
+    /// The folder that the scene, its buffers and its images must lie in [default: RAYKILN_ROOT, else the scene's own]
     #[arg(long, value_name = "DIR")]
     root: Option<PathBuf>,
     #[arg(skip)]
     found_in: Option<PathBuf>,
+    #[arg(skip)]
+    needs_attributes: bool,
 }
 
 impl GltfArgs {
@@ -163,24 +172,35 @@ impl GltfArgs {
         GltfArgs { found_in: argument.is_dir().then(|| argument.to_owned()), ..self.clone() }
     }
 
+    /// For a command that is asked for these fields, so that a source which it bakes has them.
+    pub fn giving(&self, fields: &[Field]) -> GltfArgs {
+        let needs_attributes = FieldSet::from_iter(fields.iter().copied()).needs(Needs::Attributes);
+        GltfArgs { needs_attributes, ..self.clone() }
+    }
+
     pub fn options(&self) -> ImportOptions {
         let mut options = ImportOptions::default();
         (options.scene, options.origin) = (self.scene.clone(), self.origin.unwrap_or_default());
         (options.ignored_extensions, options.root) = (self.ignore_extension.clone(), self.root.clone());
+        (options.opaque, options.attributes) = (self.opaque, self.attributes || self.needs_attributes);
         options.found_in.extend(self.found_in.clone());
         options
     }
 
     /// Whether an option was given that picks one of several bakes of a file.
     pub fn changes_the_key(&self) -> bool {
-        self.scene.is_some() || self.origin.is_some() || !self.ignore_extension.is_empty()
+        self.scene.is_some()
+            || self.origin.is_some()
+            || !self.ignore_extension.is_empty()
+            || self.opaque
+            || self.attributes
     }
 
     /// Fails if any was given, since there is no glTF file for it: `because` says why.
     pub fn refuse(&self, because: &str) -> anyhow::Result<()> {
         match self.changes_the_key() || self.root.is_some() {
             true => Err(misuse(&format!(
-                "--scene, --origin, --ignore-extension and --root apply to a glTF file, and {because}"
+                "--scene, --origin, --ignore-extension, --opaque, --attributes and --root apply to a glTF file, and {because}"
             ))),
             false => Ok(()),
         }

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::path::Path;
 
-use crate::error::{ErrorKind, ImportError};
+use crate::error::{ErrorKind, ImportError, OPAQUE_ADVICE};
 
 impl ErrorKind {
     pub(super) fn because(self, cause: impl Display) -> Fault {
@@ -23,6 +23,11 @@ pub(super) type Result<T, E = Fault> = std::result::Result<T, E>;
 impl Fault {
     pub fn at(self, place: impl Display) -> Fault {
         self.kind.because(format_args!("{place}: {}", self.message))
+    }
+
+    /// For a fault that `--opaque` avoids.
+    pub fn of_surfaces(self) -> Fault {
+        self.kind.because(format_args!("{}; {OPAQUE_ADVICE}", self.message))
     }
 
     pub fn in_file(self, file: &Path) -> ImportError {

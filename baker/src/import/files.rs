@@ -37,7 +37,7 @@ fn relative_path(uri: &str, decoded: &str) -> Result<PathBuf> {
     let has_drive = matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
     let is_file_uri = scheme.is_some_and(|scheme| scheme.eq_ignore_ascii_case("file"));
 
-    const ADVICE: &str = "put the buffer beside the scene, and name it by a relative path";
+    const ADVICE: &str = "put the file beside the scene, and name it by a relative path";
     if path.starts_with("//") || (scheme.is_some() && !has_drive && !is_file_uri) {
         refuse!(Forbidden, "raykiln does not fetch network URIs; {ADVICE}");
     }

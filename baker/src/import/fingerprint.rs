@@ -12,12 +12,12 @@ use super::{ImportOptions, Origin};
 use crate::step::{Input, InputKind, Keyed, Recipe, hex};
 
 /// Raise this with any change that makes the same file import differently, warnings included.
-pub const REVISION: u32 = 3;
+pub const REVISION: u32 = 4;
 
 /// The ingredients of a glTF file's key.
 #[derive(Clone, Serialize, Deserialize, PartialEq)]
 pub struct Fingerprint {
-    /// The glTF file, then its buffers.
+    /// The glTF file, then its buffers and images.
     pub files: Vec<FilePrint>,
     /// The options that the key covers, by their flags.
     pub options: Vec<(String, String)>,
@@ -58,12 +58,15 @@ impl Fingerprint {
             nodes: _,
             ignored_nodes: _,
             ignored_extensions,
+            opaque,
+            attributes,
             root: _,
             found_in: _,
         } = options;
         Key::builder("raykiln import conditions")
             .input(REVISION.to_le_bytes())
             .input(json!([scene, origin_words(*origin), ignored_extensions, node_words(options)]).to_string())
+            .input([*opaque, *attributes].map(u8::from))
             .finish()
     }
 

@@ -48,6 +48,16 @@ impl Budget {
         Ok(())
     }
 
+    pub fn spend_on_image(&self, bytes: u64) -> Result<()> {
+        self.spend(bytes.try_into().unwrap_or(usize::MAX), 1).or_else(|_| {
+            let (limit, input) = (allowance(self.input_bytes) >> 20, self.input_bytes);
+            refuse!(
+                TooLarge,
+                "with this image the scene decodes to over {limit} MiB, the limit for {input} bytes of input"
+            )
+        })
+    }
+
     /// Pays for a copy of a name, which may be long and placed many times.
     pub fn spend_on_name(&self, name: Option<&str>) -> Result<()> {
         self.spend(name.map_or(0, str::len), 1)

@@ -19,6 +19,10 @@ pub struct ImportOptions {
     pub ignored_nodes: Vec<Selector>,
     /// Extensions to pass over, even where the file requires them.
     pub ignored_extensions: Vec<String>,
+    /// Whether to take every surface as solid, and read no image.
+    pub opaque: bool,
+    /// Whether to keep what the fields `shading_normal`, `texcoord` and `color` need.
+    pub attributes: bool,
     /// The folder that the file and all that it reads must lie in, once links are followed. The default is
     /// `RAYKILN_ROOT`. With neither, a file reads only its own folder, as it is named or where its link leads.
     pub root: Option<PathBuf>,

@@ -14,7 +14,6 @@ pub struct Warnings {
     pub blank_primitives: usize,
     pub unfinished_lists: usize,
     pub non_finite_triangles: usize,
-    pub masked_materials: BTreeSet<usize>,
     pub non_unit_rotations: usize,
     pub unusable_cameras: usize,
     /// The step between `f32` values across a scene that is too far from the origin.
@@ -37,7 +36,6 @@ impl Warnings {
             (self.blank_primitives, "primitive", "with no data for POSITION, which is then all zeros"),
             (self.unfinished_lists, "triangle list", "with indices left over after the last whole triangle"),
             (self.non_finite_triangles, "non-finite triangle", "will never be hit"),
-            (self.masked_materials.len(), "alpha-masked material", "traced as opaque"),
             (self.non_unit_rotations, "non-unit rotation", "used as written, which also scales and shears"),
             (self.unusable_cameras, "camera", "with no usable projection or direction skipped"),
         ];

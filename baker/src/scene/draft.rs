@@ -8,12 +8,12 @@ use raykiln_kernels::build::Bounds;
 use rayon::prelude::*;
 
 use super::outline::Outline;
-use super::{Instance, Node, Scene};
+use super::{Instance, Node, Primitive, Scene};
 use crate::Error;
 
 #[derive(Default)]
 pub struct Draft<'a> {
-    /// A mesh may lack its vertices and triangles.
+    /// A mesh may lack its vertices, triangles and shading.
     pub scene: Cow<'a, Scene>,
     /// One for each mesh.
     pub outlines: Vec<Outline>,
@@ -32,11 +32,14 @@ impl<'a> Draft<'a> {
     pub fn of(scene: &'a Scene) -> Result<Draft<'a>, Error> {
         scene.check_meshes()?;
         let outlines = scene.meshes.par_iter().map(Outline::of).collect();
-        Ok(Draft {
-            scene: Cow::Borrowed(scene),
-            outlines,
-            files: Vec::from_iter(Some(0..scene.meshes.len())),
-        })
+        let (files, mut own) = (Vec::from_iter(Some(0..scene.meshes.len())), Cow::Borrowed(scene));
+        // Attributes are kept primitive by primitive.
+        for (index, mesh) in scene.meshes.iter().enumerate().filter(|_| scene.keeps_attributes) {
+            if mesh.primitives.is_empty() && !mesh.triangles.is_empty() && !mesh.shading.is_empty() {
+                own.to_mut().meshes[index].primitives.push(Primitive::new(0, 0, None));
+            }
+        }
+        Ok(Draft { scene: own, outlines, files })
     }
 
     /// Adds one file's scene.
@@ -68,6 +71,7 @@ impl<'a> Draft<'a> {
         scene.node_names.extend(more.node_names.into_iter().map(|(index, name)| (node(index), name)));
         scene.materials.extend(more.materials);
         scene.cameras.extend(more.cameras);
+        scene.lacks_color_maps |= more.lacks_color_maps;
     }
 
     pub fn is_decoded(&self, mesh: usize) -> bool {

@@ -3,12 +3,23 @@
 use bytemuck::cast_slice;
 use raykiln_loader::{Camera, Key, Projection};
 
-use super::{Instance, Material, Mesh, Node, Primitive, Scene};
+use super::{Instance, Look, Material, Mesh, Node, Primitive, Scene};
 
 impl Scene {
     /// A hash of all that it holds.
     pub(crate) fn key(&self) -> Key {
-        let Scene { meshes, instances, origin, cameras, nodes, node_names, materials, warnings } = self;
+        let Scene {
+            meshes,
+            instances,
+            origin,
+            cameras,
+            nodes,
+            node_names,
+            materials,
+            warnings,
+            keeps_attributes,
+            lacks_color_maps,
+        } = self;
         let mut text = format!(
             "(DVec3({}), [{}], {{{}}}, [{}])",
             list(*origin, float),
@@ -25,7 +36,14 @@ impl Scene {
         };
         let words = Vec::from_iter(instances.iter().flat_map(words));
         let mut key = Key::builder("raykiln plain scene").input(text).input(cast_slice(&words));
-        for Mesh { name, vertices, centre, triangles, source_mesh, primitives } in meshes {
+        if *keeps_attributes || materials.iter().any(|material| material.look != Look::PLAIN) {
+            let looks = materials.iter().flat_map(|it| [it.look.alpha_key(), it.look.color_key()]);
+            let shadings = meshes.iter().map(|mesh| mesh.shading.key(&mesh.triangles));
+            key = key
+                .input([*keeps_attributes, *lacks_color_maps].map(u8::from))
+                .input(cast_slice(&Vec::from_iter(looks.chain(shadings))));
+        }
+        for Mesh { name, vertices, centre, triangles, source_mesh, primitives, shading: _ } in meshes {
             if *centre != [0.0; 3] {
                 key = key.input(cast_slice(centre));
             }
@@ -58,7 +76,7 @@ fn node(&Node { source_node, parent }: &Node) -> String {
     format!("({source_node}, {})", id(parent))
 }
 
-fn material(Material { name, double_sided }: &Material) -> String {
+fn material(Material { name, double_sided, look: _ }: &Material) -> String {
     format!("({}, {double_sided})", quoted(name))
 }
 

@@ -2,9 +2,12 @@
 
 mod centring;
 mod draft;
+mod image;
 mod key;
+mod look;
 mod nodes;
 mod outline;
+mod shading;
 
 use std::collections::BTreeMap;
 
@@ -14,8 +17,12 @@ use raykiln_loader::Camera;
 use rayon::prelude::*;
 
 pub(crate) use self::draft::{Draft, FirstIds};
+pub(crate) use self::image::Header;
+pub use self::image::Image;
+pub use self::look::{AlphaMode, Look, Map, Wrap};
 pub use self::nodes::Node;
 pub(crate) use self::outline::Outline;
+pub use self::shading::Shading;
 use crate::Error;
 
 /// A larger coordinate counts as infinite: a few hundred times a scene's size must not overflow.
@@ -61,6 +68,10 @@ pub struct Scene {
     pub materials: Vec<Material>,
     /// What the user should know about the result. They are stored in the bundle, so they name no path.
     pub warnings: Vec<String>,
+    /// Whether the bundle is to give shading normals, texture coordinates and colours.
+    pub keeps_attributes: bool,
+    /// Whether its colours would be wrong, as their images were not read.
+    pub(crate) lacks_color_maps: bool,
 }
 
 impl Scene {
@@ -89,6 +100,9 @@ impl Scene {
                 && starts.iter().chain([&mesh.triangles.len()]).is_sorted_by(|a, b| a < b);
             return Err(Error::BadScene(match highest.filter(|&index| index as usize >= count) {
                 Some(index) => format!("mesh {number} uses vertex {index}, but has only {count}"),
+                None if mesh.shading.lengths().iter().any(|&own| own != 0 && own != count) => {
+                    format!("the shading of mesh {number} is not for its {count} vertices")
+                }
                 None if is_divided => continue,
                 None => format!("the primitives of mesh {number} do not divide its triangles"),
             }));
@@ -125,6 +139,9 @@ impl Scene {
     }
 
     fn check_materials(&self) -> Result<(), Error> {
+        if let Some(index) = self.materials.iter().position(|material| !material.look.is_finite()) {
+            return Err(Error::BadScene(format!("material {index} has a number that is not finite")));
+        }
         let used = self.meshes.iter().flat_map(|mesh| &mesh.primitives).filter_map(|run| run.material);
         match (used.max(), self.materials.len()) {
             (Some(index), count @ 1..) if index as usize >= count => Err(Error::BadScene(format!(
@@ -151,6 +168,8 @@ pub struct Mesh {
     pub source_mesh: Option<u32>,
     /// The source's primitives that gave it at least one triangle, in order; or none.
     pub primitives: Vec<Primitive>,
+    /// What its vertices have besides.
+    pub shading: Shading,
 }
 
 impl Mesh {
@@ -187,20 +206,22 @@ impl Primitive {
     }
 }
 
-/// What filters know of one of the source's materials.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// One of the source's materials.
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Material {
     /// Its name, or empty.
     pub name: String,
     /// Whether a viewer shows its back faces too.
     pub double_sided: bool,
+    /// An import gives only as much of it as the bake needs.
+    pub look: Look,
 }
 
 impl Material {
-    /// One with this name, which may be empty.
+    /// A white and opaque one with this name, which may be empty.
     pub fn new(name: &str, double_sided: bool) -> Material {
-        Material { name: name.to_owned(), double_sided }
+        Material { name: name.to_owned(), double_sided, look: Look::PLAIN }
     }
 }
 

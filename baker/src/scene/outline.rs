@@ -19,6 +19,8 @@ const RUN: usize = 1 << 16;
 pub struct Outline {
     /// Of its vertices and triangles.
     pub content: Key,
+    /// Of its [shading](super::Shading::key).
+    pub shading: Key,
     /// The least hash of any vertex (Broder 1997), which an edit of some of them seldom changes.
     pub likeness: u64,
     /// Around its finite triangles.
@@ -44,6 +46,7 @@ impl Outline {
                 .input(cast_slice(vertices))
                 .input(cast_slice(triangles))
                 .finish(),
+            shading: mesh.shading.key(triangles),
             likeness: scrambled(vertices.par_chunks(RUN).filter_map(least_hash).min().unwrap_or(0)),
             corners: [bounds.low.into(), bounds.high.into()],
             landmark: vertices.first().copied().filter(|_| !is_coarse).unwrap_or_default(),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use glam::DVec3;
-use raykiln_loader::{Pattern, Poses, Ray, RayArrays};
+use raykiln_loader::{Pattern, Poses, Ray, Ray64, RayArrays};
 
 /// A vector that changes evenly across a picture.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,8 +38,13 @@ pub struct Lens {
 impl Lens {
     /// The ray through a pixel, counting row by row.
     pub fn camera_ray(&self, pixel: u32) -> Ray {
-        let at = |gradient: Gradient| gradient.at(pixel % self.width, pixel / self.width).as_vec3().into();
-        Ray::new(at(self.origin), at(self.direction))
+        self.exact_ray(pixel).rounded()
+    }
+
+    /// The same in `f64`.
+    pub fn exact_ray(&self, pixel: u32) -> Ray64 {
+        let at = |gradient: Gradient| gradient.at(pixel % self.width, pixel / self.width).into();
+        Ray64::new(at(self.origin), at(self.direction))
     }
 
     /// Whether `f32` would move its rays by more than a tenth of a millimetre.

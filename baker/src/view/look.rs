@@ -77,11 +77,16 @@ impl Seen {
             let surfaces: Vec<_> = (0..count).into_par_iter().map(surface).collect();
             let ambience =
                 Ambience { seen: &surfaces, first_pixel, samples, range, is_f64: lens.needs_f64() };
-            let mut occluded = vec![false; count * samples as usize];
-            tracer.trace(Query::any(RaySource::Ambient(&ambience), &mut occluded))?;
-            let total = |flags: &[bool]| flags.iter().copied().map(u32::from).sum::<u32>();
-            seen.counts = occluded.par_chunks(samples as usize).map(total).collect();
+            seen.counts = hidden_sky(tracer, &ambience)?;
         }
         Ok(seen)
     }
+}
+
+/// For each of its surfaces, how many of its rays meet anything.
+pub fn hidden_sky(tracer: &Tracer, ambience: &Ambience) -> Result<Vec<u32>, Error> {
+    let mut occluded = vec![false; ambience.seen.len() * ambience.samples as usize];
+    tracer.trace(Query::any(RaySource::Ambient(ambience), &mut occluded))?;
+    let total = |flags: &[bool]| flags.iter().copied().map(u32::from).sum::<u32>();
+    Ok(occluded.par_chunks(ambience.samples as usize).map(total).collect())
 }

@@ -15,7 +15,7 @@ const FIRST: &str = "the first bake of this source in this cache";
 
 /// A hash of the keys of `fixtures/kiln.glb`, and one of what is baked from it. Nothing else may move the first, a release's
 /// number included. If the second moves, raise `REVISION` in the builder or the importer, and then paste both here.
-const KILN: &str = "eb0e625ab50b75bf df3767462edbb416";
+const KILN: &str = "e816978d0e556aba ad92c6dae6a55033";
 
 #[test]
 fn a_key_changes_when_and_only_when_what_is_written_does() {

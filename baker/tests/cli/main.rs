@@ -26,4 +26,5 @@ mod render;
 mod scan;
 mod shell;
 mod sight;
+mod surfaces;
 mod trace;

@@ -152,14 +152,6 @@ fn non_finite_triangles_keep_their_numbers_and_are_counted() {
 }
 
 #[test]
-fn alpha_masked_materials_are_counted_where_they_are_used() {
-    let mut gltf = Gltf::triangle().with("materials", json!([{"alphaMode": "MASK"}, {"alphaMode": "MASK"}]));
-    gltf.add_primitive(json!({"attributes": {"POSITION": 0}, "material": 1}));
-    gltf.add_primitive(json!({"attributes": {"POSITION": 0}, "material": 1}));
-    assert_warns(&gltf.import().unwrap(), &["1 alpha-masked material traced as opaque"]);
-}
-
-#[test]
 fn a_primitive_takes_only_its_own_vertices_from_a_shared_accessor() {
     let line: Vec<_> = (0..1000).map(|x| [x as f32, 0.0, 0.0]).collect();
     for indices in [[500u16, 502, 501], [999, 0, 500]] {

@@ -12,4 +12,5 @@ mod origin;
 mod poses;
 mod streams;
 mod support;
+mod surfaces;
 mod unplaced;

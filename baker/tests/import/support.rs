@@ -1,10 +1,12 @@
 //! Writes small glTF files, and asserts on what becomes of them.
 
 use std::fs;
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use bytemuck::Pod;
 use glam::{DVec3, Vec3};
+use image::{DynamicImage, ImageFormat, RgbaImage};
 use raykiln_baker::import::{ErrorKind, GltfFile, ImportError, ImportOptions};
 use raykiln_baker::scene::Scene;
 use raykiln_fixtures::affine;
@@ -222,4 +224,43 @@ pub fn assert_refused(imported: Imported, kind: ErrorKind, phrases: &[&str]) {
 pub fn assert_warns(scene: &Scene, starts: &[&str]) {
     let alike = scene.warnings.iter().zip(starts).all(|(warning, start)| warning.starts_with(start));
     assert!(alike && scene.warnings.len() == starts.len(), "{:?} are not {starts:?}", scene.warnings);
+}
+
+/// A PNG file of one row.
+pub fn png(texels: &[[u8; 4]]) -> Vec<u8> {
+    encoded(texels, ImageFormat::Png)
+}
+
+pub fn encoded(texels: &[[u8; 4]], format: ImageFormat) -> Vec<u8> {
+    let image = DynamicImage::from(RgbaImage::from_raw(texels.len() as u32, 1, texels.concat()).unwrap());
+    let mut file = Cursor::new(Vec::new());
+    if format == ImageFormat::Jpeg { image.to_rgb8().into() } else { image }
+        .write_to(&mut file, format)
+        .unwrap();
+    file.into_inner()
+}
+
+/// Clear on the left, and red on the right.
+pub const HALVES: [[u8; 4]; 2] = [[0; 4], [255, 0, 0, 255]];
+
+impl Gltf {
+    /// A unit square, whose coordinates are its X and Y, masked by `leaf.png`.
+    pub fn leaf() -> Gltf {
+        let material =
+            json!({"alphaMode": "MASK", "pbrMetallicRoughness": {"baseColorTexture": {"index": 0}}});
+        Gltf::of(&QUAD)
+            .with_indices(&[0u8, 1, 2, 2, 1, 3])
+            .with_accessor("meshes/0/primitives/0/attributes/TEXCOORD_0", &QUAD.map(|[x, y, _]| [x, y]))
+            .with("meshes/0/primitives/0/material", 0.into())
+            .with("materials", json!([material]))
+            .with("textures", json!([{"source": 0, "sampler": 0}]))
+            .with("samplers", json!([{"magFilter": 9728}]))
+            .with("images", json!([{"uri": "leaf.png"}]))
+    }
+
+    /// With these bytes in a view, in place of its image.
+    pub fn with_image(mut self, bytes: &[u8]) -> Gltf {
+        let view = self.view(bytes);
+        self.with("images/0", json!({"name": "leaf", "bufferView": view}))
+    }
 }

@@ -27,11 +27,13 @@ pub struct RaykilnFilter {
     /// Faces of the rest: null for none, `"back"`, `"front"`, or `"single-sided"` and `"single-sided-front"` for
     /// the backs and the fronts of materials that are not double-sided.
     pub cull: *const c_char,
+    /// The points that stop less than this part of the light, from 0 to 1, such as those of glass.
+    pub min_alpha: f64,
 }
 
 // SAFETY: it begins with its size, and has only numbers and pointers.
 unsafe impl Growing for RaykilnFilter {
-    const FIRST_SIZE: usize = 64;
+    const FIRST_SIZE: usize = 72;
 }
 
 /// Makes a tracer whose every query and launch obeys `filter`, in place of any that `tracer` has. The two share all
@@ -52,6 +54,7 @@ pub unsafe extern "C" fn raykiln_tracer_filter(
             .ignore_materials(selectors(given.materials, given.material_count, "materials")?)
             .ignore_instances(array(given.instances, given.instance_count, "instances")?.iter().copied())
             .cull(cull)
+.min_alpha(given.min_alpha as f32)
             .build()?;
         Ok(RaykilnTracer(tracer.filtered(&filter)?, Some(filter)))
     };

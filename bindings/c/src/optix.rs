@@ -54,6 +54,9 @@ pub struct RaykilnOptixSceneInfo {
     pub hit_record_count: usize,
     /// The stride of the shader binding table: ray type `r` of record `i` is at `i * ray_types + r`.
     pub ray_types: usize,
+    /// The GPU address of its `raykiln::Surfaces`, which `raykiln/surfaces.cuh` declares: the test for an any-hit
+    /// program, and the attributes.
+    pub surfaces: u64,
 }
 
 // SAFETY: it begins with its size, and has only numbers and pointers.
@@ -99,6 +102,7 @@ pub unsafe extern "C" fn raykiln_optix_scene_describe(
             hit_records: scene.hit_records().as_ptr().cast(),
             hit_record_count: scene.hit_records().len(),
             ray_types: scene.options().ray_types as usize,
+            surfaces: scene.surfaces(),
         })
     })
 }

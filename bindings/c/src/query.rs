@@ -22,6 +22,8 @@ pub enum RaykilnKind {
     First = 3,
     /// All of them, for one ray after another.
     All = 4,
+    /// The part of the light that all of them let through: the field `transmittance`.
+    Transmittance = 5,
 }
 
 /// A batch of rays, what is asked of them, and room for the results. Leave what is not wanted zero.
@@ -94,6 +96,7 @@ impl RaykilnQuery {
             (RaykilnKind::Count, Kind::Count),
             (RaykilnKind::First, Kind::First(self.room as u32)),
             (RaykilnKind::All, Kind::All),
+            (RaykilnKind::Transmittance, Kind::Transmittance),
         ];
         let found = kinds.into_iter().find(|&(id, _)| id as usize == self.kind).map(|(_, kind)| kind);
         let fault = match found {
@@ -101,7 +104,7 @@ impl RaykilnQuery {
             Some(Kind::First(_)) if !(1..=u32::MAX as usize).contains(&self.room) => {
                 format!("room is {}; set it to how many hits of each ray are wanted", self.room)
             }
-            Some(Kind::Closest | Kind::Any | Kind::Count) if self.room != 0 => {
+            Some(Kind::Closest | Kind::Any | Kind::Count | Kind::Transmittance) if self.room != 0 => {
                 "room is for first hits and for all hits; set kind too".into()
             }
             Some(kind) if kind != Kind::All && !(self.splits.is_null() && self.hit_count.is_null()) => {

@@ -44,6 +44,15 @@ static void crossings_are_counted_and_the_first_listed(const RaykilnTracer* trac
     SUCCEEDS(trace(tracer, query));
     HOLDS(counts.array, uint32_t, 2, 0, 0, 1);
 
+    RaykilnOutput shares = output("transmittance", 4, COUNT), colors = output("color", 16, COUNT);
+    query.outputs = &shares;
+    query.kind = RAYKILN_KIND_TRANSMITTANCE;
+    SUCCEEDS(trace(tracer, query));
+    HOLDS(shares.array, float, 0, 1, 0, 0);
+    query.outputs = &colors;
+    query.kind = RAYKILN_KIND_CLOSEST;
+    REFUSES(trace(tracer, query), "bake it with --attributes");
+
     query.kind = RAYKILN_KIND_FIRST;
     query.outputs = &t;
     REFUSES(trace(tracer, query), "room is 0");
@@ -179,8 +188,9 @@ static void a_filtered_tracer_passes_through(const RaykilnTracer* tracer) {
         {sizeof *filters, .instances = &instance, .instance_count = 1},
         {sizeof *filters, .cull = "front"},
         {sizeof *filters, .cull = "single-sided-front"},
+        {sizeof *filters, .min_alpha = 1},
     };
-    const float depths[] = {INFINITY, INFINITY, INFINITY, 6, 4};
+    const float depths[] = {INFINITY, INFINITY, INFINITY, 6, 4, 4};
     RaykilnTracer* filtered;
     for (size_t i = 0; i < sizeof depths / sizeof *depths; i++) {
         SUCCEEDS(raykiln_tracer_filter(tracer, &filters[i], &filtered));
@@ -195,6 +205,8 @@ static void a_filtered_tracer_passes_through(const RaykilnTracer* tracer) {
     EXPECT(!filtered);
     filters[3].cull = "both";
     REFUSES(raykiln_tracer_filter(tracer, &filters[3], &filtered), "back, front");
+    filters[5].min_alpha = 2;
+    REFUSES(raykiln_tracer_filter(tracer, &filters[5], &filtered), "from 0 to 1");
     REFUSES(raykiln_tracer_filter(tracer, NULL, &filtered), "filter is null");
     REFUSES(raykiln_tracer_prepare(NULL), "tracer is null");
 }

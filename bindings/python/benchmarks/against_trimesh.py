@@ -46,14 +46,14 @@ def main() -> None:
         scene = Path(folder, "rocks.glb")
         write_rocks(scene)
         cache = raykiln.Cache(folder)
-        bundle = raykiln.bake(scene, backend="cpu", cache=cache)
+        bundle = raykiln.bake(scene, opaque=True, backend="cpu", cache=cache)
         assert bundle.bounds is not None
         random = np.random.default_rng(1)
         low, high = bundle.bounds
         origins, directions = random.uniform(low, high, (RAYS, 3)), random.normal(size=(RAYS, 3))
 
         def start_ours(cache: raykiln.Cache) -> raykiln.Tracer:
-            tracer = raykiln.Tracer(raykiln.bake(scene, backend="cpu", cache=cache), "cpu")
+            tracer = raykiln.Tracer(raykiln.bake(scene, opaque=True, backend="cpu", cache=cache), "cpu")
             tracer.closest_hits(origins[:1], directions[:1])
             return tracer
 

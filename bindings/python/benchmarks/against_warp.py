@@ -74,7 +74,7 @@ def workloads(bundle: raykiln.Bundle, centre: NDArray[np.float64], size: float) 
 
 def compare(scene: str) -> dict[str, tuple[float, float]]:
     """For each kind of ray, our rate and Warp's."""
-    bundle = raykiln.bake(scene, backend="cuda")
+    bundle = raykiln.bake(scene, opaque=True, backend="cuda")
     tracer, (vertices, triangles) = raykiln.Tracer(bundle, "cuda"), flattened(bundle)
     meshes = [
         wp.Mesh(wp.array(vertices, wp.vec3), wp.array(triangles.ravel(), int), bvh_constructor=builder)

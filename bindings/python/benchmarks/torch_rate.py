@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("scene", type=Path)
     arguments = parser.parse_args()
 
-    bundle = raykiln.bake(arguments.scene, backend="cuda")
+    bundle = raykiln.bake(arguments.scene, opaque=True, backend="cuda")
     tracer = raykiln.Tracer(bundle, "cuda")
     print(f"{arguments.scene.name} on {torch.cuda.get_device_name()}, in Mrays/s")
     for kind in ("camera", "surface"):

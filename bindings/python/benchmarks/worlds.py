@@ -73,7 +73,7 @@ def one_environment(shape: raykiln.Bundle, count: int) -> None:
 
 
 def one_body(scene: str) -> None:
-    bundle, random = raykiln.bake(scene, backend="cuda"), np.random.default_rng(3)
+    bundle, random = raykiln.bake(scene, opaque=True, backend="cuda"), np.random.default_rng(3)
     tracer, samples = raykiln.Tracer(bundle, "cuda"), bundle.sample_surface(1 << 22)
     worlds = {
         name: raykiln.World(1, "cuda") for name in ("that one body", "the same, moved", "it and a hidden one")

@@ -27,6 +27,8 @@ def bake(
     debug: bool = False,
     deformable: bool = False,
     flatten: bool = False,
+    attributes: bool = False,
+    opaque: bool = False,
     scene: int | str | None = None,
     nodes: Selectors | None = None,
     ignore_nodes: Selectors | None = None,
@@ -67,6 +69,8 @@ def bake(
         "nodes": selectors("nodes", nodes),
         "ignore_nodes": selectors("ignore_nodes", ignore_nodes),
         "ignore_extension": listed(ignore_extension),
+        "opaque": opaque,
+        "attributes": attributes,
         "root": root,
     }
     if nodes is not None and not reading["nodes"]:
@@ -74,20 +78,24 @@ def bake(
     if cache is False and (remote or cache_limit or (depfile and not output)):
         raise ValueError("remote, cache_limit, and a depfile with no output need a cache")
     paths = paths_in(source)
+    # Bare arrays are opaque as they are, and have no attributes to lose.
+    are_arrays = isinstance(source, list | tuple) and all(isinstance(one, list | tuple) for one in source)
+    if are_arrays:
+        reading |= {"opaque": False, "attributes": False}
     if (paths or isinstance(source, Bundle)) and instances is not None:
         raise ValueError("a file has its own instances")
     if paths and not any(map(_native.is_baked, paths)):
         native_source = (paths, reading)
     elif len(paths) > 1:
         raise ValueError("only glTF files are merged; a World takes bundles")
-    elif any(value not in (None, []) for value in reading.values()):
-        raise ValueError("scene, origin, nodes, ignore_nodes, ignore_extension and root are for a glTF file")
+    elif given := [name for name, value in reading.items() if value not in (None, [], False)]:
+        raise ValueError(f"{' and '.join(given)} {'are' if given[1:] else 'is'} for a glTF file")
     elif paths:
         native_source = (Bundle(paths[0])._native, paths[0])
     elif isinstance(source, Bundle):
         native_source = (source._native, source.path)
     else:
-        native_source = scene_arrays(source, instances)
+        native_source = (*scene_arrays(source, instances), attributes)
 
     options = {
         "output": output,

@@ -70,6 +70,11 @@ class Bundle:
         """Whether a world can give it new vertices."""
         return self._native.is_deformable()
 
+    @property
+    def attributes(self) -> bool:
+        """Whether it has the fields shading_normal, texcoord and color."""
+        return self._native.has_attributes()
+
     def vertices(self) -> NDArray[np.float64]:
         """A deformable bundle's vertices at rest, as its source has them: one mesh's after another."""
         return np.frombuffer(self._native.vertices()).reshape(-1, 3)

@@ -13,7 +13,7 @@ from . import _native
 from ._hits import Hits
 from ._libraries import Gpu, Numpy, float_type, library_of, numbers, rows, widened
 from ._native import Filter, Question
-from ._questions import COUNT, OCCLUDED, VISIBLE, Fields, about_hits
+from ._questions import COUNT, OCCLUDED, TRANSMITTANCE, VISIBLE, Fields, about_hits
 from ._scans import Pattern, as_array, flat_poses, with_axes
 from ._selectors import Indices, Selectors, indices, selectors, unsigned
 from ._types import Array
@@ -68,21 +68,24 @@ class Queries:
         ignore_materials: Selectors | None = None,
         ignore_instances: Indices | None = None,
         cull: Literal["back", "front", "single-sided", "single-sided-front"] | None = None,
+        min_alpha: float = 0.0,
     ) -> Filter:
         """What rays pass through, for any call's `filter`. Make it once.
 
         Nodes and materials are globs or indices, one or several, and a node includes its descendants. `cull` names
-        the faces to skip: all backs or fronts, or only those of materials that are not double-sided.
+        the faces to skip: all backs or fronts, or only those of materials that are not double-sided. `min_alpha`
+        skips the points that stop less than that part of the light, such as those of glass.
         """
         return self._native.filter(
             selectors("ignore_nodes", ignore_nodes),
             selectors("ignore_materials", ignore_materials),
             indices("ignore_instances", ignore_instances),
             cull,
+            min_alpha,
         )
 
     def prepare(self, filter: Filter | None = None) -> None:
-        """Loads now what filters, counts, lists of hits and ids would load when first used, and this filter."""
+        """Loads now what filters, counts, lists of hits and fields would load when first used, and this filter."""
         self._native.prepare(filter)
 
     def closest_hits(
@@ -193,6 +196,26 @@ class Queries:
         given = rays, directions, tmin, tmax, environment, ignore_body, None
         arrays, _, _, invalid = self._ask(COUNT, given, filter, return_invalid)
         return (arrays["count"], invalid) if return_invalid else arrays["count"]
+
+    def transmittance(
+        self,
+        rays: Array,
+        directions: Array = None,
+        *,
+        tmin: Array = None,
+        tmax: Array = None,
+        environment: Array = None,
+        ignore_body: Array = None,
+        filter: Filter | None = None,
+        return_invalid: bool = False,
+    ) -> Array:
+        """The part of the light that passes along each ray, from 0 to 1. The arguments are as for `occluded`.
+
+        It is the product of what each crossing lets through, by its alpha and its transmission.
+        """
+        given = rays, directions, tmin, tmax, environment, ignore_body, None
+        arrays, _, _, invalid = self._ask(TRANSMITTANCE, given, filter, return_invalid)
+        return (arrays["transmittance"], invalid) if return_invalid else arrays["transmittance"]
 
     def visible(
         self,

@@ -12,6 +12,7 @@ Fields: TypeAlias = str | Iterable[str]
 OCCLUDED = Question("any", ["occluded"])
 VISIBLE = Question("any", ["visible"])
 COUNT = Question("count", ["count"])
+TRANSMITTANCE = Question("transmittance", ["transmittance"])
 
 
 def about_hits(kind: str, fields: Fields | None, also: tuple[str, ...] = (), count: int = 0) -> Question:

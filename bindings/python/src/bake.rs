@@ -23,8 +23,8 @@ pub enum BakeInput<'py> {
     Baked(PyRef<'py, Bundle>, Option<PathBuf>),
     /// The files to merge, and how to read them.
     Gltf(Vec<PathBuf>, Reading),
-    /// Vertices and triangles, then each instance's mesh and each one's transform.
-    Arrays(Vec<(Buffer, Buffer)>, Buffer, Buffer),
+    /// Vertices and triangles, then each instance's mesh and each one's transform, and whether to keep attributes.
+    Arrays(Vec<(Buffer, Buffer)>, Buffer, Buffer, bool),
 }
 
 /// From a dictionary.
@@ -36,6 +36,8 @@ pub struct Reading {
     nodes: Vec<IndexOrPattern>,
     ignore_nodes: Vec<IndexOrPattern>,
     ignore_extension: Vec<String>,
+    opaque: bool,
+    attributes: bool,
     root: Option<PathBuf>,
 }
 
@@ -55,17 +57,17 @@ impl BakeInput<'_> {
             }
             BakeInput::Gltf(
                 paths,
-                Reading { scene, origin, nodes, ignore_nodes, ignore_extension, root },
+                Reading { scene, origin, nodes, ignore_nodes, ignore_extension, opaque, attributes, root },
             ) => {
                 let origin = origin.map_or(Ok(Origin::Source), |text| text.parse());
                 let origin = origin.map_err(|error| PyValueError::new_err(format!("origin: {error}")))?;
                 let mut options = ImportOptions::default();
                 (options.scene, options.origin, options.root) = (scene, origin, root);
                 (options.nodes, options.ignored_nodes) = (selectors(nodes), selectors(ignore_nodes));
-                options.ignored_extensions = ignore_extension;
+                (options.ignored_extensions, options.opaque, options.attributes) = (ignore_extension, opaque, attributes);
                 Ok(Box::new(move |baker| baker.bake_merged(&paths, &options)))
             }
-            BakeInput::Arrays(meshes, placed, transforms) => {
+            BakeInput::Arrays(meshes, placed, transforms, keeps_attributes) => {
                 let mesh = |(vertices, triangles): &(Buffer, Buffer)| {
                     let triangles = triangles.elements()?.to_vec();
                     match vertices.is_f64() {
@@ -75,7 +77,8 @@ impl BakeInput<'_> {
                 };
                 let instances = placed.elements()?.iter().zip(transforms.elements()?);
                 let instances = instances.map(|(&mesh, &rows)| Instance::new(mesh, rows)).collect();
-                let scene = Scene::new(meshes.iter().map(mesh).collect::<PyResult<_>>()?, instances);
+                let mut scene = Scene::new(meshes.iter().map(mesh).collect::<PyResult<_>>()?, instances);
+scene.keeps_attributes = keeps_attributes;
                 Ok(Box::new(move |baker| baker.bake_scene(&scene)))
             }
         }

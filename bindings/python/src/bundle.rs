@@ -47,6 +47,10 @@ impl Bundle {
         self.0.bounds()
     }
 
+    fn has_attributes(&self) -> bool {
+        self.0.has_attributes()
+    }
+
     fn is_deformable(&self) -> bool {
         self.0.is_deformable()
     }

@@ -99,6 +99,7 @@ impl Tracer {
         materials: Vec<IndexOrPattern>,
         instances: Vec<u32>,
         cull: Option<&str>,
+        min_alpha: f32,
     ) -> PyResult<Filter> {
         let cull: Option<Cull> = cull.map(str::parse).transpose().map_err(from_loader)?;
         brief(py, || {
@@ -108,7 +109,7 @@ impl Tracer {
                 .filter()
                 .ignore_nodes(selectors(nodes))
                 .ignore_materials(selectors(materials));
-            builder.ignore_instances(instances).cull(cull).build().map(Filter).map_err(from_loader)
+            builder.ignore_instances(instances).cull(cull).min_alpha(min_alpha).build().map(Filter).map_err(from_loader)
         })
     }
 

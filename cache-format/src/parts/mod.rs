@@ -1,5 +1,7 @@
 //! The records of each kind of part, with the code that writes and reads them. `docs/format.md` describes them.
 
+pub mod alpha;
+pub mod attributes;
 pub mod cuda_pipeline;
 mod deformable;
 mod mapped_bvh;
@@ -12,6 +14,8 @@ pub mod scene;
 mod scene_view;
 pub mod signature;
 mod soundness;
+pub mod surfaces;
+pub mod texture;
 pub mod tree;
 mod triangles;
 

@@ -82,6 +82,8 @@ pub fn key(scene: &Part, options: Options, machine: &str) -> Key {
         CAMERAS.name,
         WARNINGS.name,
         TEXT.name,
+        super::alpha::LINK.name,
+        super::attributes::LINK.name,
     ];
     let read = scene.sections().iter().filter(|section| !unread.contains(&section.name()));
     // A scene whose meshes are damaged gets no part.

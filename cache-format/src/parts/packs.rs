@@ -12,6 +12,7 @@ use super::scene::{
 };
 use super::soundness::{are_sound_gases, are_sound_placements};
 use super::tree::{Bvh, Node, Pair, TriangleTag, Vertex};
+use super::{alpha, attributes};
 use crate::pieces::ARRAYS;
 pub use crate::pieces::{LAYOUT, LAYOUT_KEY, PACK};
 use crate::{Error, Key, Part, Section, SectionFormat};
@@ -78,9 +79,9 @@ pub fn runs(scene: &Part) -> Result<Vec<PackRun>, Error> {
     }
 }
 
-/// Whether a part is a scene part, a layout or a pack.
+/// Whether a part is a scene part, or one that such a part leads to.
 pub fn is_of_scene(part: &Part) -> bool {
-    [scene::SCENE, LAYOUT, PACK].contains(&part.kind())
+    [scene::SCENE, LAYOUT, PACK, alpha::KIND, attributes::KIND].contains(&part.kind())
 }
 
 /// The scene part with its layout's sections and its packs' arrays, which are among `others`. Nothing large is read.

@@ -78,6 +78,8 @@ pub const UNDERSTOOD: &[(&str, u32)] = &[
     SUBSTITUTES.id(),
     SOURCE_PAIRS.id(),
     CENTRES.id(),
+    // The alpha part's link.
+    ("alpha", 1),
 ];
 
 /// Consecutive records of another section.

@@ -64,6 +64,16 @@ impl SceneView {
         own[..own.partition_point(|primitive| primitive.first_triangle <= triangle)].last()
     }
 
+    /// -1 where an instance mirrors, else 1. For a flat one rounding decides that, so the bake's decision holds.
+    pub fn handedness(&self, instance: u32) -> f64 {
+        if let Ok(index) = self.substitutes.binary_search_by_key(&instance, |it| it.instance) {
+            return self.substitutes[index].x_sign.into();
+        }
+        let [a, b, c] = self.instances[instance as usize].linear.map(|row| row.map(f64::from));
+        let term = |i: usize| a[i] * (b[(i + 1) % 3] * c[(i + 2) % 3] - b[(i + 2) % 3] * c[(i + 1) % 3]);
+        (term(0) + term(1) + term(2)).signum()
+    }
+
     /// The name of a glTF node, or nothing.
     pub fn node_name(&self, gltf_node: u32) -> &str {
         let named = self.node_names.binary_search_by_key(&gltf_node, |name| name.gltf_node);

@@ -16,6 +16,7 @@ struct Launch {
 
 static_assert(sizeof(Launch) == 2304 && sizeof(Ray) == 32 && sizeof(Hit) == 20 && sizeof(SurfaceHit) == 32);
 static_assert(sizeof(Triangle) == 36 && sizeof(GltfIds) == 20 && sizeof(Surface) == 28);
+static_assert(sizeof(HitAttributes) == 48);
 
 // The most hits that `raykiln_tree_next_hits` gives.
 constexpr unsigned ROUND = 8;
@@ -41,6 +42,8 @@ __device__ raykiln::GltfIds raykiln_gltf_ids(unsigned instance, unsigned triangl
 __device__ raykiln::Surface raykiln_surface(raykiln::Ray, raykiln::SurfaceHit);
 __device__ raykiln::GltfIds raykiln_hit_ids(raykiln::SurfaceHit);
 __device__ unsigned raykiln_hit_body(raykiln::SurfaceHit);
+__device__ raykiln::HitAttributes raykiln_hit_attributes(raykiln::SurfaceHit);
+__device__ float raykiln_hit_opacity(raykiln::SurfaceHit);
 // These walk raykiln's own tree on both back ends.
 __device__ raykiln::SurfaceHit raykiln_tree_closest_hit(raykiln::Ray, raykiln::Scope);
 __device__ unsigned raykiln_tree_occluded(raykiln::Ray, raykiln::Scope);

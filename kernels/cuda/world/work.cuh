@@ -49,7 +49,8 @@ template <class Found> struct OnBody {
                      detail, skipped);
     }
 
-    DEVICE Vec3 normal() const { return normal_to_world(posed(), scene_normal(own.triangle())); }
+    DEVICE Vec3 normal_to_world(Vec3 in_body) const { return ::normal_to_world(posed(), in_body); }
+    DEVICE Vec3 normal() const { return normal_to_world(scene_normal(own.triangle())); }
 
     DEVICE Spot spot(u32 index, bool is_rounded) const {
         Detail detail;

@@ -63,7 +63,14 @@ pub fn test<I: Instructions, C: Collector>(
             );
             let (crossing, ts) = (near & inside & verdicts.crosses, instructions.eight(verdicts.ts));
             doubts |= near & !(crossing | verdicts.is_behind);
-            for lane in each((crossing & tmin.le(ts) & ts.le(tmax)).into()).map(|lane| lane % 8) {
+            let mut within = crossing & tmin.le(ts) & ts.le(tmax);
+            // Coincident triangles tie, which is sooner settled here than hit by hit.
+            if C::KEEPS_ONE && within.count_ones() > 1 && within & tmax.le(ts) == within {
+                let tags = &walk.scene.bvh.tags[gas.placement.first_pair as usize + first..];
+                let ids = inlined!(|&lane: &usize| (vertex(lane % 8, 0).member, tags[lane][side]));
+                within = 1 << each(within.into()).min_by_key(ids).unwrap_or(0);
+            }
+            for lane in each(within.into()).map(|lane| lane % 8) {
                 walk.offer(Found::at_corner(
                     (&walk.scene.bvh, gas, vertex(lane, 0)),
                     first + lane,

@@ -5,8 +5,9 @@ use std::cmp::Ordering;
 use raykiln_cache_format::parts::tree::{Bvh, TriangleTag, Vertex};
 
 use super::placed::{PlacedGas, PlacedPair, PlacedTriangle};
+use super::scene::Scene;
 use super::triangle_test::Crossing;
-use crate::Hit;
+use crate::{Hit, Ray};
 
 /// A hit, and where its triangle is.
 #[derive(Clone, Copy)]
@@ -77,6 +78,15 @@ impl Found {
         Hit { t, u: u + 0.0, v: v + 0.0, instance: self.instance, triangle: tag.triangle() }
     }
 
+    /// The scene must have its ids.
+    #[inline(always)]
+    pub(super) fn opacity(&self, scene: &Scene) -> f32 {
+        match scene.ids {
+            Some(ids) if ids.alpha.is_some() => ids.opacity(&self.hit(&scene.bvh)),
+            _ => 1.0,
+        }
+    }
+
     pub(super) fn triangle<'a>(&self, bvh: &Bvh<'a>) -> Option<PlacedTriangle<'a>> {
         let leaf = self.leaf as usize;
         self.is_hit().then(|| PlacedTriangle::new(bvh, self.placement as usize, leaf / 2, leaf % 2))
@@ -91,6 +101,9 @@ pub trait Collector {
     const COUNTS_ONCE: bool = false;
     /// Whether it neither lowers `tmax` nor stops, so that the order of visits does not matter at all.
     const TAKES_ALL: bool = false;
+
+    /// Whether it has no use for a hit that comes after another.
+    const KEEPS_ONE: bool = false;
 
     /// What `f32` may rule a hit out for lying before. A GPU finds crossings in rounds, each from the last one's exact `t`, which
     /// `f32` cannot compare with: so for those only the origin counts.
@@ -107,7 +120,7 @@ pub trait Collector {
     fn clear(&mut self);
 
     /// Takes a hit between the ray's `tmin` and `tmax`, which it may lower.
-    fn offer(&mut self, bvh: &Bvh, found: Found, tmax: &mut f32);
+    fn offer(&mut self, scene: &Scene, found: Found, tmax: &mut f32);
 
     /// Whether the walk can stop.
     #[inline(always)]
@@ -128,6 +141,7 @@ impl Default for Nearest {
 
 impl Collector for Nearest {
     const IS_ORDERED: bool = true;
+    const KEEPS_ONE: bool = true;
 
     #[inline(always)]
     fn clear(&mut self) {
@@ -135,7 +149,7 @@ impl Collector for Nearest {
     }
 
     #[inline(always)]
-    fn offer(&mut self, bvh: &Bvh, found: Found, tmax: &mut f32) {
+    fn offer(&mut self, Scene { bvh, .. }: &Scene, found: Found, tmax: &mut f32) {
         if found.crossing.t < *tmax || !self.0.is_hit() || found.compare(&self.0, bvh).is_lt() {
             (self.0, *tmax) = (found, found.crossing.t);
         }
@@ -155,7 +169,7 @@ impl Collector for Anything {
     }
 
     #[inline(always)]
-    fn offer(&mut self, _: &Bvh, _: Found, _: &mut f32) {
+    fn offer(&mut self, _: &Scene, _: Found, _: &mut f32) {
         self.0 = true;
     }
 
@@ -200,7 +214,7 @@ impl<const ALL: bool> Collector for Crossings<ALL> {
     }
 
     #[inline(always)]
-    fn offer(&mut self, bvh: &Bvh, found: Found, tmax: &mut f32) {
+    fn offer(&mut self, Scene { bvh, .. }: &Scene, found: Found, tmax: &mut f32) {
         self.found.push(found);
         // Sorting at each few more keeps the time linear.
         let (count, most) = (self.found.len(), self.most);
@@ -210,5 +224,52 @@ impl<const ALL: bool> Collector for Crossings<ALL> {
         {
             *tmax = last.crossing.t;
         }
+    }
+}
+
+/// The crossings that let light through, until one is met that does not.
+#[derive(Clone)]
+pub struct Dimming {
+    pub crossings: Crossings<true>,
+    pub is_blocked: bool,
+}
+
+impl Default for Dimming {
+    fn default() -> Self {
+        Dimming { crossings: Crossings::new(usize::MAX), is_blocked: false }
+    }
+}
+
+impl Dimming {
+    /// What a ray lets through, of which these are the opacities in order.
+    pub fn share(ray: &Ray, is_blocked: bool, opacities: impl Iterator<Item = f32>) -> f32 {
+        match ray.is_valid() && !is_blocked {
+            true => opacities.fold(1.0, |share, opacity| share * (1.0 - opacity)),
+            false => 0.0,
+        }
+    }
+}
+
+impl Collector for Dimming {
+    const IS_ORDERED: bool = false;
+    const COUNTS_ONCE: bool = true;
+
+    #[inline(always)]
+    fn clear(&mut self) {
+        self.crossings.clear();
+        self.is_blocked = false;
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, scene: &Scene, found: Found, tmax: &mut f32) {
+        match found.opacity(scene) < 1.0 {
+            true => self.crossings.offer(scene, found, tmax),
+            false => self.is_blocked = true,
+        }
+    }
+
+    #[inline(always)]
+    fn is_satisfied(&self) -> bool {
+        self.is_blocked
     }
 }

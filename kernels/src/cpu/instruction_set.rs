@@ -8,7 +8,8 @@ use super::batch::Batch;
 use super::collectors::Collector;
 use super::inlining::with_features;
 use super::probe::Instructions;
-use super::walk::{Scene, Walk};
+use super::scene::Scene;
+use super::walk::Walk;
 use crate::source::RaySource;
 use crate::{Detail, Ray};
 

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::collectors::{Anything, Crossings, Found, Nearest};
+use super::collectors::{Anything, Crossings, Dimming, Found, Nearest};
 use super::columns::Columns;
 use super::instruction_set::InstructionSet;
 use super::resolve::{Body, resolve};
-use super::walk::Scene;
+use super::scene::Scene;
 use crate::field::Field;
 use crate::source::{Ball, RaySource};
 use crate::{Detail, Hit, Kind, Ray};
@@ -79,6 +79,16 @@ impl InstructionSet {
                         }
                     },
                 )
+            }
+            Kind::Transmittance => {
+                self.walk_each(scene, rays, (Dimming::default(), false), |place, (ray, _), dimming, _| {
+                    let share = Dimming::share(
+                        ray,
+                        dimming.is_blocked,
+                        dimming.crossings.in_order(&scene.bvh).iter().map(|it| it.opacity(scene)),
+                    );
+                    columns.store(Field::Transmittance, place, share);
+                })
             }
             Kind::Count | Kind::All => self.cross_each(scene, rays, &mut |place, found| {
                 columns.store(Field::Count, place, found.len() as u32)

@@ -13,8 +13,9 @@ use super::eight::each;
 use super::inlining::{inlined, with_features};
 use super::placed::PlacedGas;
 use super::probe::{Instructions, Probe};
+use super::scene::Scene;
 use super::trail::{Bearing, END, Trail};
-use super::walk::{Scene, Walk, near_sides};
+use super::walk::{Walk, near_sides};
 use crate::{Detail, Ray};
 
 /// A bit for each runner.

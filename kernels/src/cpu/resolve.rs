@@ -2,10 +2,11 @@
 
 use super::collectors::Found;
 use super::columns::Columns;
+use super::scene::Scene;
 use super::surface::{Spot, spot_in_world, spot_of};
-use super::walk::Scene;
 use crate::field::{Field, FieldSet};
 use crate::ids::SourceIds;
+use crate::surfaces::Shaded;
 use crate::world::Posed;
 use crate::{Detail, Grade, Hit, Ray};
 
@@ -52,9 +53,10 @@ fn resolve_apart(
     columns.store(Field::V, place, hit.v);
     columns.store(Field::Instance, place, hit.instance);
     columns.store(Field::Triangle, place, hit.triangle);
+    let in_world = |own| body.moved.map_or(own, |posed| posed.normal_to_world(own));
+    let flat = || found.triangle(&scene.bvh).map_or([0.0; 3], |it| it.scene_normal());
     if wanted.has(Field::Normal) {
-        let own = found.triangle(&scene.bvh).map_or([0.0; 3], |it| it.scene_normal());
-        columns.store(Field::Normal, place, body.moved.map_or(own, |posed| posed.normal_to_world(own)));
+        columns.store(Field::Normal, place, in_world(flat()));
     }
     if !wanted.reaches(Field::Body) {
         return;
@@ -67,6 +69,21 @@ fn resolve_apart(
     columns.store(Field::Primitive, place, ids.primitive);
     columns.store(Field::PrimitiveTriangle, place, ids.primitive_triangle);
     columns.store(Field::Material, place, ids.material);
+    if wanted.reaches(Field::ShadingNormal) {
+        let Shaded { normal, texcoord, color } =
+            match (scene.attributes, scene.ids.and_then(|ids| ids.point(&hit))) {
+                (Some(attributes), Some(point)) => attributes.at(hit.instance, point),
+                _ if hit.is_hit() => Shaded::BARE,
+                _ => Shaded::default(),
+            };
+        columns.store(
+            Field::ShadingNormal,
+            place,
+            in_world(if normal == [0.0; 3] { flat() } else { normal }),
+        );
+        columns.store(Field::Texcoord, place, texcoord);
+        columns.store(Field::Color, place, color);
+    }
     if [Field::Position, Field::Position64, Field::Offset].iter().any(|&field| wanted.has(field)) {
         let is_rounded = !detail.grade.has(Grade::F64) || wanted.has(Field::Position);
         let spot = match (found.triangle(&scene.bvh), body.moved) {

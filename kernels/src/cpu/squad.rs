@@ -6,7 +6,9 @@ use super::eight::{Eight, each};
 use super::inlining::{inlined, three, with_features};
 use super::placed::{PlacedGas, PlacedPair};
 use super::probe::Instructions;
-use super::walk::{Scene, Walk};
+use super::scene::Scene;
+use super::walk::Walk;
+use crate::sieve::{BY_POINT, SKIP};
 use crate::{Detail, Grade, Ray};
 
 /// Whether the rays are valid, and look only ahead.
@@ -95,10 +97,16 @@ impl<'a, I: Instructions, C: Collector> Squad<'a, I, C> {
             return false;
         }
         let (mut doubts, mut has_hit) = (0, false);
-        let is_plain = pair.sieve.is_none() && matches!(self.details[0].grade, Grade::F32 | Grade::MOVED);
+        let (bvh, is_f32) = (&self.scene.bvh, matches!(self.details[0].grade, Grade::F32 | Grade::MOVED));
         for (side, inside) in [inside_first, inside_second].into_iter().enumerate() {
-            if near[side] == 0 || !is_plain {
-                doubts |= near[side];
+            if near[side] == 0 {
+                continue;
+            }
+            let triangle = || bvh.tags[pair.index][side].triangle();
+            let rule =
+                pair.sieve.map_or(0, |sieve| sieve.rule_of_triangle(bvh.instance(pair.member), triangle));
+            if !is_f32 || rule & SKIP != 0 {
+                doubts |= if rule & SKIP == SKIP { 0 } else { near[side] };
                 continue;
             }
             let behind = instructions.eight(self.tmins.to_array().map(C::behind));
@@ -108,9 +116,15 @@ impl<'a, I: Instructions, C: Collector> Squad<'a, I, C> {
             let within = crossing & self.tmins.le(ts) & ts.le(self.tmaxs().min(instructions.splat(f32::MAX)));
             has_hit |= within != 0;
             for lane in each(within.into()).map(|lane| lane % 8) {
-                let found = Found::on(&self.scene.bvh, pair, side, verdicts.crossing(lane));
+                let found = Found::on(bvh, pair, side, verdicts.crossing(lane));
+                if rule & BY_POINT != 0
+                    && let Some(sieve) = pair.sieve
+                    && !sieve.is_solid(&found.hit(bvh))
+                {
+                    continue;
+                }
                 let (collector, tmax) = (&mut self.collectors[lane], &mut self.tmaxs[lane]);
-                collector.offer(&self.scene.bvh, found, tmax);
+                collector.offer(self.scene, found, tmax);
                 *tmax = if collector.is_satisfied() { -1.0 } else { *tmax };
             }
         }

@@ -8,7 +8,8 @@ use raykiln_cache_format::parts::tree::{LEAF, Node, WIDTH};
 use super::collectors::Collector;
 use super::placed::PlacedGas;
 use super::probe::{Instructions, Probe};
-use super::walk::{Scene, Walk};
+use super::scene::Scene;
+use super::walk::Walk;
 
 /// How many visits ahead a record is loaded.
 const AHEAD: usize = 8;

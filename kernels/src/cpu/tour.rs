@@ -5,15 +5,16 @@ use std::ops::Range;
 
 use glam::Vec3A;
 
-use super::collectors::{Anything, Collector, Crossings, Found, Nearest};
+use super::collectors::{Anything, Collector, Crossings, Dimming, Found, Nearest};
 use super::columns::Columns;
 use super::inlining::with_features;
 use super::instruction_set::{InstructionSet, dispatch};
 use super::leaves::Leaves;
 use super::probe::{Instructions, Probe};
 use super::resolve::{Body, resolve};
+use super::scene::Scene;
 use super::stack::Stack;
-use super::walk::{Scene, Walk};
+use super::walk::Walk;
 use crate::field::{Field, FieldSet};
 use crate::source::RaySource;
 use crate::world::{OWN_TIER, Standing, World};
@@ -178,6 +179,7 @@ impl WorldScene<'_> {
     pub fn trace(&self, kind: Kind, (source, run): (&RaySource, Range<usize>), mut columns: Columns) -> u64 {
         let (mut tour, places) = (Tour::new(self), kind.places());
         let (mut first, mut all) = (Crossings::<false>::new(places), Crossings::<true>::new(usize::MAX));
+        let mut dimming = Dimming::default();
         for (place, given) in run.map(|index| Given::new(source, index)).enumerate() {
             match kind {
                 Kind::Closest => {
@@ -198,6 +200,20 @@ impl WorldScene<'_> {
                     (0..places).for_each(|own| {
                         self.resolve(&given, hits.get(own), &mut columns, place * places + own)
                     });
+                }
+                Kind::Transmittance => {
+                    dimming.clear();
+                    tour.run(&given, (&mut dimming, usize::MAX), |own, body| {
+                        own.crossings.in_order(&body.bvh)
+                    });
+                    let opacity =
+                        |hit: &BodyHit| hit.found.opacity((self.assets)(self.world.seat_at(hit.seat).asset));
+                    let share = Dimming::share(
+                        &given.ray.rounded(),
+                        dimming.is_blocked,
+                        tour.hits.iter().map(opacity),
+                    );
+                    columns.store(Field::Transmittance, place, share);
                 }
                 Kind::Count | Kind::All => {
                     columns.store(

@@ -1,29 +1,16 @@
 //! One ray's way through both levels of the BVH.
 
-use raykiln_cache_format::parts::tree::Bvh;
-
 use super::collectors::{Collector, Found};
 use super::exact_test::{exact_crossing, is_clear_of, pierced_crossing, sharpened};
 use super::leaves::Leaves;
 use super::piercing::pierced_face;
 use super::placed::{PlacedGas, PlacedPair, PlacedTriangle};
 use super::probe::{Instructions, Probe};
+use super::scene::Scene;
 use super::stack::Stack;
 use super::triangle_test::{Crossing, ProjectedPair, Verdict};
-use crate::ids::Ids;
-use crate::sieve::{Face, Sieve};
+use crate::sieve::{BY_POINT, Face};
 use crate::{Detail, Grade, Ray};
-
-/// What rays are traced through.
-#[derive(Clone, Copy, Default)]
-pub struct Scene<'a> {
-    /// Its tree.
-    pub bvh: Bvh<'a>,
-    /// What they pass through.
-    pub sieve: Option<&'a Sieve>,
-    /// Where a field needs them.
-    pub ids: Option<&'a Ids>,
-}
 
 /// Bit `side` is set where the ray is near enough to that triangle to be tested.
 #[inline(always)]
@@ -157,8 +144,17 @@ impl<'a, C: Collector> Walk<'a, C> {
     #[inline(always)]
     pub fn offer(&mut self, found: Found) {
         let t = found.crossing.t;
-        if t >= self.ray.tmin && t <= self.tmax && t.is_finite() {
-            self.collector.offer(&self.scene.bvh, found, &mut self.tmax);
+        if !(t >= self.ray.tmin && t <= self.tmax && t.is_finite()) {
+            return;
+        }
+        let is_kept = match self.scene.sieve {
+            Some(sieve) if sieve.rule_of(found.instance) & BY_POINT != 0 => {
+                sieve.is_solid(&found.hit(&self.scene.bvh))
+            }
+            _ => true,
+        };
+        if is_kept {
+            self.collector.offer(self.scene, found, &mut self.tmax);
         }
     }
 

@@ -57,6 +57,7 @@ pub struct Crossings<W = Work> {
     plain: Walker,
     general: Walker,
     first: Walker,
+    dimming: Walker,
     summing: [Kernel; 2],
     resolve_pool: Kernel,
     /// Those that no query is using.
@@ -67,19 +68,24 @@ pub struct Crossings<W = Work> {
 impl Crossings {
     /// Loads those of [`crate::ptx::CROSSINGS`].
     pub fn new(module: &Module) -> Result<Crossings, Error> {
-        Crossings::named(module, ["crossings", "general_crossings", "first_hits"], "resolve_pool")
+        Crossings::named(
+            module,
+            ["crossings", "general_crossings", "first_hits", "transmittance"],
+            "resolve_pool",
+        )
     }
 }
 
 impl<W: Copy> Crossings<W> {
-    pub(super) fn named(module: &Module, walkers: [&'static str; 3], resolver: &str) -> Result<Self, Error> {
-        let [plain, general, first] = walkers.map(|name| Walker::new(module, name));
-        plain.load().and(general.load()).and(first.load())?;
+    pub(super) fn named(module: &Module, walkers: [&'static str; 4], resolver: &str) -> Result<Self, Error> {
+        let [plain, general, first, dimming] = walkers.map(|name| Walker::new(module, name));
+        plain.load().and(general.load()).and(first.load()).and(dimming.load())?;
         let summing = [module.kernel("sum_stretches")?, module.kernel("accumulate")?];
         Ok(Crossings {
             plain,
             general,
             first,
+            dimming,
             summing,
             resolve_pool: module.kernel(resolver)?,
             pools: Mutex::default(),
@@ -92,6 +98,7 @@ impl<W: Copy> Crossings<W> {
     unsafe fn walk(&self, order: &Order, listing: Listing<W>) -> Result<(), Error> {
         let walker = match order.kind {
             Kind::First(_) => &self.first,
+            Kind::Transmittance => &self.dimming,
             _ if order.batch.source.is_plain() => &self.plain,
             _ => &self.general,
         };
@@ -99,7 +106,7 @@ impl<W: Copy> Crossings<W> {
         unsafe { walker.launch(order, listing) }
     }
 
-    /// Queues a batch for its counts or its first hits. `work` is of that order.
+    /// Queues a batch for its counts, its first hits or its transmittance. `work` is of that order.
     ///
     /// # Safety
     /// The trees must be sound, and the order's memory as it describes until the work has run.

@@ -187,6 +187,12 @@ impl Walkers {
     pub fn sifted(module: &Module) -> Walkers {
         Walkers::named(module, ["sifted_closest_hits", "sifted_occluded"])
     }
+
+    /// Those for a scene with alpha, of [`crate::ptx::ALPHA`]: for plain batches, and for any.
+    pub fn with_alpha(module: &Module) -> [Walkers; 2] {
+        [["alpha_closest_hits", "alpha_occluded"], ["general_alpha_closest_hits", "general_alpha_occluded"]]
+            .map(|names| Walkers::named(module, names))
+    }
 }
 
 impl<W: Copy> Walkers<W> {

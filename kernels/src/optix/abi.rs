@@ -211,8 +211,6 @@ pub struct TriangleInput {
 
 pub const THREE_F32: u32 = 0x2121;
 pub const THREE_U32: u32 = 0x2103;
-pub const NO_ANY_HIT: u32 = 1;
-pub const ANY_HIT_ONCE: u32 = 2;
 
 #[repr(C)]
 #[derive(Clone, Copy)]

@@ -26,4 +26,4 @@ pub use log::Activity;
 pub use machine::Machine;
 pub use pipeline::{BindingTable, Pipeline, Programs, Root};
 pub use start::{start, take_over_cache_variables};
-pub use structure::{Blueprint, BuildSizes, Handle, Region, TriangleRun};
+pub use structure::{AnyHit, Blueprint, BuildSizes, Handle, Region, TriangleRun};

@@ -34,18 +34,27 @@ pub struct TriangleRun {
     pub first: u32,
     /// Its length.
     pub count: u32,
+    /// When its any-hit program runs.
+    pub any_hit: AnyHit,
+}
+
+/// How often an any-hit program may run for a triangle that a ray meets. They are OptiX's flags for that.
+#[repr(u32)]
+#[derive(Clone, Copy, Debug)]
+pub enum AnyHit {
+    /// Once or more, which lets OptiX split triangles.
+    Repeatedly = 0,
+    /// Not at all.
+    Never = 1,
+    /// Just once.
+    Once = 2,
 }
 
 /// What a structure is built from.
 #[derive(Clone, Copy)]
 pub enum Blueprint<'a> {
-    /// A GAS.
-    Triangles {
-        /// One build input each.
-        runs: &'a [TriangleRun],
-        /// Whether any-hit programs run, once for each triangle.
-        any_hit: bool,
-    },
+    /// A GAS, with one build input for each run.
+    Triangles(&'a [TriangleRun]),
     /// An IAS.
     Instances {
         /// Where its [`Instance`](super::Instance)s are on the GPU.
@@ -74,7 +83,7 @@ impl Blueprint<'_> {
     /// They point into the blueprint's runs.
     fn inputs(self) -> Vec<BuildInput> {
         let empty = |kind| BuildInput { kind, contents: BuildContents { unused: [0; _] } };
-        let of_run = |run: &TriangleRun, any_hit| {
+        let of_run = |run: &TriangleRun| {
             let mut input = empty(abi::TRIANGLES);
             input.contents.triangles = abi::TriangleInput {
                 vertices: &run.vertices,
@@ -86,7 +95,7 @@ impl Blueprint<'_> {
                 index_format: abi::THREE_U32,
                 index_stride: size_of::<[u32; 3]>() as u32,
                 transform: 0,
-                record_flags: if any_hit { &abi::ANY_HIT_ONCE } else { &abi::NO_ANY_HIT },
+                record_flags: (&raw const run.any_hit).cast(),
                 record_count: 1,
                 unused: [0; 2],
                 first_triangle: run.first,
@@ -95,7 +104,7 @@ impl Blueprint<'_> {
             input
         };
         match self {
-            Blueprint::Triangles { runs, any_hit } => runs.iter().map(|run| of_run(run, any_hit)).collect(),
+            Blueprint::Triangles(runs) => runs.iter().map(of_run).collect(),
             Blueprint::Instances { address, count } => {
                 let mut input = empty(abi::INSTANCES);
                 input.contents.instances = abi::InstanceInput { instances: address, count, stride: 0 };

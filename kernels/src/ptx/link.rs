@@ -17,16 +17,26 @@ const DEFAULT_REGISTERS: u32 = 128;
 const WOVEN_REGISTERS: u32 = 64;
 
 /// A program's PTX, made whole for the `cuda` back end. Zero registers stand for the default.
-pub fn link_for_cuda(program: &str, max_registers: u32) -> String {
+pub fn link_for_cuda(program: &str, max_registers: u32, has_holes: bool) -> String {
+    let [unwoven, weaving] = match has_holes {
+        false => [include_str!("../../ptx/program_cuda.ptx"), PROGRAM_WOVEN],
+        true => [
+            include_str!("../../ptx/program_cuda_holes.ptx"),
+            include_str!("../../ptx/program_woven_holes.ptx"),
+        ],
+    };
     if !is_woven(program) {
-        let whole = link(program, include_str!("../../ptx/program_cuda.ptx"), "");
+        let whole = link(program, unwoven, "");
         return limited(&whole, max_registers, DEFAULT_REGISTERS);
     }
-    let loom = statements(PROGRAM_WOVEN).find(|it| it.name == LOOM).expect("the loop is built in");
+    let loom = statements(weaving).find(|it| it.name == LOOM).expect("the loop is built in");
     let (rest, woven) = weave(program, loom.text);
-    let default =
-        if uses_own_tree(program) || traces_unscoped(&rest) { DEFAULT_REGISTERS } else { WOVEN_REGISTERS };
-    limited(&link(&rest, PROGRAM_WOVEN, &woven), max_registers, default)
+    let default = if has_holes || uses_own_tree(program) || traces_unscoped(&rest) {
+        DEFAULT_REGISTERS
+    } else {
+        WOVEN_REGISTERS
+    };
+    limited(&link(&rest, weaving, &woven), max_registers, default)
 }
 
 /// The same for a world.
@@ -101,7 +111,7 @@ pub fn as_cuda_source(ptx: &str) -> String {
 mod tests {
     #[test]
     fn a_program_gets_only_the_functions_that_it_reaches() {
-        let linked = super::link_for_cuda(".extern .func raykiln_tree_occluded\n", 0);
+        let linked = super::link_for_cuda(".extern .func raykiln_tree_occluded\n", 0, false);
         let names = ["raykiln_tree_occluded(", "AnythingEE12test_exactlyEv(", "raykiln_thread()"];
         assert!(names.iter().all(|name| linked.matches(name).count() == 1));
         assert!(

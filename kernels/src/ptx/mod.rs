@@ -9,7 +9,7 @@ pub use link::link_for_optix;
 pub use link::{LAUNCH_NAME, as_cuda_source, link_for_cuda, link_for_world};
 pub use read::{
     compiler_version, double_operations, kernel_names, own_variables, register_limit, takes_bare_hits,
-    traces_unscoped, uses_ids, uses_own_tree,
+    traces_unscoped, uses_attributes, uses_ids, uses_own_tree,
 };
 pub use weave::is_woven;
 
@@ -21,6 +21,9 @@ pub const TRACE: &str = include_str!("../../ptx/trace.ptx");
 
 /// Its kernels for filtered rays, from `cuda/sift.cu`.
 pub const SIFT: &str = include_str!("../../ptx/sift.ptx");
+
+/// Its kernels for a scene with alpha, from `cuda/alpha.cu`.
+pub const ALPHA: &str = include_str!("../../ptx/alpha.ptx");
 
 /// Its kernels that count and list hits, from `cuda/crossings.cu`.
 pub const CROSSINGS: &str = include_str!("../../ptx/crossings.ptx");

@@ -48,7 +48,15 @@ pub fn register_limit(ptx: &str) -> Option<usize> {
 
 /// Whether a program asks for the glTF ids of its hits, or filters by them.
 pub fn uses_ids(ptx: &str) -> bool {
-    takes_bare_hits(ptx) || ptx.contains("raykiln_hit_ids") || uses_own_tree(ptx)
+    takes_bare_hits(ptx)
+        || ["raykiln_hit_ids", "raykiln_hit_opacity"].iter().any(|name| ptx.contains(name))
+        || uses_attributes(ptx)
+        || uses_own_tree(ptx)
+}
+
+/// Whether it asks for their attributes.
+pub fn uses_attributes(ptx: &str) -> bool {
+    ptx.contains("raykiln_hit_attributes")
 }
 
 /// Whether it asks for the ids of a hit that does not know its body.

@@ -17,6 +17,8 @@ pub struct Cpu {
     pub bundle: Bundle,
     pub mapped: MappedBvh,
     pub instructions: InstructionSet,
+    /// What a ray with no filter has.
+    pub holes: Option<Filter>,
 }
 
 impl Cpu {
@@ -25,14 +27,18 @@ impl Cpu {
     pub fn scene<'a>(&'a self, filter: Option<&'a Filter>) -> Scene<'a> {
         Scene {
             bvh: self.mapped.bvh(),
-            sieve: filter.and_then(Filter::sieve).map(|sieve| &**sieve),
-            ids: None,
+            sieve: filter.or(self.holes.as_ref()).and_then(Filter::sieve).map(|sieve| &**sieve),
+            ..Scene::default()
         }
     }
 
     fn scene_for<'a>(&'a self, fields: FieldSet, filter: Option<&'a Filter>) -> Result<Scene<'a>, Error> {
         let ids = fields.needs(Needs::Ids).then(|| self.bundle.ids()).transpose()?;
-        Ok(Scene { ids: ids.map(|ids| &**ids), ..self.scene(filter) })
+        Ok(Scene {
+            ids: ids.map(|ids| &**ids),
+            attributes: self.bundle.attributes_for(fields)?,
+            ..self.scene(filter)
+        })
     }
 }
 
@@ -96,6 +102,6 @@ impl Answering for Cpu {
     }
 
     fn prepare(&self, _: Option<&Filter>) -> Result<(), Error> {
-        self.bundle.ids().map(drop)
+        self.scene_for(self.bundle.fields_to_prepare(), None).map(drop)
     }
 }

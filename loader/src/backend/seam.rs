@@ -15,6 +15,11 @@ pub trait Answering: Send + Sync {
     /// Does now whatever a query would do the first time.
     fn prepare(&self, filter: Option<&Filter>) -> Result<(), Error>;
 
+    /// Is told once, before any query, what a ray with no filter passes through in a bundle that has holes.
+    fn cut_out(&self, _holes: &Filter) -> Result<(), Error> {
+        Ok(())
+    }
+
     fn counters(&self) -> Counters {
         Counters::default()
     }

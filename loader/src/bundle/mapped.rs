@@ -8,9 +8,12 @@ use std::sync::Arc;
 use raykiln_cache_format::parts::program::Compiled;
 use raykiln_cache_format::parts::scene::{self, Summary};
 use raykiln_cache_format::parts::signature::Program;
+use raykiln_cache_format::parts::surfaces::{Links, linked};
 use raykiln_cache_format::parts::{SceneView, Triangles, packs};
 use raykiln_cache_format::{Entry, Error as FileError, Fault, Key, Part};
+use raykiln_kernels::field::{Field, FieldSet, Needs};
 use raykiln_kernels::ids::Ids;
+use raykiln_kernels::surfaces::Attributes;
 
 use super::catalog::Catalog;
 use super::watch::Watch;
@@ -29,7 +32,9 @@ struct Contents {
     scene: Part,
     summary: Summary,
     watch: Watch,
+    links: Links,
     ids: Lazy<Arc<Ids>>,
+    attributes: Lazy<Attributes>,
 }
 
 impl Bundle {
@@ -60,7 +65,10 @@ impl Bundle {
     fn assemble(entry: Entry, scene: Part) -> Result<Bundle, Error> {
         let scene = packs::join(&scene, &entry.portable)?;
         let (summary, watch) = (scene.record(&scene::SUMMARY)?, Watch::of(&scene, &entry));
-        Ok(Bundle(Arc::new(Contents { entry, scene, summary, watch, ids: Lazy::default() })))
+        let links = Links::of(&scene)?;
+        links.keys().try_for_each(|key| linked(&scene, key, &entry.portable).map(drop))?;
+        let (ids, attributes) = Default::default();
+        Ok(Bundle(Arc::new(Contents { entry, scene, summary, watch, links, ids, attributes })))
     }
 
     /// Its name in a cache.
@@ -99,9 +107,55 @@ impl Bundle {
         self.while_unchanged(|| Ok(Catalog(SceneView::open(self.scene())?)))
     }
 
-    /// The tables that fields and filters read.
-    pub(crate) fn ids(&self) -> Result<&Arc<Ids>, Error> {
-        self.0.ids.get_or_make(|| Ok(Arc::new(Ids::of(&SceneView::open(self.scene())?))))
+    /// The tables that fields and filters read, as `raykiln-kernels` has them.
+    pub fn ids(&self) -> Result<&Arc<Ids>, Error> {
+        self.0.ids.get_or_make(|| {
+            let alpha = self.0.links.alpha.map(|link| self.linked(link.key)).transpose()?;
+            Ok(Arc::new(Ids::of(&SceneView::open(self.scene())?, alpha)?))
+        })
+    }
+
+    /// What these fields need of its attributes, if anything. Only then are those read.
+    pub fn attributes_for(&self, fields: FieldSet) -> Result<Option<&Attributes>, Error> {
+        let fault = match self.0.links.attributes {
+            _ if !fields.needs(Needs::Attributes) => return Ok(None),
+            None => {
+                "the bundle has no shading normals, texture coordinates or colours; bake it with --attributes"
+            }
+            Some(link) if link.has_colors == 0 && fields.has(Field::Color) => {
+                "the bundle has no colours, as --opaque read none of their images; bake it without that"
+            }
+            Some(link) => {
+                let open = || Ok(Attributes::open(&SceneView::open(self.scene())?, self.linked(link.key)?)?);
+                return self.0.attributes.get_or_make(open).map(Some);
+            }
+        };
+        Err(Error::BadQuery(fault.into()))
+    }
+
+    /// Fields that need all of its tables.
+    pub(crate) fn fields_to_prepare(&self) -> FieldSet {
+        FieldSet::default().with(if self.has_attributes() { Field::Texcoord } else { Field::Node })
+    }
+
+    fn linked(&self, key: Key) -> Result<&Part, FileError> {
+        linked(self.scene(), key, &self.entry().portable)
+    }
+
+    /// Whether any surface is less than opaque.
+    pub fn has_alpha(&self) -> bool {
+        self.0.links.alpha.is_some()
+    }
+
+    /// Whether any has a hole, which every ray passes through.
+    pub fn has_holes(&self) -> bool {
+        self.0.links.alpha.is_some_and(|link| link.has_holes != 0)
+    }
+
+    /// Whether it was baked with what the fields [`ShadingNormal`](Field::ShadingNormal), [`Texcoord`](Field::Texcoord) and
+    /// [`Color`](Field::Color) need.
+    pub fn has_attributes(&self) -> bool {
+        self.0.links.attributes.is_some()
     }
 
     /// The exact triangles of each mesh, in the source's order.

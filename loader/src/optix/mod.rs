@@ -9,5 +9,6 @@ mod seed;
 pub use raykiln_cache_format::parts::optix_accel::Instance;
 pub use raykiln_cache_format::parts::optix_options::Options;
 pub use raykiln_kernels::optix::{Activity, Error, HitRecord, take_over_cache_variables};
+pub use raykiln_kernels::program::SURFACES_HEADER;
 pub use scene::Scene;
 pub use seed::{SeededCache, seed_compile_cache};

@@ -8,6 +8,7 @@ use raykiln_kernels::optix::Context;
 use raykiln_kernels::optix::scene::Accel;
 
 use super::{HitRecord, Instance, Options};
+use crate::backend::gpu::UploadedIds;
 use crate::targets::PartFinder;
 use crate::targets::optix::Setup;
 use crate::{Backend, Bundle, Cache, Error, Report};
@@ -18,6 +19,7 @@ use crate::{Backend, Bundle, Cache, Error, Report};
 /// `r` of record `i`, at index `i * ray_types + r`. Trace with `r` as the offset and `ray_types` as the stride.
 pub struct Scene {
     accel: Accel,
+    ids: UploadedIds,
     options: Options,
     report: Report,
 }
@@ -42,7 +44,10 @@ impl Scene {
         let setup = Setup::new(bundle, Backend::Optix, device)?;
         let (accel, _) = setup.accel(&context, &mut PartFinder::of(bundle, cache, &mut report))?;
         report.optix = Some(context.activity());
-        Ok(Scene { accel, options: setup.options, report })
+        let stream = cuda::Stream::new(context.cuda())?;
+        let ids = UploadedIds::new(&stream, bundle)?;
+        ids.provide(&stream, bundle, bundle.fields_to_prepare())?;
+        Ok(Scene { accel, ids, options: setup.options, report })
     }
 
     /// The `OptixTraversableHandle` of the IAS. Zero, which every ray misses, where there is nothing to hit.
@@ -63,6 +68,12 @@ impl Scene {
     /// What the hit records are for, in their order.
     pub fn hit_records(&self) -> &[HitRecord] {
         &self.accel.hit_records
+    }
+
+    /// Where on the GPU its `raykiln::Surfaces` is, which [`SURFACES_HEADER`](super::SURFACES_HEADER) declares. That has
+    /// the test for an any-hit program, and the attributes.
+    pub fn surfaces(&self) -> u64 {
+        self.ids.on_device.surfaces
     }
 
     /// What it was baked with.

@@ -23,6 +23,7 @@ pub fn check_fields(kind: Kind, fields: FieldSet) -> Result<(), Error> {
         (_, None) => return Ok(()),
         (Kind::Any, Some(name)) => format!("an occlusion query has no {name}s: ask for closest hits"),
         (Kind::Count, Some(name)) => format!("a count has no field {name}: ask for all hits"),
+        (Kind::Transmittance, Some(name)) => format!("a transmittance has no field {name}: ask for all hits"),
         (Kind::Closest, Some(name)) => format!("a closest hit has no field {name}"),
         (_, Some(name)) => format!("a list of hits has no field {name}"),
     };

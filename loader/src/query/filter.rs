@@ -35,6 +35,11 @@ impl Filter {
         self.sieve().map_or(Vec::new(), |sieve| sieve.kept_triangles(instance, count))
     }
 
+    /// That which a ray with no other has. `None` where the bundle needs none.
+    pub(crate) fn of_holes(bundle: &Bundle, tree: &MappedBvh) -> Result<Option<Filter>, Error> {
+        bundle.has_holes().then(|| FilterBuilder::new(Scope::Bundle(bundle, tree)).build()).transpose()
+    }
+
     pub(crate) fn sieve(&self) -> Option<&Arc<Sieve>> {
         self.made.as_ref().map(|(_, sieve)| sieve)
     }
@@ -104,8 +109,21 @@ impl<'a> FilterBuilder<'a> {
         self
     }
 
+    /// Ignores the points that stop less than this part of the light, from 0 to 1, by their alpha and their transmission. So
+    /// it looks through glass.
+    pub fn min_alpha(mut self, least: f32) -> Self {
+        self.recipe.min_alpha = least;
+        self
+    }
+
     /// Makes the filter. It fails where a pattern or an index matches nothing: for a world, in none of its bundles.
     pub fn build(&self) -> Result<Filter, Error> {
+        if !(0.0..=1.0).contains(&self.recipe.min_alpha) {
+            return Err(Error::BadFilter(format!(
+                "the least alpha must be from 0 to 1, not {}",
+                self.recipe.min_alpha
+            )));
+        }
         let made = match &self.scope {
             Scope::Bundle(bundle, tree) => {
                 Some((bundle.scene().key(), Arc::new(sieve_of(&[&self.recipe], bundle, tree)?)))

@@ -12,6 +12,7 @@ pub struct Recipe {
     pub materials: Vec<Selector>,
     pub instances: Vec<u32>,
     pub cull: Option<Cull>,
+    pub min_alpha: f32,
 }
 
 impl Recipe {
@@ -31,13 +32,13 @@ impl Recipe {
             nodes: those(&self.nodes, catalog.has_nodes(&self.nodes)?),
             materials: those(&self.materials, catalog.has_materials(&self.materials)?),
             instances: self.instances.iter().copied().filter(exists).collect(),
-            cull: self.cull,
+            ..*self
         })
     }
 
     pub fn check_is_found_in(&self, bundles: &[Bundle]) -> Result<(), Error> {
         let lost = bundles.iter().try_fold(self.clone(), |lost, bundle| lost.part_in(bundle, false))?;
-        let lost = Recipe { cull: None, ..lost };
+        let lost = Recipe { cull: None, min_alpha: 0.0, ..lost };
         let Some(largest) = bundles.iter().max_by_key(|bundle| bundle.instance_count()) else {
             let fault = || Error::BadFilter("the world has no bodies, so there is nothing to ignore".into());
             return (lost == Recipe::default()).then_some(()).ok_or_else(fault);
@@ -92,7 +93,7 @@ impl Rules {
     }
 }
 
-/// Lets rays pass through what any of the recipes ignores. It fails where a selector matches nothing.
+/// Lets rays pass through holes, and what any of the recipes ignores. It fails where a selector matches nothing.
 pub fn sieve_of(recipes: &[&Recipe], bundle: &Bundle, tree: &MappedBvh) -> Result<Sieve, Error> {
     bundle.while_unchanged(|| {
         let catalog = bundle.catalog()?;
@@ -102,6 +103,11 @@ pub fn sieve_of(recipes: &[&Recipe], bundle: &Bundle, tree: &MappedBvh) -> Resul
             Vec::from_iter(instances.map(|index| all.iter().any(|rules| rules.is_ignored[index])));
         let rule_of =
             |primitive: Option<&Primitive>| all.iter().fold(0, |rule, rules| rule | rules.of(primitive));
-        Ok(Sieve::new((catalog.view(), &tree.bvh(), bundle.ids()?.clone()), &is_ignored, rule_of))
+        let min_alpha = recipes.iter().map(|recipe| recipe.min_alpha).fold(0.0, f32::max);
+        Ok(Sieve::new(
+            (catalog.view(), &tree.bvh(), bundle.ids()?.clone()),
+            (&is_ignored, min_alpha),
+            rule_of,
+        ))
     })
 }

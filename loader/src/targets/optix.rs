@@ -32,7 +32,9 @@ impl Setup {
 
     /// `None` where `backend` does not come to OptiX.
     pub fn if_chosen(bundle: &Bundle, backend: Backend, device: &Device) -> Result<Option<Setup>, Error> {
-        let is_chosen = backend.tries_optix(device.architecture, bundle.bounds().unwrap_or_default())?;
+        // Our own kernels trace every ray of a scene with holes.
+        let is_chosen = !(backend == Backend::Auto && bundle.has_holes())
+            && backend.tries_optix(device.architecture, bundle.bounds().unwrap_or_default())?;
         is_chosen.then(|| Setup::new(bundle, backend, device)).transpose()
     }
 

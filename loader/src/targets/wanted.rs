@@ -20,7 +20,7 @@ pub struct TargetPart {
     pub key: Key,
     /// The architecture, or the GPU and driver, that it is tied to.
     pub machine: String,
-    /// The first program of the file that it compiles, if that is a user's.
+    /// What it compiles, unless that is the tracer's kernels: the first program of a user's file, or `holes`.
     pub program: Option<String>,
     /// For a `cuda-pipeline`, what it compiles.
     pub ptx: Option<String>,
@@ -57,19 +57,21 @@ pub fn wanted(
 
 /// The cubins of the tracer and of each file of programs, for any GPU of one architecture.
 pub fn wanted_for_cuda(bundle: &Bundle, architecture: u32) -> Result<Vec<TargetPart>, Error> {
-    let part = |file: Option<Compiled>| {
-        let ptx = file.as_ref().map_or_else(|| ptx::TRACE.into(), program::cuda_ptx);
-        TargetPart {
-            kind: cuda_pipeline::KIND,
-            key: cuda_pipeline::key(&ptx, architecture),
-            machine: format!("sm_{architecture}"),
-            program: file.as_ref().map(first_program),
-            ptx: Some(ptx.clone()),
-            companions: Box::new(Vec::new),
-            make: Box::new(move |context, finder| Ok(vec![load_module(&ptx, context, finder)?.1])),
-        }
+    let part = |(program, ptx): (Option<String>, String)| TargetPart {
+        kind: cuda_pipeline::KIND,
+        key: cuda_pipeline::key(&ptx, architecture),
+        machine: format!("sm_{architecture}"),
+        program,
+        ptx: Some(ptx.clone()),
+        companions: Box::new(Vec::new),
+        make: Box::new(move |context, finder| Ok(vec![load_module(&ptx, context, finder)?.1])),
     };
-    Ok(files(bundle)?.map(part).collect())
+    let of_file = |file: Option<Compiled>| match file {
+        Some(file) => (Some(first_program(&file)), program::cuda_ptx(&file, bundle.has_holes())),
+        None => (None, ptx::TRACE.into()),
+    };
+    let for_holes = bundle.has_holes().then(|| (Some("holes".into()), ptx::ALPHA.into()));
+    Ok(files(bundle)?.map(of_file).chain(for_holes).map(part).collect())
 }
 
 #[cfg(feature = "optix")]
@@ -98,7 +100,9 @@ fn wanted_for_optix(
             make,
         }
     };
-    let pipelines = files(bundle)?.map(|file| (file.as_ref().map(first_program), Product::Pipeline(file)));
+    // Programs meet holes on our own kernels.
+    let files = files(bundle)?.filter(|file| file.is_none() || !bundle.has_holes());
+    let pipelines = files.map(|file| (file.as_ref().map(first_program), Product::Pipeline(file)));
     Ok(pipelines.chain([(None, Product::Accel)]).map(part).collect())
 }
 

@@ -41,7 +41,7 @@ impl Tracer {
         self.backend.counters()
     }
 
-    /// Does now what filters, counts, lists of hits and ids would do when first used: a GPU loads their kernels and
+    /// Does now what filters, counts, lists of hits, ids and attributes would do when first used: a GPU loads their kernels and
     /// tables. It also uploads this tracer's filter.
     pub fn prepare(&self) -> Result<(), Error> {
         self.subject.while_unchanged(|| self.backend.prepare(self.filter.as_ref()))
@@ -134,6 +134,14 @@ impl Tracer {
         let mut counts = vec![0; rays.count()];
         self.trace(Query::new(Kind::Count, rays).field(Field::Count, &mut counts))?;
         Ok(counts)
+    }
+
+    /// The part of the light that all of each ray's crossings let through, from 0 to 1.
+    pub fn transmittance<'a>(&self, rays: impl Into<RaySource<'a>>) -> Result<Vec<f32>, Error> {
+        let rays = rays.into();
+        let mut shares = vec![0.0; rays.count()];
+        self.trace(Query::new(Kind::Transmittance, rays).field(Field::Transmittance, &mut shares))?;
+        Ok(shares)
     }
 
     /// For one ray after another, the first `count` of those crossings, and misses where there are too few.

@@ -9,7 +9,7 @@ use raykiln_kernels::cpu::InstructionSet;
 
 use super::subject::Subject;
 use crate::backend::{Answering, Cpu};
-use crate::{Backend, Bundle, Cache, Error, FileError, PartOrigin, PartReport, Report, Tracer};
+use crate::{Backend, Bundle, Cache, Error, FileError, Filter, PartOrigin, PartReport, Report, Tracer};
 
 impl Tracer {
     /// Starts the best back end that works on this machine.
@@ -102,7 +102,11 @@ impl TracerBuilder {
         report.phases.add("verify", verify_time);
         let mapped =
             report.phases.time("verify", || checking.map_or_else(|| self.map(bundle), Checking::finish));
-        let cpu = Arc::new(Cpu { bundle: bundle.clone(), mapped: mapped?, instructions });
+        let mapped = mapped?;
+        let holes = Filter::of_holes(bundle, &mapped)?;
+        let gpu = gpu
+            .and_then(|gpu| gpu.iter().zip(&holes).try_for_each(|(gpu, it)| gpu.cut_out(it)).map(|()| gpu));
+        let cpu = Arc::new(Cpu { bundle: bundle.clone(), mapped, instructions, holes });
         let backend =
             self.backend.or_do("tracing on the CPU", &mut report.notes, gpu)?.unwrap_or(cpu.clone());
         report.phases.add("total", start.elapsed());

@@ -8,7 +8,7 @@ use raykiln_cache_format::parts::{MappedBvh, SceneView};
 use raykiln_kernels::batch::Batch;
 use raykiln_kernels::cuda::trace::DeviceBvh;
 use raykiln_kernels::cuda::world::DeviceAsset;
-use raykiln_kernels::ids::{DeviceIds, Ids};
+use raykiln_kernels::ids::{DeviceSurfaces, Ids};
 use raykiln_kernels::refit::Rig;
 use raykiln_kernels::sieve::{DeviceSieve, Sieve};
 use raykiln_kernels::source::Ball;
@@ -29,6 +29,9 @@ pub struct Emulated {
     mapped: MappedBvh,
     view: SceneView,
     ids: Arc<Ids>,
+    surfaces: Box<DeviceSurfaces>,
+    /// It has the attributes.
+    _bundle: Bundle,
     sieve: Option<Sieve>,
     has_whole_warp: bool,
 }
@@ -37,7 +40,25 @@ impl Emulated {
     /// Verifies the bundle.
     pub fn new(bundle: &Bundle) -> Result<Emulated, Error> {
         let (mapped, view) = (MappedBvh::verified(bundle.scene())?, SceneView::open(bundle.scene())?);
-        Ok(Emulated { mapped, ids: Arc::new(Ids::of(&view)), view, sieve: None, has_whole_warp: false })
+        let ids = bundle.ids()?.clone();
+        let mut surfaces = Box::new(DeviceSurfaces::new(&ids, |bytes| Ok::<_, Error>(address(bytes)))?);
+        let attributes = bundle
+            .attributes_for(bundle.has_attributes().then_some(Field::Texcoord).into_iter().collect())?;
+        surfaces.attributes = attributes.map_or([0; _], |own| own.arrays().map(address));
+        let own = Emulated {
+            mapped,
+            ids,
+            surfaces,
+            _bundle: bundle.clone(),
+            view,
+            sieve: None,
+            has_whole_warp: false,
+        };
+        Ok(if bundle.has_holes() {
+            own.sifted((&vec![false; bundle.instance_count() as usize], 0.0), |_| 0)
+        } else {
+            own
+        })
     }
 
     /// With all 32 lanes of a warp for the closest hit and for any, in place of one. That is far slower.
@@ -48,8 +69,8 @@ impl Emulated {
 
     /// With a filter, as [`Sieve::new`] takes it.
     #[must_use]
-    pub fn sifted(self, is_ignored: &[bool], rule_of: impl Fn(Option<&Primitive>) -> u8) -> Emulated {
-        let sieve = Sieve::new((&self.view, &self.mapped.bvh(), self.ids.clone()), is_ignored, rule_of);
+    pub fn sifted(self, ignored: (&[bool], f32), rule_of: impl Fn(Option<&Primitive>) -> u8) -> Emulated {
+        let sieve = Sieve::new((&self.view, &self.mapped.bvh(), self.ids.clone()), ignored, rule_of);
         Emulated { sieve: Some(sieve), ..self }
     }
 
@@ -77,14 +98,8 @@ impl Emulated {
     }
 
     pub(super) fn asset(&self) -> DeviceAsset {
-        let (bvh, Ids { instances, primitives }) = (self.mapped.bvh(), &*self.ids);
-        let instance_count = instances.len() as u32;
-        let ids = DeviceIds {
-            instances: address(instances),
-            primitives: address(primitives),
-            instance_count,
-            unused: 0,
-        };
+        let (bvh, ids) =
+            (self.mapped.bvh(), self.surfaces.ids(address(std::slice::from_ref(&*self.surfaces))));
         let sieve = DeviceSieve { rules: self.sieve.as_ref().map_or(0, |sieve| address(sieve.rules())), ids };
         DeviceAsset { bvh: DeviceBvh::new(bvh.arrays().map(address), bvh.arrays()), sieve }
     }

@@ -14,7 +14,7 @@ pub fn address<T>(elements: &[T]) -> u64 {
 /// As `host/kernels.cpp` takes it.
 pub fn places(kind: Kind) -> i32 {
     match kind {
-        Kind::Count => 0,
+        Kind::Count | Kind::Transmittance => 0,
         Kind::First(count) => count as i32,
         _ => -1,
     }

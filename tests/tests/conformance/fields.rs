@@ -21,7 +21,8 @@ fn surfaces<T: bytemuck::Pod>(table: &Table, position: Field) -> Vec<Surface<T>>
 
 pub fn every_field_is_the_same_alone_and_with_the_others(subject: Subject) {
     let mut random = Rng::with_seed(3);
-    let scene = with_ids(jumble(&mut random), &mut random);
+    let mut scene = with_ids(jumble(&mut random), &mut random);
+    scene.keeps_attributes = true;
     let (rays, asking) =
         (aimed_rays(&mut random, &Reference::new(&scene), 600), Asking::new(subject, &scene));
     for kind in [Kind::Closest, Kind::First(2), Kind::All] {

@@ -90,8 +90,8 @@ pub fn an_ignored_face_hides_no_coincident_one(subject: Subject) {
     for (cull, t) in [(None, 2.0), (Some(Cull::Back), 2.0), (Some(Cull::SingleSidedFront), 4.0)] {
         let asking = Asking::new(subject, &scene).ignoring(&Ignored {
             instances: vec![true, false],
-            material: None,
             cull,
+            ..Ignored::default()
         });
         let hits = asking.ask(Kind::Closest, &rays, &[Field::Hit]).get::<Hit>(Field::Hit);
         assert!(hits.iter().all(|hit| (hit.t, hit.instance) == (t, 1)), "{cull:?}: {hits:?}");

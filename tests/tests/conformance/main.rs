@@ -15,6 +15,7 @@ mod scans;
 mod seams;
 mod sight;
 mod subject;
+mod surfaces;
 mod touring;
 mod watertight;
 mod world_precision;
@@ -79,6 +80,10 @@ macro_rules! conformance {
                 fields::a_spawned_ray_never_hits_its_own_triangle
                 fields::a_spawned_ray_skips_no_other_surface
                 fields::points_on_a_surface_see_each_other_unless_something_lies_between
+                surfaces::each_kind_of_query_sees_what_a_viewer_does
+                surfaces::rays_that_travel_together_pass_through_the_same_holes
+                surfaces::a_world_has_the_surfaces_of_its_bodies
+                surfaces::a_deformable_mesh_keeps_its_holes_and_not_its_normals
                 arrays::strided_and_broadcast_arrays_give_the_hits_of_their_rays
                 scans::a_scan_has_the_hits_of_its_rays_in_each_form_of_pose
                 scans::a_broken_pose_sees_nothing_and_is_counted
@@ -145,6 +150,7 @@ macro_rules! through_a_program {
                 geometry::exponentially_spaced_triangles_are_all_found
                 geometry::an_empty_scene_is_missed
                 instances::mirrored_sheared_and_unevenly_scaled
+                surfaces::rays_that_travel_together_pass_through_the_same_holes
             }
         }
     };

@@ -16,8 +16,10 @@ use crate::touring::Touring;
 
 const KINDS: [Kind; 5] = [Kind::Closest, Kind::Any, Kind::Count, Kind::First(3), Kind::All];
 
+const LEFT_OUT: [Field; 4] = [Field::Steps, Field::ShadingNormal, Field::Texcoord, Field::Color];
+
 fn fields_of(kind: Kind) -> Vec<Field> {
-    Field::ALL.iter().copied().filter(|&field| field.suits(kind) && field != Field::Steps).collect()
+    Field::ALL.iter().copied().filter(|&field| field.suits(kind) && !LEFT_OUT.contains(&field)).collect()
 }
 
 /// Asks each kind of query in some environment, and compares with brute force. Returns how many hits there were.

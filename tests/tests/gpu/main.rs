@@ -7,6 +7,7 @@ mod program_queries;
 mod programs;
 mod queries;
 mod streaming;
+mod surfaces;
 mod world_programs;
 
 use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};

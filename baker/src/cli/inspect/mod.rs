@@ -13,8 +13,8 @@ use raykiln_baker::cache::target_of;
 use raykiln_cache_format::Part;
 use raykiln_cache_format::parts::MappedBvh;
 use raykiln_cache_format::parts::optix_accel;
-use raykiln_cache_format::parts::packs::{PACK, is_of_scene};
-use raykiln_cache_format::parts::scene::GASES;
+use raykiln_cache_format::parts::packs::{LAYOUT, PACK};
+use raykiln_cache_format::parts::scene::{GASES, SCENE};
 use raykiln_loader::{Backend, Bundle, Camera, Catalog};
 use serde_json::{Value, json};
 
@@ -100,7 +100,7 @@ struct Inspection<'a> {
 impl Inspection<'_> {
     /// The scene counts as one.
     fn parts(&self) -> impl Iterator<Item = &Part> {
-        let others = self.bundle.entry().parts().filter(|part| !is_of_scene(part));
+        let others = self.bundle.entry().parts().filter(|part| ![SCENE, LAYOUT, PACK].contains(&part.kind()));
         [self.bundle.scene()].into_iter().chain(others)
     }
 
@@ -163,6 +163,10 @@ impl Inspection<'_> {
         }
         if bundle.is_deformable() {
             tell("vertices", "a world can move them: it was baked with --deformable".into());
+        }
+        if bundle.has_alpha() {
+            let holes = if bundle.has_holes() { "rays pass through its cut-outs, and " } else { "" };
+            tell("alpha", format!("{holes}--min-alpha and --transmittance tell what is less than opaque"));
         }
         if let Some(bytes) = self.bytes_per_triangle() {
             let all = size(bundle.entry().stored_bytes());

@@ -1,18 +1,22 @@
 //! `raykiln render`
 
 mod camera;
+mod daylight;
 mod shading;
 
+use std::ops::Range;
 use std::path::PathBuf;
 
+use glam::Vec3;
 use raykiln_baker::view::framing;
 use raykiln_baker::view::lens::Lens;
 use raykiln_baker::view::look::{Measure, Seen};
-use raykiln_loader::Tracer;
+use raykiln_loader::Field;
 use rayon::prelude::*;
 use serde_json::json;
 
 use self::camera::CameraArgs;
+use self::daylight::Daylight;
 use self::shading::{Mode, Shader};
 use crate::destinations::Outputs;
 use crate::filter::FilterArgs;
@@ -59,16 +63,18 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    if args.mode != Mode::Ao && (args.samples.is_some() || args.range.is_some()) {
-        return Err(misuse("--samples and --range are for --mode ao"));
+    let is_ambient = matches!(args.mode, Mode::Ao | Mode::Color);
+    if !is_ambient && (args.samples.is_some() || args.range.is_some()) {
+        return Err(misuse("--samples and --range are for --mode ao and --mode color"));
     }
     let outputs = Outputs::new([&args.output], &[&args.source])?;
     let mut file = picture::create(&args.output)?;
-    let opened = Opened::new(&args.source, args.backend.backend(), common, &args.gltf)?;
+    let gltf = args.gltf.giving((args.mode == Mode::Color).then_some(Field::Color).as_slice());
+    let opened = Opened::new(&args.source, args.backend.backend(), common, &gltf)?;
     outputs.spare(&opened.files)?;
     let [width, height] = args.size;
     let samples = args.samples.unwrap_or(32).div_ceil(SUBPIXELS * SUBPIXELS);
-    let rays_per_subpixel = if args.mode == Mode::Ao { 1 + samples } else { 1 };
+    let rays_per_subpixel = if is_ambient { 1 + samples } else { 1 };
     let ray_count = u64::from(width * height * SUBPIXELS * SUBPIXELS) * u64::from(rays_per_subpixel);
     let (tracer, filter) = args.filter.apply(opened.tracer(args.backend.backend_for(ray_count), common)?)?;
 
@@ -76,15 +82,20 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let camera = args.camera.choose(&kept, f64::from(width) / f64::from(height))?;
     let lens = framing::lens(&camera, width * SUBPIXELS, height * SUBPIXELS);
     let shader = Shader::survey(&tracer, &camera, args.size, args.mode)?;
+    let range = args.range.map_or(shader.typical_distance() / 4.0, |range| range as f32);
     let measure = match args.mode {
-        Mode::Ao => Measure::Occlusion {
-            samples,
-            range: args.range.map_or(shader.typical_distance() / 4.0, |range| range as f32),
-        },
+        Mode::Ao => Measure::Occlusion { samples, range },
         Mode::Cost => Measure::Steps,
         _ => Measure::Surface,
     };
-    let pixels = draw(&tracer, &lens, measure, &shader, rays_per_subpixel)?;
+    let (bundle, to_sun) = (&opened.bundle, daylight::sun_behind(&camera));
+    let colours = |rows: Range<u32>| match args.mode {
+        Mode::Color => {
+            Daylight { bundle, tracer: &tracer, lens: &lens, to_sun, samples, range }.colours(rows)
+        }
+        _ => Ok(shader.colours(&Seen::through(&lens, &tracer, rows, measure)?, measure)),
+    };
+    let pixels = draw(&lens, rays_per_subpixel, colours)?;
     picture::write(&mut file, args.size, &pixels)?;
     file.publish()?;
 
@@ -95,11 +106,9 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
 
 /// Traces and shades the picture in bands of whole rows.
 fn draw(
-    tracer: &Tracer,
     lens: &Lens,
-    measure: Measure,
-    shader: &Shader,
     rays_per_subpixel: u32,
+    colours: impl Fn(Range<u32>) -> anyhow::Result<Vec<Vec3>>,
 ) -> anyhow::Result<Vec<[u8; 3]>> {
     let (width, height) = (lens.width / SUBPIXELS, lens.height / SUBPIXELS);
     let subpixels_per_row = lens.width * SUBPIXELS;
@@ -110,10 +119,11 @@ fn draw(
     let mut picture = Vec::with_capacity((width * height) as usize);
     for top in (0..height).step_by(band_rows as usize) {
         let rows = band_rows.min(height - top);
-        let band = Seen::through(lens, tracer, top * SUBPIXELS..(top + rows) * SUBPIXELS, measure)?;
+        let band = colours(top * SUBPIXELS..(top + rows) * SUBPIXELS)?;
         picture.par_extend((0..rows * width).into_par_iter().map(|pixel| {
             let corner = pixel / width * subpixels_per_row + pixel % width * SUBPIXELS;
-            shader.blend(&band, &offsets.map(|offset| corner + offset), measure)
+            let sum: Vec3 = offsets.iter().map(|offset| band[(corner + offset) as usize]).sum();
+            (sum / offsets.len() as f32).to_array().map(|channel| (channel * 255.0).round() as u8)
         }));
         bar.inc(rows.into());
     }

@@ -5,6 +5,7 @@ use glam::Vec3;
 use raykiln_baker::view::framing;
 use raykiln_baker::view::look::{Measure, Seen};
 use raykiln_loader::{Camera, Tracer};
+use rayon::prelude::*;
 
 /// The height of the small picture that sets the scales of the real one.
 const SURVEY_ROWS: u32 = 64;
@@ -13,6 +14,8 @@ const SURVEY_ROWS: u32 = 64;
 pub enum Mode {
     /// Ambient occlusion: white where a surface is open to its surroundings
     Ao,
+    /// The base colour under sun and sky; a bundle needs --attributes
+    Color,
     /// The front's normal, with X, Y and Z as red, green and blue
     Normals,
     /// White for the nearest surfaces, to dark for the furthest
@@ -52,11 +55,8 @@ impl Shader {
         self.depths[1]
     }
 
-    /// The mean colour of some of a band's pixels.
-    pub fn blend(&self, band: &Seen, pixels: &[u32], measure: Measure) -> [u8; 3] {
-        let colours = pixels.iter().map(|&pixel| self.colour(band, pixel as usize, measure));
-        let mean = colours.sum::<Vec3>() / pixels.len() as f32;
-        mean.to_array().map(|channel| (channel * 255.0).round() as u8)
+    pub fn colours(&self, band: &Seen, measure: Measure) -> Vec<Vec3> {
+        (0..band.hits.len()).into_par_iter().map(|pixel| self.colour(band, pixel, measure)).collect()
     }
 
     fn colour(&self, band: &Seen, pixel: usize, measure: Measure) -> Vec3 {

@@ -65,7 +65,8 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let (pattern, question) = (args.sensor.pattern()?, args.question.question(&USUAL_FIELDS)?);
     let (mut reader, file) =
         (PoseReader::open(&args.poses, args.scalar_first)?, HitFile::create(&args.output)?);
-    let opened = Opened::new(&args.source, args.backend.backend(), common, &args.gltf)?;
+    let opened =
+        Opened::new(&args.source, args.backend.backend(), common, &args.gltf.giving(&question.fields))?;
     outputs.spare(&opened.files)?;
     let (origin, each) = (opened.bundle.origin(), pattern.directions.len() as u64);
     let expected_rays = reader.table.estimated_len().saturating_mul(each);

@@ -109,7 +109,14 @@ impl Answers<'_> {
         let Question { kind, ref fields } = *self.question;
         let rows = rays.count() * kind.places();
         // The tally needs a field that tells hits from misses.
-        let tells = [Field::Hit, Field::Instance, Field::Count, Field::Occluded, Field::Visible];
+        let tells = [
+            Field::Hit,
+            Field::Instance,
+            Field::Count,
+            Field::Occluded,
+            Field::Visible,
+            Field::Transmittance,
+        ];
         let mut asked = fields.clone();
         let telling = fields.iter().position(|field| tells.contains(field)).unwrap_or_else(|| {
             asked.push(Field::Instance);
@@ -182,6 +189,9 @@ fn hits_in(field: Field, array: &[u8], invalid_rays: u64) -> u64 {
         Field::Count => cast_slice::<u8, u32>(array).iter().copied().map(u64::from).sum(),
         Field::Occluded => flagged(),
         Field::Visible => array.len() as u64 - flagged() - invalid_rays,
+        Field::Transmittance => {
+            cast_slice::<u8, f32>(array).iter().filter(|&&it| it < 1.0).count() as u64 - invalid_rays
+        }
         _ => cast_slice::<u8, u32>(array).iter().filter(|&&id| id != Hit::MISS.instance).count() as u64,
     }
 }

@@ -63,7 +63,8 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         false => (args.question.question(&USUAL_FIELDS)?, RayReader::open(input)?),
     };
     let file = HitFile::create(&args.output)?;
-    let opened = Opened::new(&args.source, args.backend.backend(), common, &args.gltf)?;
+    let opened =
+        Opened::new(&args.source, args.backend.backend(), common, &args.gltf.giving(&question.fields))?;
     outputs.spare(&opened.files)?;
     let origin = opened.bundle.origin();
     let mut reader = reader.relative_to(origin);

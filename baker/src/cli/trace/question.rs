@@ -22,6 +22,9 @@ pub struct QuestionArgs {
     /// Only whether each ray meets anything
     #[arg(long, group = "kind", conflicts_with_all = ["fields", "normals"])]
     occlusion: bool,
+    /// Only the part of the light that passes along each ray, from 0 to 1
+    #[arg(long, group = "kind", conflicts_with_all = ["fields", "normals"])]
+    transmittance: bool,
     #[arg(long, value_name = "LIST", value_delimiter = ',', help = fields_help())]
     fields: Vec<String>,
     /// Add the unit normal of each triangle that is hit
@@ -48,6 +51,9 @@ impl QuestionArgs {
         let (kind, first) = match *self {
             QuestionArgs { count: true, .. } => return Ok(Question::only(Kind::Count, Field::Count)),
             QuestionArgs { occlusion: true, .. } => return Ok(Question::only(Kind::Any, Field::Occluded)),
+            QuestionArgs { transmittance: true, .. } => {
+                return Ok(Question::only(Kind::Transmittance, Field::Transmittance));
+            }
             QuestionArgs { all_hits: true, .. } => (Kind::All, Some(Field::Ray)),
             QuestionArgs { first: Some(count), .. } => (Kind::First(count), Some(Field::Ray)),
             _ => (Kind::Closest, None),
@@ -70,6 +76,7 @@ fn field(name: &str, kind: Kind) -> anyhow::Result<Field> {
         let advice = match Field::ALL.iter().find(has_column) {
             Some(Field::Count) => "; give --count in place of --fields".into(),
             Some(Field::Occluded) => "; give --occlusion in place of --fields".into(),
+            Some(Field::Transmittance) => "; give --transmittance in place of --fields".into(),
             Some(Field::Visible) => "; give --visible in place of --rays and --fields".into(),
             Some(field) if field.name() != name => format!("; {name} is a column of {}", field.name()),
             _ => String::new(),

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use glam::{DVec2, DVec3, DVec4};
 use gltf::json::accessor::{ComponentType, GenericComponentType};
 use gltf::json::validation::Checked;
 
@@ -107,6 +108,16 @@ impl<'a> Elements<'a> {
         };
         // Signed types have one value below -1, which also stands for -1.
         self.format.one.map_or(stored, |one| stored.map(|value| (value / one).max(-1.0)))
+    }
+
+    /// Element `index`, of two to four components. Where it has no fourth, that is `last`.
+    #[inline]
+    pub fn padded(&self, index: usize, last: f64) -> DVec4 {
+        match self.format.width {
+            2 => DVec2::from(self.get(index)).extend(0.0).extend(last),
+            3 => DVec3::from(self.get(index)).extend(last),
+            _ => self.get(index).into(),
+        }
     }
 
     /// All the elements, which must be unsigned integers.

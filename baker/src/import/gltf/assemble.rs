@@ -8,7 +8,6 @@ use std::collections::hash_map::Entry;
 
 use glam::{DAffine3, DVec3};
 
-use super::document::Document;
 use super::file::File;
 use super::hierarchy::{Hierarchy, Visit};
 use super::json::Whole;
@@ -21,7 +20,7 @@ use crate::import::fault::{At, Result, refuse};
 use crate::import::limits::{self, MAX_INSTANCES};
 use crate::import::parallel::in_parallel;
 use crate::import::warnings::Warnings;
-use crate::scene::{Instance, MAX_COORDINATE, Material, Mesh, Node, Outline, Scene};
+use crate::scene::{Instance, MAX_COORDINATE, Mesh, Node, Outline, Scene};
 
 /// A file's scene, where the meshes that `memory` knows have no vertices or triangles, and the outline of each mesh.
 pub fn outlined(
@@ -31,6 +30,9 @@ pub fn outlined(
 ) -> Result<(Scene, Vec<Outline>)> {
     let (reader, path) = (&file.reader()?, &file.paths[0]);
     let (mut scene, plan) = walk(reader, &file.hierarchy, warnings)?;
+    scene.materials = file.looks.materials(reader, path)?;
+    (scene.keeps_attributes, scene.lacks_color_maps) =
+        (file.looks.keeps_attributes, file.looks.lack_color_maps());
     let has_memory = memory.is_some();
     let keys = in_parallel(&plan.meshes, |mesh| Ok(has_memory.then(|| mesh.stored_key(reader)).flatten()))?;
     let memory = memory.zip(keys.iter().flatten().min().copied());
@@ -64,11 +66,11 @@ pub fn decoded(file: &File, wanted: &[usize]) -> Result<Vec<Mesh>> {
     in_parallel(wanted, |&index| Ok(plan.meshes[index].decode(reader)?.mesh))
 }
 
-/// The scene without its meshes and instances, and the plan for those.
+/// The scene without its materials, meshes and instances, and the plan for the last two.
 fn walk<'a>(reader: &'a Reader, hierarchy: &Hierarchy, warnings: &mut Warnings) -> Result<(Scene, Plan<'a>)> {
     let document = reader.document;
     let mut plan = Plan::default();
-    let mut scene = Scene { materials: materials(document), ..Scene::default() };
+    let mut scene = Scene::default();
     for &Visit { node: index, parent, visible } in &hierarchy.visits {
         let node = &document.nodes[index];
         scene.nodes.push(Node::new(index as u32, parent.map(|parent| parent as u32)));
@@ -89,15 +91,6 @@ fn walk<'a>(reader: &'a Reader, hierarchy: &Hierarchy, warnings: &mut Warnings) 
         }
     }
     Ok((scene, plan))
-}
-
-/// One that is faulty keeps its number. It stops the bake only where a primitive uses it.
-fn materials(document: &Document) -> Vec<Material> {
-    let material = |index| {
-        let source = document.materials.get(Whole(index));
-        source.map_or_else(Material::default, |it| Material::new(it.name(), it.is_double_sided()))
-    };
-    (0..document.materials.len()).map(material).collect()
 }
 
 /// The meshes to decode, and the nodes that place them.

@@ -1,4 +1,4 @@
-//! The vertex attributes that say where a vertex is.
+//! The vertex attributes of a primitive, a morph target or Draco data.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -9,9 +9,10 @@ use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 
 use super::json::Whole;
+use super::objects::Lenient;
 
-/// Accessors, or Draco's attribute ids, for positions, joints and weights. Other attributes are passed over
-/// unread, as some exporters mark absent ones with -1.
+/// Accessors, or Draco's attribute ids. A faulty one counts as absent unless it says where a vertex is, as some exporters mark
+/// absent ones with -1.
 #[derive(Default)]
 pub struct Attributes(BTreeMap<Semantic, Whole>);
 
@@ -20,8 +21,12 @@ impl Attributes {
         self.0.get(semantic).copied()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&Semantic, &Whole)> {
-        self.0.iter()
+    /// The names of those that say where a vertex is.
+    pub fn placing(&self) -> impl Iterator<Item = Semantic> {
+        let places = |semantic: &&_| {
+            matches!(semantic, Semantic::Positions | Semantic::Joints(_) | Semantic::Weights(_))
+        };
+        self.0.keys().filter(places).cloned()
     }
 }
 
@@ -42,7 +47,10 @@ impl<'de> Visitor<'de> for Attributes {
         while let Some(name) = map.next_key()? {
             match name {
                 Checked::Valid(kept @ (Semantic::Positions | Semantic::Joints(_) | Semantic::Weights(_))) => {
-                    self.0.insert(kept, map.next_value()?);
+                    self.0.extend(map.next_value::<Option<_>>()?.map(|index| (kept, index)));
+                }
+                Checked::Valid(kept @ (Semantic::Normals | Semantic::TexCoords(_) | Semantic::Colors(0))) => {
+                    self.0.extend(map.next_value::<Lenient<Option<_>>>()?.0.map(|index| (kept, index)));
                 }
                 _ => _ = map.next_value::<IgnoredAny>()?,
             }

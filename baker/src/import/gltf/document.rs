@@ -1,19 +1,19 @@
 //! The parts of glTF's schema that geometry depends on.
 //!
 //! The structs are our own, around the `gltf` crate's enumerations. Its structs hold transforms in `f32`, and
-//! refuse a file for a fault in something that we never read, such as a texture or an accessor's bounds.
+//! refuse a file for a fault in something that we never read, such as an animation or an accessor's bounds.
 
 use std::collections::BTreeMap;
 
 use gltf::json::accessor::{GenericComponentType, Type};
-use gltf::json::material::AlphaMode;
 use gltf::json::mesh::Mode;
 use gltf::json::validation::Checked;
 use serde::Deserialize;
 
 use super::attributes::Attributes;
 use super::json::{List, Name, Whole, code};
-use super::objects::{Deferred, Objects};
+use super::material::{Image, Material, Sampler, Texture};
+use super::objects::{Deferred, Lenient, Objects};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -25,6 +25,9 @@ pub struct Document {
     pub skins: Objects<Skin>,
     pub meshes: Objects<Mesh>,
     pub materials: Objects<Material>,
+    pub textures: Lenient<Objects<Texture>>,
+    pub samplers: Lenient<Objects<Sampler>>,
+    pub images: Lenient<Objects<Image>>,
     pub accessors: Objects<Accessor>,
     pub buffer_views: Objects<View>,
     pub buffers: Objects<Buffer>,
@@ -142,7 +145,7 @@ pub struct Primitive {
     pub material: Option<Whole>,
     #[serde(deserialize_with = "code")]
     pub mode: Checked<Mode>,
-    pub targets: List<MorphTarget>,
+    pub targets: List<Attributes>,
     extensions: Option<PrimitiveExtensions>,
 }
 
@@ -150,12 +153,6 @@ impl Primitive {
     pub fn draco(&self) -> Option<&Draco> {
         self.extensions.as_ref()?.draco.as_ref()
     }
-}
-
-#[derive(Deserialize)]
-pub struct MorphTarget {
-    #[serde(rename = "POSITION")]
-    pub position: Option<Whole>,
 }
 
 #[derive(Default, Deserialize)]
@@ -170,25 +167,6 @@ struct PrimitiveExtensions {
 pub struct Draco {
     pub buffer_view: Whole,
     pub attributes: Attributes,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Material {
-    pub alpha_mode: Option<Checked<AlphaMode>>,
-    name: Option<Deferred<Name>>,
-    double_sided: Option<Deferred<bool>>,
-}
-
-/// A value of the wrong type counts as absent, as in a viewer: it changes no geometry.
-impl Material {
-    pub fn name(&self) -> &str {
-        self.name.as_ref().and_then(Deferred::sound).map_or("", |name| name)
-    }
-
-    pub fn is_double_sided(&self) -> bool {
-        self.double_sided.as_ref().and_then(Deferred::sound) == Some(&true)
-    }
 }
 
 #[derive(Deserialize)]

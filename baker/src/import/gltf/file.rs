@@ -9,8 +9,9 @@ use super::container::Container;
 use super::document::Document;
 use super::header::Header;
 use super::hierarchy::Hierarchy;
+use super::looks::Looks;
 use super::reader::Reader;
-use super::{extensions, hierarchy, json};
+use super::{extensions, hierarchy, json, material, needs};
 use crate::import::ImportOptions;
 use crate::import::confinement::Confinement;
 use crate::import::fault::Result;
@@ -30,13 +31,14 @@ pub struct Parsed {
     ignored_extensions: Vec<String>,
 }
 
-/// The bytes of a glTF file and of the buffers that hold its geometry.
+/// The bytes of a glTF file and of the buffers and images that it needs.
 pub struct File {
     /// The glTF file first.
     pub paths: Vec<PathBuf>,
     pub document: Document,
     pub hierarchy: Hierarchy,
     pub ignored_extensions: Vec<String>,
+    pub looks: Looks,
     buffers: Buffers,
     /// The glTF file's.
     stamp: Option<Key>,
@@ -59,6 +61,9 @@ impl Parsed {
 
         let mut document = json::parse(&text)?;
         ignored.extend(extensions::strip(&mut document, &options.ignored_extensions));
+        let is_ignored = |name: &&str| options.ignored_extensions.iter().any(|other| other == name);
+        ignored
+            .extend(material::EXTENSIONS.into_iter().filter(is_ignored).filter(|name| text.contains(name)));
         let scene = hierarchy::choose_scene(&document, options.scene.as_deref())?;
         let hierarchy = Hierarchy::new(&document, scene)?;
         let ignored_extensions = ignored.into_iter().map(str::to_owned).collect();
@@ -68,17 +73,21 @@ impl Parsed {
     /// Reads those that its visible nodes need.
     pub fn with_buffers(self, path: &Path, options: &ImportOptions) -> Result<File> {
         let Parsed { document, hierarchy, container, confinement, stamp, scene, ignored_extensions } = self;
-        let buffers = Buffers::read(container, &document, &hierarchy, path, &confinement)?;
+        let looks = Looks::new(&document, &needs::primitives(&document, &hierarchy), options)?;
+        let needs = needs::blobs(&document, &hierarchy, &looks);
+        let buffers = Buffers::read(container, &document, &needs, path, &confinement)?;
         let beside = buffers.names().map(|name| path.with_file_name("").join(name));
         let paths = [path.to_owned()].into_iter().chain(beside).collect();
         let flags = [
             ("--scene", scene.map(|index| index.to_string())),
             ("--origin", origin_words(options.origin)),
             ("--ignore-extension", Some(ignored_extensions.join(" ")).filter(|names| !names.is_empty())),
+            ("--opaque", options.opaque.then(|| "on".into())),
+            ("--attributes", options.attributes.then(|| "on".into())),
         ];
         let flags = flags.into_iter().chain(node_words(options));
         let options = flags.filter_map(|(flag, value)| Some((flag.to_owned(), value?))).collect();
-        Ok(File { paths, document, hierarchy, ignored_extensions, buffers, stamp, options })
+        Ok(File { paths, document, hierarchy, ignored_extensions, looks, buffers, stamp, options })
     }
 }
 
@@ -88,6 +97,6 @@ impl File {
     }
 
     pub fn reader(&self) -> Result<Reader<'_>> {
-        Ok(Reader::new(&self.document, self.buffers.contents(&self.document)?, self.buffers.input_bytes()))
+        Reader::new(&self.document, &self.looks, &self.buffers)
     }
 }

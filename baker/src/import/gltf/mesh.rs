@@ -82,14 +82,15 @@ impl<'a> MeshPlan<'a> {
             .flat_map(|part| part.triangles.as_flattened().iter().map(|&at| part.vertices[at as usize]));
         let start = Skinning::start(corners);
         let inverse = skin.placement(start).inverse();
-        let parts = parts.into_iter().map(|Geometry { vertices, triangles }| Geometry {
+        let parts = parts.into_iter().map(|Geometry { vertices, triangles, shading }| Geometry {
             vertices: vertices.into_iter().map(|vertex| narrow(inverse.transform_point3(vertex))).collect(),
             triangles,
+            shading,
         });
         self.join(reader, parts.collect(), start)
     }
 
-    /// The mesh without its vertices and triangles, where its primitives have so many triangles each.
+    /// The mesh without its arrays, where its primitives have so many triangles each.
     pub fn described(&self, reader: &Reader, triangles: &[u32]) -> Mesh {
         let name = reader.document.meshes[self.index].name.as_deref().unwrap_or_default().to_owned();
         let (mut mesh, mut first) =
@@ -124,7 +125,10 @@ impl<'a> MeshPlan<'a> {
 
         let triangles = Vec::from_iter(parts.iter().map(|part| part.triangles.len() as u32));
         let mut mesh = self.described(reader, &triangles);
-        for Geometry { vertices, triangles } in parts.into_iter().filter(|part| !part.triangles.is_empty()) {
+        for Geometry { vertices, triangles, shading } in
+            parts.into_iter().filter(|part| !part.triangles.is_empty())
+        {
+            mesh.shading.append(mesh.vertices.len(), (shading, vertices.len()));
             if mesh.triangles.is_empty() {
                 // Most meshes have one primitive, which is then never copied.
                 (mesh.vertices, mesh.triangles) = (vertices, triangles);

@@ -1,6 +1,6 @@
 //! glTF, from its bytes to a plain scene.
 //!
-//! 1. [`file`] reads the [`container`], parses its [`document`] and reads the [`buffers`], which gives the key;
+//! 1. [`file`] reads the [`container`], parses its [`document`], finds its [`looks`] and reads the [`buffers`], which gives the key;
 //! 2. [`assemble`] walks the [`hierarchy`], and has each new [`mesh`] decoded by the [`reader`] and put in its [`pose`];
 //! 3. [`reading`] does that for one file or several, and makes one scene of them.
 
@@ -17,15 +17,20 @@ mod file;
 mod header;
 mod hierarchy;
 mod json;
+mod looks;
+mod material;
 mod mesh;
 mod meshopt;
+mod needs;
 mod objects;
 mod pose;
 mod primitive;
 mod reader;
 mod reading;
 mod selection;
+mod shading;
 mod topology;
 mod transform;
+mod vertices;
 
 pub use reading::{GltfFile, Reading};

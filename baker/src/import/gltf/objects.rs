@@ -30,6 +30,17 @@ impl<'de, T: DeserializeOwned> Deserialize<'de> for Deferred<T> {
     }
 }
 
+/// A value that counts as absent where it is faulty.
+#[derive(Default, Deserialize)]
+#[serde(from = "Deferred<T>", bound = "T: DeserializeOwned + Default")]
+pub struct Lenient<T>(pub T);
+
+impl<T: Default> From<Deferred<T>> for Lenient<T> {
+    fn from(value: Deferred<T>) -> Self {
+        Lenient(value.0.unwrap_or_default())
+    }
+}
+
 /// One of the file's top-level arrays.
 #[derive(Deserialize)]
 #[serde(transparent, bound = "T: DeserializeOwned")]

@@ -1,8 +1,9 @@
 //! The pose as saved: morph weights, then a skin.
 
+use std::ops::{Add, Div, Mul};
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DMat3, DVec3};
 use gltf::json::accessor::Type;
 
 use super::accessor::Elements;
@@ -58,29 +59,48 @@ pub struct Skinning {
 }
 
 impl Skinning {
-    /// Takes `position`, which is that of `vertex`, to the scene's space. As in three.js, the weights are
-    /// scaled to add up to 1, and a vertex with none follows its first joint.
+    /// Takes `position`, which is that of `vertex`, to the scene's space.
     pub fn apply(&self, position: DVec3, vertex: usize, influences: &[Influences]) -> Result<DVec3> {
-        let Some(first) = influences.first() else {
-            return Ok(self.node.transform_point3(position));
-        };
+        self.blend(vertex, influences, |transform| transform.transform_point3(position))
+    }
+
+    /// Takes its normal to the space that it is stored in. It may have any length.
+    pub fn turn(&self, normal: DVec3, vertex: usize, influences: &[Influences]) -> Result<DVec3> {
+        let matrix @ DMat3 { x_axis: x, y_axis: y, z_axis: z } =
+            self.blend(vertex, influences, |it| it.matrix3)?;
+        let turned =
+            DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y)) * normal * matrix.determinant().signum();
+        Ok(self.placement(DVec3::ZERO).transform_vector3(turned))
+    }
+
+    /// The mean of what each joint of a vertex gives. As in three.js, the weights are scaled to add up to 1, and a vertex
+    /// with none follows its first joint.
+    fn blend<T>(&self, vertex: usize, influences: &[Influences], of: impl Fn(&DAffine3) -> T) -> Result<T>
+    where
+        T: Copy + Add<Output = T> + Mul<f64, Output = T> + Div<f64, Output = T>,
+    {
+        let Some(first) = influences.first() else { return Ok(of(&self.node)) };
         let count = self.joints.len();
         let follow = |joint: f64| match self.joints.get(joint as usize) {
-            Some(Ok(transform)) if joint >= 0.0 => Ok(transform.transform_point3(position)),
+            Some(Ok(transform)) if joint >= 0.0 => Ok(of(transform)),
             Some(Err(fault)) => Err(fault.clone().at(format_args!("joint {joint} of vertex {vertex}"))),
             _ => refuse!(Invalid, "joint {joint} of vertex {vertex} is out of range: the skin has {count}"),
         };
-        let (mut sum, mut total_weight) = (DVec3::ZERO, 0.0);
+        let (mut sum, mut total_weight) = (None, 0.0);
         for Influences { joints, weights } in influences {
             for (joint, weight) in joints.get::<4>(vertex).into_iter().zip(weights.get::<4>(vertex)) {
                 // Exporters leave any joint number in the unused slots.
                 if weight != 0.0 {
-                    sum += weight * follow(joint)?;
+                    let share = follow(joint)? * weight;
+                    sum = Some(sum.map_or(share, |sum| sum + share));
                     total_weight += weight;
                 }
             }
         }
-        if total_weight == 0.0 { follow(first.joints.get::<4>(vertex)[0]) } else { Ok(sum / total_weight) }
+        match sum {
+            Some(sum) if total_weight != 0.0 => Ok(sum / total_weight),
+            _ => follow(first.joints.get::<4>(vertex)[0]),
+        }
     }
 
     /// Where the space that skinned vertices are stored in begins: at the one nearest the origin, so that a distant mesh keeps

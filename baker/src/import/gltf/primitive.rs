@@ -2,20 +2,21 @@
 
 use glam::DVec3;
 use gltf::json::accessor::Type;
-use gltf::json::material::AlphaMode;
 use gltf::json::mesh::{Mode, Semantic};
 use gltf::json::validation::Checked;
 use raykiln_cache_format::Key;
 
-use super::accessor::Elements;
+use super::attributes::Attributes;
 use super::document::Primitive;
 use super::draco;
-use super::json::Whole;
-use super::pose::{Influences, Pose};
+use super::pose::Pose;
 use super::reader::Reader;
+use super::shading::{self, Wanted};
 use super::topology::{Topology, used_vertices};
+use super::vertices::Vertices;
 use crate::import::fault::{At, Result, refuse};
 use crate::import::warnings::Warnings;
+use crate::scene::Shading;
 
 /// What a primitive or a morph target costs even when it is empty, since many poses may visit it.
 const BOOKKEEPING_BYTES: usize = 32;
@@ -23,6 +24,7 @@ const BOOKKEEPING_BYTES: usize = 32;
 pub struct Geometry<Vertex> {
     pub vertices: Vec<Vertex>,
     pub triangles: Vec<[u32; 3]>,
+    pub shading: Shading,
 }
 
 /// A primitive with triangles, paid for and ready to decode.
@@ -30,8 +32,9 @@ pub struct PrimitivePlan<'a> {
     pub primitive: &'a Primitive,
     topology: Topology,
     draco: Option<draco::Stream<'a>>,
-    /// The displacements that have a weight, and that weight.
-    morphs: Vec<(Whole, f64)>,
+    wanted: Wanted,
+    /// The targets that have a weight, and that weight.
+    morphs: Vec<(&'a Attributes, f64)>,
     /// How many pairs of `JOINTS_n` and `WEIGHTS_n` apply.
     joint_sets: usize,
 }
@@ -57,12 +60,10 @@ impl<'a> PrimitivePlan<'a> {
             warnings.primitives_without_positions += 1;
             return Ok(None);
         };
-        if let Some(material) = primitive.material
-            && reader.document.materials.item("materials", material)?.alpha_mode
-                == Some(Checked::Valid(AlphaMode::Mask))
-        {
-            warnings.masked_materials.insert(material.0);
-        }
+        primitive
+            .material
+            .map(|material| reader.document.materials.item("materials", material))
+            .transpose()?;
 
         let points = reader.count(positions).at("POSITION")?;
         let indices = primitive.indices.map_or(Ok(points), |indices| reader.count(indices)).at("indices")?;
@@ -72,13 +73,14 @@ impl<'a> PrimitivePlan<'a> {
         warnings.blank_primitives += usize::from(is_blank);
 
         let weighted = primitive.targets.iter().zip(pose.weights).filter(|&(_, &weight)| weight != 0.0);
-        let morphs: Vec<_> =
-            weighted.filter_map(|(target, &weight)| Some((target.position?, weight))).collect();
+        let wanted = reader.looks.wanted(primitive);
+        let is_used = |target: &Attributes| morphable(wanted).any(|semantic| target.get(&semantic).is_some());
+        let morphs = Vec::from_iter(weighted.map(|(it, &weight)| (it, weight)).filter(|(it, _)| is_used(it)));
         let has_joints = |&set: &u32| primitive.attributes.get(&Semantic::Joints(set)).is_some();
         let joint_sets = if pose.skin.is_some() { (0..).take_while(has_joints).count() } else { 0 };
 
         // Each morph target and set of joints is one more pass over the vertices.
-        let vertex_bytes = size_of::<[f32; 3]>() * points.min(3 * faces);
+        let vertex_bytes = (size_of::<[f32; 3]>() + wanted.bytes()) * points.min(3 * faces);
         reader.budget.spend(1 + morphs.len() + joint_sets, vertex_bytes + size_of::<Self>())?;
         reader.budget.spend(faces, size_of::<[u32; 3]>())?;
         let mut draco = None;
@@ -86,7 +88,7 @@ impl<'a> PrimitivePlan<'a> {
             let stream = draco::Stream { bytes: reader.view(extension.buffer_view)?, faces, points };
             draco.insert(stream).reserve(&reader.budget)?;
         }
-        Ok(Some(PrimitivePlan { primitive, topology, draco, morphs, joint_sets }))
+        Ok(Some(PrimitivePlan { primitive, topology, draco, wanted, morphs, joint_sets }))
     }
 
     /// A hash of all that [`decode`](Self::decode) reads, but a skin's joints.
@@ -102,10 +104,14 @@ impl<'a> PrimitivePlan<'a> {
         };
         let sets =
             (0..self.joint_sets as u32).flat_map(|set| [Semantic::Joints(set), Semantic::Weights(set)]);
-        for (semantic, shape) in
-            sets.map(|semantic| (semantic, Type::Vec4)).chain([(Semantic::Positions, Type::Vec3)])
-        {
+        let shading =
+            self.wanted.semantics().map(|it| it.filter(|it| self.primitive.attributes.get(it).is_some()));
+        key = key.input(shading.each_ref().map(|it| u8::from(it.is_some())));
+        key = key.input([u8::from(self.wanted.transmission_texcoords.is_some())]);
+        let own = || [Semantic::Positions].into_iter().chain(shading.iter().flatten().cloned());
+        for semantic in sets.chain(own()) {
             let accessor = self.primitive.attributes.get(&semantic)?;
+            let shape = reader.shape_of(&semantic, accessor);
             key = match self.primitive.draco().map(|extension| extension.attributes.get(&semantic)) {
                 Some(Some(id)) => {
                     key.input(bytemuck::bytes_of(&(reader.format(accessor, shape).ok()?.words(id.0))))
@@ -114,9 +120,16 @@ impl<'a> PrimitivePlan<'a> {
                 _ => key.input(reader.accessor_key(accessor, shape)?.as_bytes()),
             };
         }
-        for &(accessor, weight) in &self.morphs {
-            key =
-                key.input(reader.accessor_key(accessor, Type::Vec3)?.as_bytes()).input(weight.to_le_bytes());
+        for &(target, weight) in &self.morphs {
+            key = key.input(weight.to_le_bytes());
+            for semantic in own() {
+                key = match target.get(&semantic) {
+                    Some(it) => {
+                        key.input(reader.accessor_key(it, reader.shape_of(&semantic, it))?.as_bytes())
+                    }
+                    None => key.input("not morphed"),
+                };
+            }
         }
         Some(key.finish())
     }
@@ -129,7 +142,9 @@ impl<'a> PrimitivePlan<'a> {
         store: impl Fn(DVec3) -> Vertex,
     ) -> Result<Geometry<Vertex>> {
         let draco = self.draco.as_ref().map(|stream| stream.decode(&reader.budget)).transpose()?;
-        let positions = self.attribute(reader, draco.as_ref(), Semantic::Positions, Type::Vec3)?;
+        let source =
+            Vertices { reader, primitive: self.primitive, draco: draco.as_ref(), morphs: &self.morphs };
+        let positions = source.attribute(&Semantic::Positions)?;
         let mut triangles = match (&draco, self.primitive.indices) {
             (Some(draco), _) => draco.triangles(),
             (None, Some(accessor)) => {
@@ -139,64 +154,33 @@ impl<'a> PrimitivePlan<'a> {
             (None, None) => self.topology.triangles((0..positions.len() as u32).collect()),
         };
         let used = used_vertices(&mut triangles, positions.len())?;
-        if self.morphs.is_empty() && pose.skin.is_none() {
-            let vertices = used.map(|vertex| store(positions.get(vertex).into())).collect();
-            return Ok(Geometry { vertices, triangles });
-        }
-
+        let count = positions.len();
         if draco.is_some() {
             // The plan went by the accessors' counts, which Draco data is not held to.
-            reader
-                .budget
-                .spend(self.morphs.len() + 2 * self.joint_sets, positions.len() * size_of::<[f32; 4]>())?;
+            let passes = self.morphs.len() + 2 * self.joint_sets;
+            reader.budget.spend(passes, count * (size_of::<[f32; 4]>() + self.wanted.bytes()))?;
         }
-        let one_per_vertex = |elements: &Elements, name: &str| match (elements.len(), positions.len()) {
-            (own, count) if own == count => Ok(()),
-            (own, count) => refuse!(Invalid, "{name} has {own} vertices, and POSITION has {count}"),
-        };
-        let morph = |&(accessor, weight): &(Whole, f64)| {
-            let displacements = reader.accessor(accessor, Type::Vec3).at("targets")?;
-            one_per_vertex(&displacements, "a morph target").map(|()| (displacements, weight))
-        };
-        let morphs = self.morphs.iter().map(morph).collect::<Result<Vec<_>>>()?;
-        let read = |semantic: Semantic| {
-            let elements = self.attribute(reader, draco.as_ref(), semantic.clone(), Type::Vec4)?;
-            one_per_vertex(&elements, &semantic.to_string()).map(|()| elements)
-        };
-        let set =
-            |n| Ok(Influences { joints: read(Semantic::Joints(n))?, weights: read(Semantic::Weights(n))? });
-        let influences = (0..self.joint_sets as u32).map(set).collect::<Result<Vec<_>>>()?;
-
-        let posed = used.map(|vertex| {
-            let displacement: DVec3 =
-                morphs.iter().map(|(all, weight)| DVec3::from(all.get(vertex)) * weight).sum();
-            let morphed = DVec3::from(positions.get(vertex)) + displacement;
-            let Some(skin) = &pose.skin else { return Ok(store(morphed)) };
-            skin.apply(morphed, vertex, &influences).map(&store)
-        });
-        Ok(Geometry { vertices: posed.collect::<Result<_>>()?, triangles })
-    }
-
-    /// An attribute from the Draco data where that has it, else from its accessor.
-    fn attribute<'r>(
-        &self,
-        reader: &'r Reader,
-        draco: Option<&draco::Decoded>,
-        semantic: Semantic,
-        shape: Type,
-    ) -> Result<Elements<'r>> {
-        let read = || {
-            let Some(accessor) = self.primitive.attributes.get(&semantic) else {
-                refuse!(Invalid, "the primitive lacks this attribute");
+        let influences = source.influences(self.joint_sets, count)?;
+        let skin = pose.skin.as_ref().map(|skin| (skin, &influences[..]));
+        let vertices = if self.morphs.is_empty() && skin.is_none() {
+            used.clone().map(|vertex| store(positions.get(vertex).into())).collect()
+        } else {
+            let morphed = source.morphed(&Semantic::Positions, positions, count)?;
+            let posed = |vertex| match (morphed.get(vertex).truncate(), skin) {
+                (position, None) => Ok(store(position)),
+                (position, Some((skin, influences))) => skin.apply(position, vertex, influences).map(&store),
             };
-            match (draco, self.primitive.draco().and_then(|extension| extension.attributes.get(&semantic))) {
-                (Some(draco), Some(id)) => draco.attribute(id, reader.format(accessor, shape)?),
-                (Some(_), None) if !reader.document.accessors.item("accessors", accessor)?.has_data() => {
-                    refuse!(Invalid, "accessors[{accessor}] has no data, and is not among Draco's attributes")
-                }
-                _ => reader.accessor(accessor, shape),
-            }
+            used.clone().map(posed).collect::<Result<_>>()?
         };
-        read().map_err(|fault| fault.at(semantic.to_string()))
+        Ok(Geometry {
+            vertices,
+            triangles,
+            shading: shading::decode(&source, self.wanted, (used, count), skin)?,
+        })
     }
+}
+
+/// The attributes that a morph target may move.
+fn morphable(wanted: Wanted) -> impl Iterator<Item = Semantic> {
+    wanted.semantics().into_iter().flatten().chain([Semantic::Positions])
 }

@@ -5,13 +5,17 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use gltf::json::accessor::Type;
+use gltf::json::mesh::Semantic;
 use gltf::json::validation::Checked;
 use raykiln_cache_format::Key;
 
 use super::accessor::{Elements, Format};
+use super::buffers::Buffers;
 use super::document::{Accessor, Document, Sparse};
 use super::json::Whole;
+use super::looks::Looks;
 use super::meshopt;
+use super::needs::Blob;
 use crate::import::fault::{At, Result, refuse};
 use crate::import::limits::{self, Budget, MAX_ELEMENTS};
 
@@ -21,7 +25,9 @@ const HASHED_PER_INPUT_BYTE: usize = 32;
 /// A document with its data. What has to be expanded is expanded once, by the first thread to need it.
 pub struct Reader<'a> {
     pub document: &'a Document,
+    pub looks: &'a Looks,
     pub budget: Budget,
+    files: &'a Buffers,
     buffers: Vec<Cow<'a, [u8]>>,
     decompressed_views: Vec<OnceLock<Result<Vec<u32>>>>,
     expanded_accessors: Vec<OnceLock<Result<Vec<u8>>>>,
@@ -30,15 +36,39 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(document: &'a Document, buffers: Vec<Cow<'a, [u8]>>, input_bytes: usize) -> Self {
-        Reader {
+    pub fn new(document: &'a Document, looks: &'a Looks, files: &'a Buffers) -> Result<Self> {
+        let (buffers, input_bytes) = (files.contents(document)?, files.input_bytes());
+        Ok(Reader {
             document,
+            looks,
+            files,
             budget: Budget::for_input(input_bytes),
             accessor_keys: vec![OnceLock::new(); document.accessors.len()],
             bytes_left_to_hash: input_bytes.saturating_mul(HASHED_PER_INPUT_BYTE).into(),
             buffers,
             decompressed_views: vec![OnceLock::new(); document.buffer_views.len()],
             expanded_accessors: vec![OnceLock::new(); document.accessors.len()],
+        })
+    }
+
+    /// The bytes of one of the images that the looks need.
+    pub fn image(&self, index: usize) -> Result<Cow<'_, [u8]>> {
+        match (self.document.images.0[index].buffer_view, self.files.bytes(self.document, Blob::Image(index)))
+        {
+            (Some(view), _) => self.view(view).map(Cow::from),
+            (None, Some(bytes)) => bytes,
+            (None, None) => refuse!(Invalid, "the image is missing: it has no URI and no bufferView"),
+        }
+    }
+
+    /// What the elements of an attribute must be. A colour may lack its alpha.
+    pub fn shape_of(&self, semantic: &Semantic, accessor: Whole) -> Type {
+        let declared = self.document.accessors.get(accessor).map(|accessor| accessor.shape);
+        match semantic {
+            Semantic::Positions | Semantic::Normals => Type::Vec3,
+            Semantic::TexCoords(_) => Type::Vec2,
+            Semantic::Colors(_) if declared == Some(Checked::Valid(Type::Vec3)) => Type::Vec3,
+            _ => Type::Vec4,
         }
     }
 

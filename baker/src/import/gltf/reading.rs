@@ -1,7 +1,6 @@
 //! One scene from one glTF file or several.
 
 use std::fmt;
-use std::mem::take;
 use std::path::{Path, PathBuf};
 
 use glam::DVec3;
@@ -21,15 +20,14 @@ use crate::import::warnings::Warnings;
 use crate::import::{ImportError, ImportOptions, Origin};
 use crate::scene::{Draft, FirstIds, Instance, Scene};
 
-/// The bytes of a glTF file and of the buffers that hold its geometry. They are read once, so the key always
+/// The bytes of a glTF file and of the buffers and images that it needs. They are read once, so the key always
 /// names what is imported, even if the files change meanwhile.
 ///
 /// A [`Baker`](crate::Baker) needs only the path. This is for a program that changes a scene before it bakes it.
 pub struct GltfFile(Reading);
 
 impl GltfFile {
-    /// Reads the file at `path` and its buffers, and checks that raykiln supports what it needs. No geometry
-    /// is decoded, and no image is opened.
+    /// Reads the file at `path` and those, and checks that raykiln supports what it needs. Nothing is decoded.
     pub fn read(path: &Path, options: &ImportOptions) -> Result<GltfFile, ImportError> {
         Reading::new(&[path], options).map(GltfFile)
     }
@@ -89,12 +87,7 @@ impl Reading {
             (Draft::default(), Warnings::default(), FirstIds::default());
         for file in &self.files {
             let mut append = || -> Result<()> {
-                let masked_before = take(&mut warnings.masked_materials);
                 let (scene, outlines) = assemble::outlined(file, memory, &mut warnings)?;
-                let masked =
-                    warnings.masked_materials.iter().map(|index| draft.scene.materials.len() + index);
-                warnings.masked_materials = masked.chain(masked_before).collect();
-
                 let nodes = first.node as usize + file.document.nodes.len();
                 let meshes = first.mesh as usize + file.document.meshes.len();
                 limits::check(nodes.max(meshes), NONE as usize, "nodes or meshes")?;
@@ -133,7 +126,7 @@ impl Reading {
         Ok(draft)
     }
 
-    /// Gives these meshes of its draft their vertices and triangles. They are in order.
+    /// Gives these meshes of its draft their arrays. They are in order.
     pub fn decode(&self, draft: &mut Draft, mut wanted: &[usize]) -> Result<(), ImportError> {
         for (file, own) in self.files.iter().zip(&draft.files) {
             let count = wanted.partition_point(|&mesh| mesh < own.end);
@@ -144,7 +137,8 @@ impl Reading {
                     assemble::decoded(file, &within).map_err(|fault| fault.in_file(&file.paths[0]))?;
                 for (&index, decoded) in now.iter().zip(decoded) {
                     let mesh = &mut draft.scene.to_mut().meshes[index];
-                    (mesh.vertices, mesh.triangles) = (decoded.vertices, decoded.triangles);
+                    (mesh.vertices, mesh.triangles, mesh.shading) =
+                        (decoded.vertices, decoded.triangles, decoded.shading);
                 }
             }
             wanted = later;

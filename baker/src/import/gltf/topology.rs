@@ -56,7 +56,7 @@ impl Topology {
 pub fn used_vertices(
     triangles: &mut [[u32; 3]],
     count: usize,
-) -> Result<impl Iterator<Item = usize> + use<>> {
+) -> Result<impl Iterator<Item = usize> + Clone + use<>> {
     let corners = triangles.as_flattened_mut();
     let (run, scattered) = match corners.iter().copied().min().zip(corners.iter().copied().max()) {
         None => (0..0, Vec::new()),

@@ -67,6 +67,7 @@ impl Question {
             "closest" => Kind::Closest,
             "any" => Kind::Any,
             "count" => Kind::Count,
+            "transmittance" => Kind::Transmittance,
             "first" => Kind::First(count),
             "all" => Kind::All,
             _ => return Err(PyValueError::new_err(format!("{kind:?} is no kind of query"))),

@@ -65,7 +65,7 @@ impl Crossings<WorldWork> {
     pub fn of_world(module: &Module) -> Result<Self, Error> {
         Crossings::named(
             module,
-            ["world_crossings", "world_crossings", "world_first_hits"],
+            ["world_crossings", "world_crossings", "world_first_hits", "world_transmittance"],
             "world_resolve_pool",
         )
     }

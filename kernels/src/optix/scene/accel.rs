@@ -13,7 +13,9 @@ use super::pack::Packs;
 use crate::Phases;
 use crate::cuda::{Address, Buffer, Stream};
 use crate::optix::trace::DeviceScene;
-use crate::optix::{self, Blueprint, Context, Error, Handle, HitRecord, PartError, Region, TriangleRun};
+use crate::optix::{
+    self, AnyHit, Blueprint, Context, Error, Handle, HitRecord, PartError, Region, TriangleRun,
+};
 
 /// Fails unless an accel or a pack is whole, and OptiX accepts its structures here.
 pub fn check_structures(context: &Context, part: &Part) -> Result<(), PartError> {
@@ -154,6 +156,7 @@ impl Accel {
             indices: indices.address_of(piece.first_index as usize),
             first: piece.triangles.first,
             count: piece.triangles.count,
+            any_hit: if options.any_hit { AnyHit::Once } else { AnyHit::Never },
         };
         let runs: Vec<_> = pieces.iter().map(run).collect();
         let record = |&Surface { piece, instance_offset, mesh, primitive, material, first_triangle, gas }| {
@@ -218,8 +221,7 @@ impl Accel {
 
     /// The caller must keep the result's memory.
     pub(super) fn build_gases(&mut self, gases: &[usize]) -> Result<Structures, Error> {
-        let blueprint =
-            |&gas: &usize| Blueprint::Triangles { runs: self.runs_of(gas), any_hit: self.options.any_hit };
+        let blueprint = |&gas: &usize| Blueprint::Triangles(self.runs_of(gas));
         let blueprints: Vec<_> = gases.iter().map(blueprint).collect();
         // SAFETY: the runs lie within the uploaded geometry.
         let built = unsafe { build(&self.context, &blueprints, Budget::for_gpu(&self.context)?)? };

@@ -11,9 +11,9 @@ use raykiln_kernels::sieve::DeviceSieve;
 
 use super::engine::Engine;
 use super::resident::Resident;
-use crate::Error;
 use crate::backend::Code;
 use crate::targets::{PartFinder, load_module};
+use crate::{Bundle, Error};
 
 pub struct CudaEngine;
 
@@ -34,11 +34,12 @@ impl Engine for CudaEngine {
 
     fn load(
         &self,
-        file: &Compiled,
+        (file, bundle): (&Compiled, &Bundle),
         stream: &Stream,
         finder: &mut PartFinder,
     ) -> Result<Box<dyn Code>, Error> {
-        let (module, _) = load_module(&program::cuda_ptx(file), stream.context(), finder)?;
+        let (module, _) =
+            load_module(&program::cuda_ptx(file, bundle.has_holes()), stream.context(), finder)?;
         Ok(Box::new(Kernels::of(file, (&module, is_woven(&file.ptx)), stream)?))
     }
 

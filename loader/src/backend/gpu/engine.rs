@@ -18,8 +18,12 @@ pub trait Engine: Send + Sync {
     unsafe fn enqueue(&self, resident: &Resident, order: Order, sieve: DeviceSieve) -> Result<(), Error>;
 
     /// Makes one file of a user's programs ready to launch.
-    fn load(&self, file: &Compiled, stream: &Stream, finder: &mut PartFinder)
-    -> Result<Box<dyn Code>, Error>;
+    fn load(
+        &self,
+        file: (&Compiled, &crate::Bundle),
+        stream: &Stream,
+        finder: &mut PartFinder,
+    ) -> Result<Box<dyn Code>, Error>;
 
     /// What those must be told of its scene. Nothing where that is our own tree.
     fn scene(&self) -> &[u8];

@@ -73,6 +73,7 @@ impl Lanes {
     /// Returns how many rays were invalid.
     pub fn trace(&self, target: &dyn Target, query: Query) -> Result<u64, Error> {
         let fields = query.columns.wanted();
+        target.provide(fields)?;
         let result_bytes = query.kind.places() * fields.iter().map(Field::bytes).sum::<usize>();
         let size = chunk_rays(&query.source, (CHUNK_BYTES / result_bytes.max(1)).max(1));
         if query.run.len() > size {
@@ -87,6 +88,7 @@ impl Lanes {
         rays: &RaySource,
         fields: FieldSet,
     ) -> Result<ListedChunks, Error> {
+        target.provide(fields)?;
         let (count, size) = (rays.count(), chunk_rays(rays, LISTED_RAYS));
         if count > size {
             make_ready(target, Kind::Count, rays, FieldSet::default())?;

@@ -27,6 +27,7 @@ use self::engine::Engine;
 pub use self::ids::UploadedIds;
 pub use self::lanes::Lanes;
 use self::programs::Programs;
+pub use self::programs::fields_of;
 use self::resident::Resident;
 pub use self::target::{Columns, Target};
 use super::{Answering, Launching, Queueing, Ready, Room};
@@ -119,7 +120,8 @@ impl Parts {
             let engine = finder.report.phases.time("upload", || cuda::CudaEngine::start(&resident))?;
             break 'chosen (Backend::Cuda, Box::new(engine));
         };
-        let programs = Programs::load(&resident, &*engine, finder)?;
+        let programs =
+            Programs::load(&resident, if bundle.has_holes() { &cuda::CudaEngine } else { &*engine }, finder)?;
         let scratches = Scratches::new(context)?;
         (finder.report.backend, finder.report.device) = (backend, context.device().name.clone());
         Ok(Parts {
@@ -134,7 +136,7 @@ impl Parts {
     }
 
     fn programs(&self, is_captured: bool) -> Result<&Programs, Error> {
-        if !is_captured || self.engine.scene().is_empty() {
+        if !is_captured || self.engine.scene().is_empty() || self.resident.bundle.has_holes() {
             return Ok(&self.programs);
         }
         let load = |finder: &mut PartFinder| Programs::load(&self.resident, &cuda::CudaEngine, finder);
@@ -155,6 +157,10 @@ struct Sifted<'a> {
 impl Target for Sifted<'_> {
     fn stream(&self) -> &Stream {
         &self.gpu.resident.stream
+    }
+
+    fn provide(&self, fields: FieldSet) -> Result<(), Error> {
+        self.gpu.resident.provide(fields)
     }
 
     unsafe fn enqueue(&self, order: Order) -> Result<(), Error> {
@@ -181,7 +187,10 @@ impl Queueing for Gpu {
     fn with_scene(&self, stream: &Stream, filters: &[&Filter], launch: Launching) -> Result<(), Error> {
         self.resident.note(stream);
         let rules = filters.iter().map(|&filter| self.resident.rules(Some(filter)));
-        launch(&self.programs(stream.is_captured())?.scene, &rules.collect::<Result<Vec<_>, _>>()?)
+        launch(
+            &self.programs(stream.is_captured())?.scene(self.resident.rules(None)?),
+            &rules.collect::<Result<Vec<_>, _>>()?,
+        )
     }
 
     unsafe fn enqueue(
@@ -233,6 +242,10 @@ impl Answering for Gpu {
 
     fn prepare(&self, filter: Option<&Filter>) -> Result<(), Error> {
         self.resident.prepare(filter)
+    }
+
+    fn cut_out(&self, holes: &Filter) -> Result<(), Error> {
+        self.resident.cut_out(holes)
     }
 
     fn counters(&self) -> Counters {

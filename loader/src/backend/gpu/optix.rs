@@ -76,7 +76,7 @@ impl Engine for OptixEngine {
 
     fn load(
         &self,
-        file: &Compiled,
+        (file, _): (&Compiled, &Bundle),
         stream: &Stream,
         finder: &mut PartFinder,
     ) -> Result<Box<dyn Code>, Error> {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bytemuck::{Zeroable, bytes_of};
 use raykiln_cache_format::parts::program::Compiled;
 use raykiln_kernels::cuda;
+use raykiln_kernels::field::{Field, FieldSet};
 use raykiln_kernels::program::OwnTree;
 use raykiln_kernels::ptx;
 
@@ -19,8 +20,9 @@ type Loaded = Result<Arc<dyn Code>, Error>;
 pub struct Programs {
     /// Each file with its code, or why that did not load.
     files: Vec<(Compiled, Loaded)>,
-    /// What its launches are told.
-    pub scene: Vec<u8>,
+    /// What its launches are told of our own tree, and of the engine's scene.
+    own: OwnTree,
+    of_engine: Vec<u8>,
 }
 
 impl Programs {
@@ -32,20 +34,30 @@ impl Programs {
     ) -> Result<Programs, Error> {
         let (mut files, mut own) = (Vec::new(), OwnTree::zeroed());
         for compiled in Compiled::all_in(resident.bundle.entry())? {
-            if ptx::uses_ids(&compiled.ptx) {
-                own.ids = resident.ids()?;
+            if ptx::uses_ids(&compiled.ptx) || resident.bundle.has_holes() {
+                own.sieve.ids = resident.ids()?;
             }
             if ptx::uses_own_tree(&compiled.ptx) || engine.scene().is_empty() {
                 own.bvh = resident.tree()?.bvh;
             }
-            let code = engine.load(&compiled, &resident.stream, finder).map(Arc::from);
+            let code = resident.provide(fields_of(&compiled));
+            let code = code
+                .and_then(|()| engine.load((&compiled, &resident.bundle), &resident.stream, finder))
+                .map(Arc::from);
             finder
                 .report
                 .notes
                 .extend(code.as_ref().err().map(|error| format!("a program cannot be launched: {error}")));
             files.push((compiled, code));
         }
-        Ok(Programs { files, scene: [bytes_of(&own), engine.scene()].concat() })
+        Ok(Programs { files, own, of_engine: engine.scene().into() })
+    }
+
+    /// What its launches are told, where the rules of the holes are at this address.
+    pub fn scene(&self, rules: cuda::Address) -> Vec<u8> {
+        let mut own = self.own;
+        own.sieve.rules = rules;
+        [bytes_of(&own), &self.of_engine].concat()
     }
 
     pub fn find(&self, name: &str) -> Result<Ready, Error> {
@@ -59,6 +71,11 @@ impl Programs {
     pub fn wait(&self) -> Result<(), cuda::Error> {
         self.files.iter().flat_map(|(_, code)| code).try_for_each(|code| code.wait())
     }
+}
+
+/// Those that need what a file's programs do.
+pub fn fields_of(file: &Compiled) -> FieldSet {
+    ptx::uses_attributes(&file.ptx).then_some(Field::Color).into_iter().collect()
 }
 
 /// The error that stopped a program from loading, for each attempt to launch it.

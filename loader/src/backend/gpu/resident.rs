@@ -1,13 +1,15 @@
 //! Our own kernels on a GPU, and all that they read. What a plain query does not need is made when it is first used.
 
 use std::ffi::c_void;
+use std::slice::from_ref;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use raykiln_cache_format::parts::MappedBvh;
 use raykiln_kernels::cuda::crossings::Crossings;
 use raykiln_kernels::cuda::trace::{Order, Tree, Walkers};
 use raykiln_kernels::cuda::{Address, Buffer, LentStream, Module, Stream};
+use raykiln_kernels::field::{FieldSet, Needs};
 use raykiln_kernels::ids::DeviceIds;
 use raykiln_kernels::ptx;
 use raykiln_kernels::sieve::{DeviceSieve, Sieve};
@@ -25,7 +27,11 @@ pub struct Resident {
     pub plain: Walkers,
     general: Walkers,
     sifted: Lazy<Walkers>,
+    /// For plain batches, and for any.
+    with_alpha: Lazy<[Walkers; 2]>,
     crossings: Lazy<Crossings>,
+    /// What a ray with no filter has.
+    holes: OnceLock<Filter>,
     tree: Lazy<Tree>,
     ids: Lazy<UploadedIds>,
     /// Of each filter that has been used. The next new one frees those that are gone.
@@ -44,7 +50,9 @@ impl Resident {
             plain: Walkers::plain(module),
             general: Walkers::general(module),
             sifted: Lazy::default(),
+            with_alpha: Lazy::default(),
             crossings: Lazy::default(),
+            holes: OnceLock::new(),
             tree: Lazy::default(),
             ids: Lazy::default(),
             rules: Mutex::default(),
@@ -75,13 +83,32 @@ impl Resident {
             .get_or_make(|| Tree::upload_sections(&self.stream, MappedBvh::sections(self.bundle.scene())))?)
     }
 
-    pub fn ids(&self) -> Result<DeviceIds, Error> {
-        Ok(self.ids.get_or_make(|| UploadedIds::new(&self.stream, self.bundle.ids()?))?.on_device())
+    fn uploaded_ids(&self) -> Result<&UploadedIds, Error> {
+        self.ids.get_or_make(|| UploadedIds::new(&self.stream, &self.bundle))
     }
 
-    /// Where a filter's rules are for as long as it lives. Null for none.
+    pub fn ids(&self) -> Result<DeviceIds, Error> {
+        Ok(self.uploaded_ids()?.on_device)
+    }
+
+    /// Uploads the attributes, if these fields need them.
+    pub fn provide(&self, fields: FieldSet) -> Result<(), Error> {
+        match fields.needs(Needs::Attributes) {
+            true => self.uploaded_ids()?.provide(&self.stream, &self.bundle, fields),
+            false => Ok(()),
+        }
+    }
+
+    /// Makes ready what plain queries need of a bundle with holes.
+    pub fn cut_out(&self, holes: &Filter) -> Result<(), Error> {
+        self.sieve(Some(self.holes.get_or_init(|| holes.clone())), true)?;
+        self.tree()?;
+        Ok(self.with_alpha()?[0].load()?)
+    }
+
+    /// Where a filter's rules are for as long as it lives. With none, they are those of the holes, or null.
     pub fn rules(&self, filter: Option<&Filter>) -> Result<Address, Error> {
-        let Some(sieve) = filter.and_then(Filter::sieve) else { return Ok(0) };
+        let Some(sieve) = filter.or(self.holes.get()).and_then(Filter::sieve) else { return Ok(0) };
         let mut known = self.rules.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, rules)) = known.iter().find(|(own, _)| own.as_ptr() == Arc::as_ptr(sieve)) {
             return Ok(rules.address());
@@ -93,8 +120,11 @@ impl Resident {
     }
 
     pub fn sieve(&self, filter: Option<&Filter>, needs_ids: bool) -> Result<DeviceSieve, Error> {
-        let ids = if needs_ids || filter.is_some() { self.ids()? } else { DeviceIds::default() };
-        Ok(DeviceSieve { rules: self.rules(filter)?, ids })
+        let rules = self.rules(filter)?;
+        Ok(DeviceSieve {
+            rules,
+            ids: if needs_ids || rules != 0 { self.ids()? } else { DeviceIds::default() },
+        })
     }
 
     /// For what is loaded after the start, and so is in no report.
@@ -110,6 +140,10 @@ impl Resident {
         self.sifted.get_or_make(|| Ok(Walkers::sifted(&self.module(ptx::SIFT)?)))
     }
 
+    fn with_alpha(&self) -> Result<&[Walkers; 2], Error> {
+        self.with_alpha.get_or_make(|| Ok(Walkers::with_alpha(&self.module(ptx::ALPHA)?)))
+    }
+
     pub fn crossings(&self) -> Result<&Crossings, Error> {
         self.crossings.get_or_make(|| Ok(Crossings::new(&self.module(ptx::CROSSINGS)?)?))
     }
@@ -118,7 +152,9 @@ impl Resident {
         self.tree()?;
         self.sieve(filter, true)?;
         self.crossings()?;
-        Ok([&self.plain, &self.general, self.sifted()?].into_iter().try_for_each(Walkers::load)?)
+        self.provide(self.bundle.fields_to_prepare())?;
+        let filtered = if self.bundle.has_alpha() { self.with_alpha()? } else { from_ref(self.sifted()?) };
+        Ok([&self.plain, &self.general].into_iter().chain(filtered).try_for_each(Walkers::load)?)
     }
 
     /// Queues any order but one for all hits.
@@ -128,6 +164,9 @@ impl Resident {
     pub unsafe fn enqueue(&self, order: Order, sieve: DeviceSieve) -> Result<(), Error> {
         let work = self.tree()?.work(sieve, &order);
         let walkers = match order.kind {
+            Kind::Closest | Kind::Any if sieve.rules != 0 && self.bundle.has_alpha() => {
+                &self.with_alpha()?[usize::from(!order.batch.is_plain())]
+            }
             Kind::Closest | Kind::Any if !order.batch.is_plain() => &self.general,
             Kind::Closest | Kind::Any if sieve.rules == 0 => &self.plain,
             Kind::Closest | Kind::Any => self.sifted()?,

@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use raykiln_kernels::batch::Batch;
 use raykiln_kernels::cuda::trace::Order;
 use raykiln_kernels::cuda::{Address, Stream};
-use raykiln_kernels::field::PerField;
+use raykiln_kernels::field::{FieldSet, PerField};
 
 use crate::backend::Room;
 use crate::{DeviceQuery, Error, Kind};
@@ -15,6 +15,9 @@ pub type Columns<'a> = Box<dyn FnOnce(usize) -> Result<PerField<Address>, Error>
 pub trait Target: Sync {
     /// Its own.
     fn stream(&self) -> &Stream;
+
+    /// Uploads the attributes, if these fields need them.
+    fn provide(&self, fields: FieldSet) -> Result<(), Error>;
 
     /// Queues any order but one for all hits. One of no rays only makes ready what others of its sort need.
     ///
@@ -36,6 +39,7 @@ pub trait Target: Sync {
         stream: &Stream,
         scratch: Address,
     ) -> Result<(), Error> {
+        self.provide(query.wanted())?;
         // SAFETY: as the caller promised.
         query
             .launches()
@@ -58,7 +62,7 @@ pub trait Target: Sync {
         let columns = Box::new(|total| {
             let whole =
                 room(total).into_iter().fold(query, |query, (field, array)| query.field(field, array));
-            whole.check().map(|()| whole.columns())
+            whole.check().and_then(|()| self.provide(whole.wanted())).map(|()| whole.columns())
         });
         let batch = query.launches().next().unwrap_or(Batch::zeroed());
         // SAFETY: as the caller promised.

@@ -16,6 +16,8 @@ pub struct Baked {
     pub bundle: Bundle,
     pub mapped: MappedBvh,
     pub ids: Arc<Ids>,
+    /// What a ray with no filter has.
+    holes: Option<Filter>,
     pub extent: Extent,
     /// Where it is deformable.
     pub rig: Option<Rig>,
@@ -28,6 +30,7 @@ impl Baked {
         Ok(Baked {
             bundle: bundle.clone(),
             ids: bundle.ids()?.clone(),
+            holes: Filter::of_holes(bundle, &mapped)?,
             extent: Extent::of(&mapped.bvh(), bundle.origin()),
             rig: if bundle.is_deformable() {
                 Rig::of(&SceneView::open(bundle.scene())?, &mapped.bvh())?
@@ -82,7 +85,7 @@ impl Asset {
     /// What rays pass through, under a world's filter too.
     pub fn sieve(&self, filter: Option<&Filter>) -> Result<Option<Arc<Sieve>>, Error> {
         let Some(Filter { recipe, .. }) = filter else {
-            return Ok(self.own.as_ref().and_then(Filter::sieve).cloned());
+            return Ok(self.own.as_ref().or(self.baked.holes.as_ref()).and_then(Filter::sieve).cloned());
         };
         let known = || self.sieves.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, sieve)) = known().iter().find(|(own, _)| own.as_ptr() == Arc::as_ptr(recipe)) {

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use bytemuck::Zeroable;
 use raykiln_kernels::cpu::{InstructionSet, Scene, WorldScene};
-use raykiln_kernels::field::FieldSet;
+use raykiln_kernels::field::{FieldSet, Needs};
 use raykiln_kernels::refit::{Shape, Vertices};
 use raykiln_kernels::world::{self, Change, Posed, Standing, Tier, Trees, tier_and_slot};
 
@@ -78,12 +78,19 @@ impl CpuWorld {
     /// The result of `trace`, unless a bundle's file has changed before or during it.
     fn with_scene<T>(
         &self,
-        rays: &RaySource,
+        (rays, fields): (&RaySource, FieldSet),
         filter: Option<&Filter>,
         trace: impl FnOnce(&WorldScene) -> T,
     ) -> Result<T, Error> {
         let bodies = self.lock().clone();
         bodies.roster.check_ids(rays)?;
+        if fields.needs(Needs::Attributes) {
+            bodies
+                .roster
+                .assets()
+                .flatten()
+                .try_for_each(|it| it.baked.bundle.attributes_for(fields).map(drop))?;
+        }
         // A query costs nothing for the bundles that no ray meets.
         let assets = Vec::from_iter(bodies.roster.assets().map(|asset| (asset, Lazy::default())));
         let (scenes, nothing) = (Vec::from_iter(assets.iter().map(|_| Lazy::default())), Scene::default());
@@ -92,10 +99,12 @@ impl CpuWorld {
             let (Some(asset), sieve) = &assets[index] else { return Ok::<_, Error>(nothing) };
             let (Baked { bundle, mapped, ids, .. }, sieve) =
                 (&*asset.baked, sieve.get_or_make(|| asset.sieve(filter))?);
+            let attributes = bundle.attributes_for(fields)?;
             bundle.glance().map(|()| Scene {
                 bvh: bodies.shapes.get(&index).map_or(mapped.bvh(), |shape| shape.bvh(mapped.bvh())),
                 sieve: sieve.as_deref(),
                 ids: Some(ids),
+                attributes,
             })
         };
         let scene_of = |index: u32| {
@@ -114,7 +123,7 @@ impl CpuWorld {
 
 impl Answering for CpuWorld {
     fn answer(&self, query: Query, filter: Option<&Filter>) -> Result<u64, Error> {
-        self.with_scene(&{ query.source }, filter, |scene| {
+        self.with_scene((&{ query.source }, query.columns.wanted()), filter, |scene| {
             spread(query, &|Query { kind, source, run, columns }| scene.trace(kind, (&source, run), columns))
         })
     }
@@ -125,7 +134,7 @@ impl Answering for CpuWorld {
         fields: FieldSet,
         filter: Option<&Filter>,
     ) -> Result<AllHits, Error> {
-        self.with_scene(rays, filter, |scene| {
+        self.with_scene((rays, fields), filter, |scene| {
             let runs = in_runs(rays.count(), |run| scene.list_all((rays, run)));
             let invalid_rays = runs.iter().map(|run| run.invalid_rays).sum();
             AllHits::joined(
@@ -140,7 +149,7 @@ impl Answering for CpuWorld {
     fn prepare(&self, filter: Option<&Filter>) -> Result<(), Error> {
         let assets = Vec::from_iter(self.lock().roster.assets().flatten().cloned());
         assets.iter().try_for_each(|asset| asset.sieve(filter).map(drop))?;
-        self.with_scene(&RaySource::Rays(&[]), filter, |_| ())
+        self.with_scene((&RaySource::Rays(&[]), FieldSet::default()), filter, |_| ())
     }
 }
 

@@ -22,7 +22,7 @@ use crate::Error;
 
 impl Bundle {
     /// `count` independent points, uniform by area over the triangles that lie under one of the `nodes` and have one
-    /// of the `materials`. An empty list leaves nothing out.
+    /// of the `materials`. An empty list leaves nothing out but holes.
     ///
     /// A seed gives the same points on every machine, and a greater count only adds to them.
     pub fn sample_surface(
@@ -38,7 +38,11 @@ impl Bundle {
             .map_err(|_| Error::BadQuery(format!("{count} samples do not fit in memory; ask for fewer")))?;
         let catalog = self.catalog()?;
         self.while_unchanged(|| {
-            let surface = Surface::new(&catalog, nodes, materials)?;
+            let surface = Surface::new(
+                (&catalog, self.has_holes().then(|| self.ids()).transpose()?.map(|it| &**it)),
+                nodes,
+                materials,
+            )?;
             samples.resize(count, Sample::zeroed());
             // Each sample has a generator of its own. Mixing the seed keeps those of neighbouring seeds apart.
             let first = SplitMix64::seed_from_u64(seed).next_u64();

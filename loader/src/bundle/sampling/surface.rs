@@ -8,17 +8,21 @@ use glam::{DMat3, DVec3};
 use raykiln_cache_format::parts::SceneView;
 use raykiln_cache_format::parts::scene::{Instance, Mesh, NONE};
 
+use raykiln_kernels::ids::Ids;
+
 use super::running_totals::RunningTotals;
 use super::sample::Sample;
 use super::shadows::{SelectedShadows, Shadows, area_vector};
-use crate::Error;
 use crate::bundle::{Catalog, Selector};
+use crate::{Error, Hit};
 
 /// Ends the search for a point where shear has left next to nothing of the area.
 const MOST_DRAWS: usize = 1 << 20;
 
 pub struct Surface<'a> {
     view: &'a SceneView,
+    /// Where the scene has holes.
+    ids: Option<&'a Ids>,
     /// `None` for a mesh that no selected instance places.
     meshes: Vec<Option<SelectedShadows>>,
     /// By the bound on each one's area.
@@ -26,7 +30,11 @@ pub struct Surface<'a> {
 }
 
 impl<'a> Surface<'a> {
-    pub fn new(catalog: &'a Catalog, nodes: &[Selector], materials: &[Selector]) -> Result<Self, Error> {
+    pub fn new(
+        (catalog, ids): (&'a Catalog, Option<&'a Ids>),
+        nodes: &[Selector],
+        materials: &[Selector],
+    ) -> Result<Self, Error> {
         let view = catalog.view();
         let (is_under, material_indices) =
             (catalog.instances_under(nodes)?, catalog.materials_of(materials)?);
@@ -50,7 +58,7 @@ impl<'a> Surface<'a> {
         };
         let instances = RunningTotals::from_iter(view.instances.iter().zip(is_under).map(area_bound));
         match instances.total() > 0.0 {
-            true => Ok(Surface { view, meshes, instances }),
+            true => Ok(Surface { view, ids, meshes, instances }),
             false if nodes.is_empty() && materials.is_empty() => Err(Error::BadQuery(
                 "there is nothing to sample: the scene has no triangle with an area".into(),
             )),
@@ -65,8 +73,8 @@ impl<'a> Surface<'a> {
     pub fn sample(&self, random: &mut impl FnMut() -> f64) -> Result<Sample, Error> {
         (0..MOST_DRAWS).find_map(|_| self.draw(random)).ok_or_else(|| {
             Error::BadQuery(
-                "there is nothing to sample: sheared transforms flatten the triangles to next to no area; select \
-                 other nodes, or apply the transforms to the vertices"
+                "there is nothing to sample: the triangles are all holes, or sheared transforms flatten them to next to no \
+                 area; select other nodes, or apply the transforms to the vertices"
                     .into(),
             )
         })
@@ -83,18 +91,13 @@ impl<'a> Surface<'a> {
 
         let own_area = area_vector(corners);
         let placed_area = cofactors * own_area;
-        (random() * growth.dot(own_area.abs()) < placed_area.length()).then(|| {
-            let normal = placed_area.normalize() * self.handedness(index as u32);
-            self.describe(index, triangle, point_in(corners, random), normal)
+        (random() * growth.dot(own_area.abs()) < placed_area.length()).then_some(())?;
+        let ([a, b, c], [u, v]) = (corners, weights(random));
+        let hit = Hit { t: 0.0, u: u as f32, v: v as f32, instance: index as u32, triangle };
+        self.ids.is_none_or(|ids| ids.opacity(&hit) >= 0.0).then(|| {
+            let normal = placed_area.normalize() * self.view.handedness(index as u32);
+            self.describe(index, triangle, a + (b - a) * u + (c - a) * v, normal)
         })
-    }
-
-    /// -1 where an instance mirrors. For a flat one rounding decides that, so the bake's decision holds.
-    fn handedness(&self, index: u32) -> f64 {
-        match self.view.substitutes.binary_search_by_key(&index, |substitute| substitute.instance) {
-            Ok(position) => self.view.substitutes[position].x_sign.into(),
-            Err(_) => linear(&self.view.instances[index as usize]).determinant().signum(),
-        }
     }
 
     /// `point` is in the mesh's space.
@@ -144,9 +147,8 @@ fn growth(cofactors: DMat3) -> DVec3 {
     [0, 1, 2].map(|axis| cofactors.col(axis).length()).into()
 }
 
-/// A point of the parallelogram, folded into the triangle.
-fn point_in([a, b, c]: [DVec3; 3], random: &mut impl FnMut() -> f64) -> DVec3 {
+/// Those of a point of the parallelogram, folded into the triangle.
+fn weights(random: &mut impl FnMut() -> f64) -> [f64; 2] {
     let (u, v) = (random(), random());
-    let (u, v) = if u + v > 1.0 { (1.0 - u, 1.0 - v) } else { (u, v) };
-    a + (b - a) * u + (c - a) * v
+    if u + v > 1.0 { [1.0 - u, 1.0 - v] } else { [u, v] }
 }

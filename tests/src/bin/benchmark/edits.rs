@@ -5,13 +5,13 @@ use std::path::Path;
 
 use anyhow::Context;
 use raykiln_baker::bench::Spread;
-use raykiln_baker::import::ImportOptions;
 use raykiln_baker::{Baker, cache};
 use raykiln_fixtures::Level;
 use raykiln_loader::{Backend, Cache};
 use serde_json::Value;
 
 use crate::cache::time;
+use crate::scenes::opaque;
 use crate::settings::Settings;
 use crate::table::{Cell, Table};
 
@@ -84,9 +84,9 @@ fn of_renaming(settings: &Settings) -> anyhow::Result<Table> {
         let (folder, cache) = raykiln_tests::empty_cache();
         let (baker, file) =
             (Baker::new(cache.clone()).backend(Backend::Cpu), folder.path().join("renamed.glb"));
-        baker.bake_gltf(case.file()?, &ImportOptions::default())?;
+        baker.bake_gltf(case.file()?, &opaque())?;
         fs::write(&file, renamed(case.file()?)?)?;
-        let (before, baked) = (bytes(&cache)?, baker.bake_gltf(&file, &ImportOptions::default())?);
+        let (before, baked) = (bytes(&cache)?, baker.bake_gltf(&file, &opaque())?);
         table.row(
             &case.name,
             [Cell::text(baked.work.triangles), Cell::Ratio(100.0 * (bytes(&cache)? / before - 1.0))],

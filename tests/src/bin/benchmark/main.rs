@@ -7,6 +7,7 @@ mod child;
 mod cliffs;
 mod cpu;
 mod cpu_worlds;
+mod cutouts;
 mod draco;
 mod edits;
 mod embree;
@@ -59,6 +60,8 @@ enum Part {
     GpuRays,
     /// Filters, and all hits beside OptiX
     GpuQueries,
+    /// Scenes with holes, beside an any-hit program
+    GpuCutouts,
     /// Process start to the first hit, beside a bare context
     GpuStart,
     /// Triangles built a second on the GPU
@@ -73,6 +76,8 @@ enum Part {
     CpuRays,
     /// Filters, and all hits beside Embree
     CpuQueries,
+    /// Scenes with holes, beside a filter callback; and the size of attributes
+    CpuCutouts,
     /// A world of many bodies, beside Embree's instances
     CpuWorlds,
     /// Long, thin and coincident triangles, beside Embree
@@ -111,6 +116,7 @@ fn main() -> anyhow::Result<()> {
         let measured = match part {
             Part::GpuRays => gpu_rays::measure(&settings),
             Part::GpuQueries => queries::on_gpu(&settings),
+            Part::GpuCutouts => cutouts::on_gpu(&settings),
             Part::GpuStart => gpu_start::measure(&settings),
             Part::GpuBuild => gpu_build::measure(&settings),
             Part::Transfer => transfer::measure(&settings),
@@ -118,6 +124,7 @@ fn main() -> anyhow::Result<()> {
             Part::Programs => programs::measure(&settings),
             Part::CpuRays => cpu::rays(&settings),
             Part::CpuQueries => queries::on_cpu(&settings),
+            Part::CpuCutouts => cutouts::on_cpu(&settings),
             Part::CpuWorlds => cpu_worlds::measure(&settings),
             Part::Shapes => cliffs::shapes(&settings),
             Part::Arrangements => cliffs::arrangements(&settings),

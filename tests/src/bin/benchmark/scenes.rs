@@ -81,7 +81,7 @@ impl Case {
     }
 
     pub fn bake(&self, backend: Backend) -> anyhow::Result<Baked> {
-        Ok(self.baker(backend).bake_gltf(self.file()?, &ImportOptions::default())?)
+        Ok(self.baker(backend).bake_gltf(self.file()?, &opaque())?)
     }
 
     pub fn tracer(&self, bundle: &Bundle, backend: Backend) -> anyhow::Result<Tracer> {
@@ -89,8 +89,15 @@ impl Case {
     }
 }
 
+/// The peers take every surface as solid.
+pub fn opaque() -> ImportOptions {
+    let mut options = ImportOptions::default();
+    options.opaque = true;
+    options
+}
+
 pub fn import(file: &Path) -> anyhow::Result<Scene> {
-    Ok(GltfFile::read(file, &ImportOptions::default())?.import()?)
+    Ok(GltfFile::read(file, &opaque())?.import()?)
 }
 
 /// The first of some rays across the bounds that hits, with its `t`.

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::{Context as _, ensure};
 use raykiln_baker::Baker;
-use raykiln_baker::import::ImportOptions;
 use raykiln_kernels::cuda::{Context, Device};
 use raykiln_loader::{Backend, Bundle, Cache, Phases, Tracer};
 
 use crate::child::{FLAG, Figures, Start, Task, milliseconds, tell};
+use crate::scenes::opaque;
 use crate::{embree, optix_start};
 
 /// If this process is a child, does its task and exits.
@@ -42,7 +42,7 @@ fn from_bundle(start: &Start, backend: &str) -> anyhow::Result<()> {
 }
 
 fn bake(file: &Path, cache: &Path) -> anyhow::Result<()> {
-    let baked = Baker::new(Cache::open(cache)).bake_gltf(file, &ImportOptions::default())?;
+    let baked = Baker::new(Cache::open(cache)).bake_gltf(file, &opaque())?;
     let status = std::fs::read_to_string("/proc/self/status")?;
     let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"));
     let megabytes = peak.context("no peak memory")?.trim().parse::<f64>()? * 1024.0 / 1e6;

@@ -6,6 +6,7 @@ use bytemuck::Zeroable;
 use raykiln_kernels::cuda::trace::{DeviceBvh, Tree};
 use raykiln_kernels::cuda::world::{DeviceAsset, DeviceShape};
 use raykiln_kernels::cuda::{Buffer, Stream};
+use raykiln_kernels::field::FieldSet;
 use raykiln_kernels::ids::DeviceIds;
 use raykiln_kernels::sieve::DeviceSieve;
 
@@ -14,7 +15,7 @@ use super::turns::Parts;
 use crate::backend::gpu::UploadedIds;
 use crate::backend::world::asset::{Asset, Baked};
 use crate::backend::world::roster::Roster;
-use crate::{Error, Filter};
+use crate::{Bundle, Error, Filter};
 
 impl Parts {
     /// Uploads all that an asset needs, before the world is locked.
@@ -37,11 +38,23 @@ impl Parts {
 
     /// Its tree and its ids.
     fn uploaded(&self, asset: &Asset) -> Result<(DeviceBvh, DeviceIds), Error> {
-        let Baked { bundle, mapped, ids, on_gpu, .. } = &*asset.baked;
+        let Baked { bundle, mapped, on_gpu, .. } = &*asset.baked;
         let upload = || bundle.while_unchanged(|| Ok(Tree::upload(&self.stream, mapped.bvh().arrays())?));
         let tree =
             asset.shape.as_ref().map_or_else(|| on_gpu.tree.get_or_make(upload), |shape| Ok(&shape.tree))?;
-        Ok((tree.bvh, on_gpu.ids.get_or_make(|| UploadedIds::new(&self.stream, ids))?.on_device()))
+        Ok((tree.bvh, on_gpu.ids.get_or_make(|| UploadedIds::new(&self.stream, bundle))?.on_device))
+    }
+
+    /// Uploads the attributes of each asset of which `fields` needs them.
+    pub(super) fn provide<'a>(
+        &self,
+        assets: impl IntoIterator<Item = &'a Arc<Asset>>,
+        fields: impl Fn(&Bundle) -> FieldSet,
+    ) -> Result<(), Error> {
+        assets.into_iter().try_for_each(|asset| {
+            let Baked { bundle, on_gpu, .. } = &*asset.baked;
+            on_gpu.ids.get().map_or(Ok(()), |ids| ids.provide(&self.stream, bundle, fields(bundle)))
+        })
     }
 
     pub(super) fn table_of(&self, roster: &Roster, filter: Option<&Filter>) -> Result<Table, Error> {
@@ -76,7 +89,7 @@ impl Parts {
             rows,
             revision: roster.revision,
             recipe,
-            _held: held,
+            held,
         })
     }
 }

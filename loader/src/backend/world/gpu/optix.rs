@@ -57,7 +57,7 @@ impl WorldOptix {
         Ok(Some(WorldOptix { pipeline, context, backend }))
     }
 
-    /// `None` for a deformable bundle, for a far one, to which a pose may bring rays that are finer than its `f32`, and where
+    /// `None` for a deformable bundle, for one with holes, for a far one, to which a pose may bring rays that are finer than its `f32`, and where
     /// `auto` would do without OptiX for a tracer.
     pub fn scene_of(
         &self,
@@ -66,7 +66,7 @@ impl WorldOptix {
         stream: &Stream,
     ) -> Result<Option<BodyScene>, Error> {
         let bounds = bundle.bounds().unwrap_or_default();
-        if bundle.is_deformable() || is_far(bounds) {
+        if bundle.is_deformable() || bundle.has_holes() || is_far(bounds) {
             return Ok(None);
         }
         let mut report = Report::default();

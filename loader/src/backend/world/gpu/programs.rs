@@ -7,7 +7,7 @@ use raykiln_kernels::ptx;
 
 use super::turns::Parts;
 use crate::Error;
-use crate::backend::gpu::Kernels;
+use crate::backend::gpu::{Kernels, fields_of};
 use crate::backend::world::asset::Asset;
 use crate::backend::{Code, Ready};
 
@@ -36,6 +36,8 @@ impl Parts {
                  closest_hit(ray, {{{{}}, environment}})"
             )));
         }
+        let fields = fields_of(file);
+        self.provide(&assets, |_| fields)?;
         Ok(Ready::new(file, name, self.code_of(file)?))
     }
 
@@ -45,7 +47,7 @@ impl Parts {
         usable.try_for_each(|file| self.code_of(file).map(drop))
     }
 
-    fn assets_and_environments(&self) -> (Vec<Arc<Asset>>, usize) {
+    pub(super) fn assets_and_environments(&self) -> (Vec<Arc<Asset>>, usize) {
         let roster = &self.lock().roster;
         (roster.assets().flatten().cloned().collect(), roster.environments)
     }

@@ -7,22 +7,25 @@ use raykiln_kernels::Grade;
 use raykiln_kernels::cuda::trace::Order;
 use raykiln_kernels::cuda::world::{DeviceWorld, WorldWork};
 use raykiln_kernels::cuda::{Address, Context, LentStream, Stream};
-use raykiln_kernels::field::FieldSet;
+use raykiln_kernels::field::{FieldSet, Needs};
 use raykiln_kernels::program::WorldScene;
 
 use super::table::Table;
 use super::turns::{Bodies, GpuWorld, Parts};
 use crate::backend::gpu::{Columns, Target};
 use crate::backend::{Answering, Launching, Queueing, Ready, Room};
-use crate::{AllHits, Counters, DeviceQuery, Error, Filter, Kind, Query, RaySource};
+use crate::{AllHits, Bundle, Counters, DeviceQuery, Error, Filter, Kind, Query, RaySource};
 
 impl Parts {
     /// Locks the bodies for a query. What that needs, and rayon's threads may make, is made before.
     fn lock_for(
         &self,
-        (kind, grade): (Kind, Grade),
+        (kind, grade, fields): (Kind, Grade, FieldSet),
         filter: Option<&Filter>,
     ) -> Result<MutexGuard<'_, Bodies>, Error> {
+        if fields.needs(Needs::Attributes) {
+            self.provide(&self.assets_and_environments().0, |_| fields)?;
+        }
         if !matches!(kind, Kind::Closest | Kind::Any) {
             self.crossings()?;
         } else if grade != Grade::F32 || filter.is_some() {
@@ -61,11 +64,11 @@ impl Parts {
     /// Calls `trace`, whose lanes have streams of their own, once all earlier work is done.
     fn for_host<T>(
         &self,
-        (kind, rays): (Kind, &RaySource),
+        (kind, rays, fields): (Kind, &RaySource, FieldSet),
         filter: Option<&Filter>,
         trace: impl FnOnce(&Sifted) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let mut bodies = self.lock_for((kind, rays.grade()), filter)?;
+        let mut bodies = self.lock_for((kind, rays.grade(), fields), filter)?;
         bodies.roster.check_ids(rays)?;
         let target = self.through(&mut bodies, filter, &self.stream)?;
         self.in_turn(&mut bodies, &self.stream, |_| {
@@ -92,6 +95,11 @@ impl Sifted<'_> {
 impl Target for Sifted<'_> {
     fn stream(&self) -> &Stream {
         &self.gpu.stream
+    }
+
+    fn provide(&self, fields: FieldSet) -> Result<(), Error> {
+        let assets = self.table.held.iter().take_while(|_| fields.needs(Needs::Attributes));
+        self.gpu.provide(assets.map(|(asset, _)| asset), |_| fields)
     }
 
     unsafe fn enqueue(&self, order: Order) -> Result<(), Error> {
@@ -153,7 +161,7 @@ impl Queueing for GpuWorld {
         // SAFETY: the turnstile keeps other work from the scratch, and the caller vouches for the rest.
         unsafe {
             let stream = LentStream::new(self.stream.context(), stream)?;
-            let mut bodies = self.lock_for((query.kind, query.grade()), filter)?;
+            let mut bodies = self.lock_for((query.kind, query.grade(), query.wanted()), filter)?;
             let target = self.through(&mut bodies, filter, &stream)?;
             self.in_turn(&mut bodies, &stream, |_| {
                 target.enqueue_query(query, &stream, self.scratch.address())
@@ -171,7 +179,7 @@ impl Queueing for GpuWorld {
         // SAFETY: as the caller promised.
         unsafe {
             let stream = LentStream::new(self.stream.context(), stream)?;
-            let mut bodies = self.lock_for((Kind::All, Grade::F32), filter)?;
+            let mut bodies = self.lock_for((Kind::All, Grade::F32, FieldSet::default()), filter)?;
             let target = self.through(&mut bodies, filter, &stream)?;
             self.in_turn(&mut bodies, &stream, |_| target.list_query(query, &stream, room))
         }
@@ -180,7 +188,9 @@ impl Queueing for GpuWorld {
 
 impl Answering for GpuWorld {
     fn answer(&self, query: Query, filter: Option<&Filter>) -> Result<u64, Error> {
-        self.for_host((query.kind, &{ query.source }), filter, |target| self.lanes.trace(target, query))
+        self.for_host((query.kind, &{ query.source }, query.columns.wanted()), filter, |target| {
+            self.lanes.trace(target, query)
+        })
     }
 
     fn list_all(
@@ -190,15 +200,16 @@ impl Answering for GpuWorld {
         filter: Option<&Filter>,
     ) -> Result<AllHits, Error> {
         Ok(self
-            .for_host((Kind::All, rays), filter, |target| self.lanes.list_all(target, rays, fields))?
+            .for_host((Kind::All, rays, fields), filter, |target| self.lanes.list_all(target, rays, fields))?
             .joined())
     }
 
     fn prepare(&self, filter: Option<&Filter>) -> Result<(), Error> {
         self.load_programs()?;
+        self.provide(&self.assets_and_environments().0, Bundle::fields_to_prepare)?;
         self.general_walkers()?;
-        self.lock_for((Kind::Closest, Grade::F32), None).map(drop)?;
-        self.for_host((Kind::All, &RaySource::Rays(&[])), filter, |_| Ok(()))
+        self.lock_for((Kind::Closest, Grade::F32, FieldSet::default()), None).map(drop)?;
+        self.for_host((Kind::All, &RaySource::Rays(&[]), FieldSet::default()), filter, |_| Ok(()))
     }
 
     fn counters(&self) -> Counters {

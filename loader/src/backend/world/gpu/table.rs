@@ -21,7 +21,7 @@ pub struct Table {
     pub optix: Option<raykiln_kernels::optix::world::WorldBinding>,
     pub revision: u64,
     pub recipe: Option<Weak<Recipe>>,
-    pub _held: Vec<(Arc<Asset>, Option<Buffer<u8>>)>,
+    pub held: Vec<(Arc<Asset>, Option<Buffer<u8>>)>,
 }
 
 #[derive(Default)]

@@ -1,13 +1,12 @@
 //! All hits by OptiX with an any-hit program. It is told where each ray's hits go, which spares it a count.
 
 use raykiln_baker::bench::{Spread, Workload};
-use raykiln_baker::import::ImportOptions;
 use raykiln_kernels::cuda::{self, Buffer, Stream};
 use raykiln_kernels::optix::{self, BindingTable, Pipeline, Programs, Root};
 use raykiln_loader::optix::{Options, Scene};
 use raykiln_loader::{Backend, Hit};
 
-use crate::scenes::Case;
+use crate::scenes::{Case, opaque};
 
 const PROGRAMS: Programs = Programs {
     ptx: include_str!("programs.ptx"),
@@ -32,11 +31,8 @@ impl AnyHit {
     pub fn new(case: &Case, cuda: &cuda::Context) -> anyhow::Result<AnyHit> {
         let mut options = Options::default();
         options.any_hit = true;
-        let bundle = case
-            .baker(Backend::Optix)
-            .optix_options(options)?
-            .bake_gltf(case.file()?, &ImportOptions::default())?
-            .bundle;
+        let bundle =
+            case.baker(Backend::Optix).optix_options(options)?.bake_gltf(case.file()?, &opaque())?.bundle;
         let (context, stream) = (optix::start(cuda, options)?, Stream::new(cuda)?);
         // SAFETY: both are live contexts, and are dropped after the scene.
         let scene = unsafe { Scene::restore(&bundle, cuda.handle(), context.handle(), None)? };

@@ -60,7 +60,7 @@ pub struct Arguments {
     pub unused: [usize; 2],
 }
 
-/// What a filter is given, for a lone ray.
+/// What a filter is given.
 #[repr(C)]
 pub struct Candidate {
     /// Zero refuses the hit.
@@ -71,6 +71,8 @@ pub struct Candidate {
     pub ray: *const [f32; 9],
     /// As the end of a [`RayHit`].
     pub hit: *const [u32; 8],
+    /// For a packet, each word above is a row of this many.
+    pub rays: u32,
 }
 
 impl RayHit {
@@ -115,6 +117,9 @@ api! {
     new_buffer = rtcSetNewGeometryBuffer(Handle, u32, u32, u32, usize, usize) -> *mut c_void;
     set_instanced = rtcSetGeometryInstancedScene(Handle, Handle);
     set_transform = rtcSetGeometryTransform(Handle, u32, u32, &[[f32; 4]; 3]);
+    set_data = rtcSetGeometryUserData(Handle, *const c_void);
+    set_filter = rtcSetGeometryIntersectFilterFunction(Handle, unsafe extern "C" fn(&Candidate));
+    set_occlusion_filter = rtcSetGeometryOccludedFilterFunction(Handle, unsafe extern "C" fn(&Candidate));
     commit_geometry = rtcCommitGeometry(Handle);
     attach = rtcAttachGeometry(Handle, Handle) -> u32;
     release_geometry = rtcReleaseGeometry(Handle);

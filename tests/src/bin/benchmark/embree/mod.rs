@@ -2,6 +2,7 @@
 
 mod api;
 mod calls;
+mod holes;
 mod input;
 mod listing;
 
@@ -18,6 +19,7 @@ pub use input::Input;
 
 use self::api::{Api, Handle};
 use self::calls::Call;
+use self::holes::{Holes, refuse_holes};
 use crate::child::Start;
 use crate::scenes;
 
@@ -57,8 +59,11 @@ impl Embree {
     }
 
     pub fn build(&self, input: &Input) -> Built<'_> {
-        let mut gases: Vec<Built> =
-            input.gases.par_iter().map(|shape| self.scene([self.triangles(shape)])).collect();
+        let mut gases: Vec<Built> = input
+            .gases
+            .par_iter()
+            .map(|shape| self.scene([self.triangles(&shape.vertices, &shape.triangles)]))
+            .collect();
         if input.instances.is_empty() {
             return gases.remove(0);
         }
@@ -71,9 +76,22 @@ impl Embree {
         }))
     }
 
-    fn triangles(&self, shape: &Shape) -> Handle {
+    /// Only the first triangles, which `holes` lists, get the filter.
+    pub fn build_with_holes<'a>(&'a self, shape: &Shape, holes: &'a Holes) -> Built<'a> {
+        let both = <[_; 2]>::from(shape.triangles.split_at(holes.0.len()))
+            .map(|own| self.triangles(&shape.vertices, own));
+        // SAFETY: the geometry is alive, and the holes outlive its scene.
+        unsafe {
+            (self.api.set_data)(both[0], (&raw const *holes).cast());
+            (self.api.set_filter)(both[0], refuse_holes);
+            (self.api.set_occlusion_filter)(both[0], refuse_holes);
+        }
+        self.scene(both)
+    }
+
+    fn triangles(&self, vertices: &[[f32; 3]], triangles: &[[u32; 3]]) -> Handle {
         let buffers: [(_, &[[u32; 3]]); 2] =
-            [(api::VERTICES, bytemuck::cast_slice(&shape.vertices)), (api::INDICES, &shape.triangles)];
+            [(api::VERTICES, bytemuck::cast_slice(vertices)), (api::INDICES, triangles)];
         // SAFETY: each new buffer has room for the items that are copied into it.
         unsafe {
             let geometry = (self.api.new_geometry)(self.device, api::TRIANGLES);

@@ -78,6 +78,7 @@ impl Meshes {
                 indices: indices.address_of(first_triangle),
                 first: 0,
                 count: mesh.triangles.len() as u32,
+                any_hit: optix::AnyHit::Never,
             };
             first_vertex += mesh.vertices.len();
             first_triangle += mesh.triangles.len();
@@ -95,8 +96,7 @@ impl Meshes {
         scene: &Scene,
         budget: Budget,
     ) -> anyhow::Result<[Structures; 2]> {
-        let blueprints =
-            Vec::from_iter(self.runs.chunks(1).map(|runs| Blueprint::Triangles { runs, any_hit: false }));
+        let blueprints = Vec::from_iter(self.runs.chunks(1).map(Blueprint::Triangles));
         // SAFETY: the runs lie within this memory.
         let gases = unsafe { build(context, &blueprints, budget)? };
         let leaf = |(id, instance): (u32, &Instance)| optix::Instance {
