@@ -1,4 +1,5 @@
 // What a user's program calls on both of a tracer's back ends, as it takes our own tree.
+#include "program_points.cuh"
 #include "program_walk.cuh"
 
 DEVICE SiftedBvh sifted(raykiln::Scope scope) {
@@ -29,4 +30,21 @@ extern "C" __device__ u32 raykiln_tree_next_hits(raykiln::Ray given, raykiln::Sc
             hits[walk.list().rank(bvh, walk.list()[i], found.count)] = theirs(FoundIn{bvh, walk.list()[i]});
         return found.count;
     });
+}
+
+extern "C" __device__ raykiln::ClosestPoint raykiln_tree_closest_point(float3 point, float reach,
+                                                                       raykiln::Scope scope) {
+    SiftedBvh tree = sifted(scope);
+    Closest closest = Closest::within(reach);
+    if (is_counted_as_valid(point, reach >= 0.0f)) search(InBody::alone(tree, widened(ours(point))), closest);
+    return theirs(theirs(FoundIn{tree, closest.found}), point, closest);
+}
+
+extern "C" __device__ float raykiln_tree_winding_number(float3 point, u32 is_wanted, raykiln::Scope scope) {
+    SiftedBvh tree = sifted(scope);
+    Piles<1> piles;
+    auto sum = [&](float nearness) {
+        return sum_angles(InBody::alone(tree, widened(ours(point))), nearness, piles);
+    };
+    return is_counted_as_valid(point, true) ? winding_number(is_wanted, sum) : 0.0f;
 }

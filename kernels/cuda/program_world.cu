@@ -1,4 +1,6 @@
 // What a user's program calls in a world.
+#include "points/bodies.cuh"
+#include "program_points.cuh"
 #include "program_walk.cuh"
 #include "world/crossings.cuh"
 
@@ -181,4 +183,27 @@ extern "C" __device__ raykiln::HitAttributes raykiln_hit_attributes(raykiln::Sur
 
 extern "C" __device__ float raykiln_hit_opacity(raykiln::SurfaceHit hit) {
     return hit ? opacity_of(Whereabouts::of(hit).tree->sieve.ids, hit) : 0.0f;
+}
+
+DEVICE AmongBodies among_bodies(float3 point, raykiln::Scope scope) {
+    bool takes_first = scope.environment == NO_ID && world().environments() == 1;
+    return {world(), assets_under(scope.filter), widened(ours(point)), takes_first ? 0 : scope.environment,
+            int(scope.ignore_body)};
+}
+
+extern "C" __device__ raykiln::ClosestPoint raykiln_tree_closest_point(float3 point, float reach,
+                                                                       raykiln::Scope scope) {
+    AmongBodies bodies = among_bodies(point, scope);
+    Closest closest = Closest::within(reach);
+    if (is_counted_as_valid(point, reach >= 0.0f && bodies.is_valid())) bodies.search(closest);
+    BodyHit at = {closest.found, closest.found.crossing.t,
+                  closest.found.instance == NO_ID ? NO_ID : closest.body, closest.seat};
+    return theirs(Whereabouts::told(at, bodies.environment), point, closest);
+}
+
+extern "C" __device__ float raykiln_tree_winding_number(float3 point, u32 is_wanted, raykiln::Scope scope) {
+    AmongBodies bodies = among_bodies(point, scope);
+    Piles<1> piles;
+    auto sum = [&](float nearness) { return bodies.sum_angles(nearness, piles); };
+    return is_counted_as_valid(point, bodies.is_valid()) ? winding_number(is_wanted, sum) : 0.0f;
 }

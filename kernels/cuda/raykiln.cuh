@@ -35,6 +35,11 @@ struct SurfaceHit : Hit {
     unsigned long long leaf = 0;
 };
 
+// The nearest point of any surface. Its t is the distance. Where there is none, the position is NaNs.
+struct ClosestPoint : SurfaceHit {
+    float3 position;
+};
+
 struct Triangle {
     float3 a, b, c;
 };
@@ -146,6 +151,27 @@ inline float transmittance(Ray ray, Scope scope = {}) {
     float share = 1.0f;
     for_each_hit(ray, scope, [&](SurfaceHit hit) { return (share *= 1.0f - opacity(hit)) > 0.0f; });
     return share;
+}
+
+inline ClosestPoint closest_point(float3 point, Scope scope = {},
+                                  float max_distance = __int_as_float(0x7f800000)) {
+    return raykiln_tree_closest_point(point, max_distance, scope);
+}
+
+// It is 1 within a closed mesh, and 0 outside.
+inline float winding_number(float3 point, Scope scope = {}) {
+    return raykiln_tree_winding_number(point, true, scope);
+}
+
+// Whether that is further from 0 than a half, which is faster to find.
+inline bool contains(float3 point, Scope scope = {}) {
+    return fabsf(raykiln_tree_winding_number(point, false, scope)) > 0.5f;
+}
+
+// Negative inside.
+inline float signed_distance(float3 point, Scope scope = {}) {
+    float distance = closest_point(point, scope).t;
+    return contains(point, scope) ? -distance : distance;
 }
 
 // The triangle's corners in the scene, in the source's order. Zero for a miss.

@@ -12,8 +12,12 @@ enum Rule : u32 {
     BY_POINT = 32
 };
 
+struct Family;
+
 struct Rules {
     float min_alpha;
+    // Of what it keeps, once they are wanted.
+    const Family* windings;
 
     // For each instance, and then for each primitive.
     DEVICE u32 operator[](u32 index) const { return __ldg(reinterpret_cast<const u8*>(this + 1) + index); }
@@ -23,6 +27,11 @@ struct Sieve {
     // Null where everything is kept.
     const Rules* rules;
     Ids ids;
+
+    // Those of the whole scene follow its surfaces.
+    DEVICE const Family* windings() const {
+        return rules ? rules->windings : *reinterpret_cast<const Family* const*>(ids.surfaces + 1);
+    }
 };
 
 struct SiftedBvh : Bvh {
@@ -57,6 +66,15 @@ DEVICE float opacity_of(const SiftedBvh& tree, const Found& found) {
 DEVICE bool is_solid(const SiftedBvh& tree, const Found& found) {
     return !(rule_of(tree, found.instance) & BY_POINT) ||
            opacity_of(tree, found) >= tree.sieve.rules->min_alpha;
+}
+
+// For points, which take a triangle as a whole: the faces that are skipped all over it.
+DEVICE u32 skipped_faces(const SiftedBvh& tree, u32 instance, u32 leaf) {
+    u32 rule = rule_of(tree, instance, leaf);
+    Found corner = {{}, instance, 0, leaf};
+    bool is_clear = rule & BY_POINT && tree.sieve.ids.surfaces->is_uniform(point_of(corner.hit(tree))) &&
+                    !is_solid(tree, corner);
+    return (is_clear ? ~0u : rule) & (SKIP_BACK | SKIP_FRONT);
 }
 
 // With these, a walk has no code for what its tree lacks.

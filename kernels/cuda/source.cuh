@@ -59,6 +59,16 @@ struct RaySource {
         return {origin, direction, tmins.number(index, tmin), tmaxs.number(index, tmax)};
     }
 
+    // False where the point, or its greatest distance, is not valid.
+    DEVICE bool point(u32 index, DVec3& place, float& reach) const {
+        bool is_bare = form == Form::Arrays && !directions.first;
+        Ray64 own =
+            is_bare ? Ray64{origins.vector(index), {}, 0.0, tmaxs.number(index, tmax)} : wide_ray(index);
+        place = own.origin + own.direction;
+        reach = own.tmax;
+        return dot(rounded(place), splat(0.0f)) == 0.0f && own.tmax >= 0.0;
+    }
+
   private:
     DEVICE Ray64 made_ray(u32 index) const {
         if (form == Form::Ambient) {

@@ -3,7 +3,7 @@
 #include "persistent.cuh"
 
 struct Work {
-    // Kernels that take it as a `SiftedBvh` are for those that are not.
+    // Kernels for a scene with alpha take it as a `SiftedBvh`.
     SolidBvh tree;
     Batch batch;
     // Zero at the launch.

@@ -42,6 +42,8 @@ pub enum Needs {
     Ids,
     /// Those, and its [attributes](crate::surfaces::Attributes).
     Attributes,
+    /// The ids, and its [windings](crate::windings).
+    Windings,
     /// Our own general kernels, which OptiX cannot stand in for.
     OwnWalk,
 }
@@ -79,6 +81,12 @@ macro_rules! fields {
     };
 }
 
+macro_rules! of_spots {
+    () => {
+        of_hits!() | Kind::Nearest
+    };
+}
+
 macro_rules! of_hits {
     () => {
         Kind::Closest | Kind::First(_) | Kind::All
@@ -86,20 +94,20 @@ macro_rules! of_hits {
 }
 
 fields! {
-    /// The next five together, as a [`Hit`](crate::Hit).
-    Hit: "hit", of_hits!(), Nothing, ["t": Float, "u": Float, "v": Float, "instance": Integer, "triangle": Integer];
+    /// The next five together, as a [`Hit`](crate::Hit). Of a nearest point, its `t` is the distance.
+    Hit: "hit", of_spots!(), Nothing, ["t": Float, "u": Float, "v": Float, "instance": Integer, "triangle": Integer];
     /// The distance, counted in the ray's directions. Infinite for a miss.
     T: "t", of_hits!(), Nothing, ["t": Float];
     /// The weight of the triangle's second vertex.
-    U: "u", of_hits!(), Nothing, ["u": Float];
+    U: "u", of_spots!(), Nothing, ["u": Float];
     /// The weight of its third.
-    V: "v", of_hits!(), Nothing, ["v": Float];
+    V: "v", of_spots!(), Nothing, ["v": Float];
     /// The placement, counted in the source's order.
-    Instance: "instance", of_hits!(), Nothing, ["instance": Integer];
+    Instance: "instance", of_spots!(), Nothing, ["instance": Integer];
     /// The triangle, counted through the primitives of the instance's mesh.
-    Triangle: "triangle", of_hits!(), Nothing, ["triangle": Integer];
+    Triangle: "triangle", of_spots!(), Nothing, ["triangle": Integer];
     /// The unit normal of the triangle's front, in the scene's axes. Zero for a miss.
-    Normal: "normal", of_hits!(), Nothing, ["nx": Float, "ny": Float, "nz": Float];
+    Normal: "normal", of_spots!(), Nothing, ["nx": Float, "ny": Float, "nz": Float];
     /// Whether the ray meets anything.
     Occluded: "occluded", Kind::Any, Nothing, ["occluded": Flag];
     /// Whether the ray is valid, and meets nothing.
@@ -107,21 +115,21 @@ fields! {
     /// How many nodes, placements and pairs of triangles the ray visits. It differs between back ends.
     Steps: "steps", Kind::Closest, OwnWalk, ["steps": Integer];
     /// The bundle that was hit. A tracer has only the one, which is 0.
-    Body: "body", of_hits!(), General, ["body": Integer];
+    Body: "body", of_spots!(), General, ["body": Integer];
     /// The source's node that places the mesh.
-    Node: "node", of_hits!(), Ids, ["node": Integer];
+    Node: "node", of_spots!(), Ids, ["node": Integer];
     /// The source's mesh.
-    Mesh: "mesh", of_hits!(), Ids, ["mesh": Integer];
+    Mesh: "mesh", of_spots!(), Ids, ["mesh": Integer];
     /// The primitive within that mesh.
-    Primitive: "primitive", of_hits!(), Ids, ["primitive": Integer];
+    Primitive: "primitive", of_spots!(), Ids, ["primitive": Integer];
     /// The triangle within that primitive.
-    PrimitiveTriangle: "primitive_triangle", of_hits!(), Ids, ["primitive_triangle": Integer];
+    PrimitiveTriangle: "primitive_triangle", of_spots!(), Ids, ["primitive_triangle": Integer];
     /// That primitive's material.
-    Material: "material", of_hits!(), Ids, ["material": Integer];
+    Material: "material", of_spots!(), Ids, ["material": Integer];
     /// The point of the triangle that was hit, as exact as its corners however far the ray came. NaNs for a miss.
-    Position: "position", of_hits!(), General, ["x": Float, "y": Float, "z": Float];
+    Position: "position", of_spots!(), General, ["x": Float, "y": Float, "z": Float];
     /// The same in `f64`.
-    Position64: "position", of_hits!(), General, ["x": Double, "y": Double, "z": Double];
+    Position64: "position", of_spots!(), General, ["x": Double, "y": Double, "z": Double];
     /// How far from the position, along the normal, [a new ray must start](crate::Surface::spawn). Zero for a miss.
     Offset: "offset", of_hits!(), General, ["offset": Float];
     /// The index of the hit's ray.
@@ -130,12 +138,20 @@ fields! {
     Count: "count", Kind::Count, General, ["count": Integer];
     /// The part of the light that all of those let through, from 0 to 1. Zero for a ray that is not valid.
     Transmittance: "transmittance", Kind::Transmittance, Ids, ["transmittance": Float];
+    /// How far a point is from the nearest surface. Infinite where there is none.
+    Distance: "distance", Kind::Nearest, General, ["distance": Float];
+    /// The same, but negative where the point is inside.
+    SignedDistance: "signed_distance", Kind::Nearest, Windings, ["signed_distance": Float];
+    /// The solid angle of all surfaces' backs less that of their fronts, in whole spheres. It is 1 within a closed mesh.
+    WindingNumber: "winding_number", Kind::Nearest | Kind::Winding, Windings, ["winding_number": Float];
+    /// Whether that is further from 0 than a half.
+    Inside: "inside", Kind::Nearest | Kind::Winding, Windings, ["inside": Flag];
     /// The mesh's own unit normal there, in the scene's axes; or where it has none, the triangle's. Zero for a miss, as the next two are.
-    ShadingNormal: "shading_normal", of_hits!(), Attributes, ["shading_nx": Float, "shading_ny": Float, "shading_nz": Float];
+    ShadingNormal: "shading_normal", of_spots!(), Attributes, ["shading_nx": Float, "shading_ny": Float, "shading_nz": Float];
     /// The texture coordinates that the base colour uses, or else the first.
-    Texcoord: "texcoord", of_hits!(), Attributes, ["texcoord_u": Float, "texcoord_v": Float];
+    Texcoord: "texcoord", of_spots!(), Attributes, ["texcoord_u": Float, "texcoord_v": Float];
     /// The base colour's factor, times its texture, times the vertices' colour. It is linear.
-    Color: "color", of_hits!(), Attributes, ["r": Float, "g": Float, "b": Float, "a": Float];
+    Color: "color", of_spots!(), Attributes, ["r": Float, "g": Float, "b": Float, "a": Float];
 }
 
 /// Something for each field, in the order of [`Field::ALL`].
@@ -180,8 +196,8 @@ impl FieldSet {
 
     /// Whether one of them needs this.
     pub fn needs(self, needs: Needs) -> bool {
-        self.iter()
-            .any(|field| field.needs() == needs || (field.needs(), needs) == (Needs::Attributes, Needs::Ids))
+        let implies_ids = |own| matches!(own, Needs::Attributes | Needs::Windings);
+        self.iter().map(Field::needs).any(|own| own == needs || needs == Needs::Ids && implies_ids(own))
     }
 }
 

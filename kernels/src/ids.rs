@@ -1,5 +1,7 @@
 //! From a hit back to its source's node, mesh, primitive and material. The twin of `cuda/ids.cuh`.
 
+use std::sync::OnceLock;
+
 use bytemuck::{Pod, Zeroable, cast_slice};
 use raykiln_cache_format::parts::SceneView;
 use raykiln_cache_format::parts::alpha::Alpha;
@@ -7,7 +9,8 @@ use raykiln_cache_format::parts::scene::{Instance, NONE, Primitive, Run};
 use raykiln_cache_format::{Error, Part, Records};
 
 use crate::Hit;
-use crate::surfaces::{Point, opacity_at};
+use crate::surfaces::{Point, is_uniform, opacity_at};
+use crate::windings::Windings;
 
 /// What an instance has of its source.
 #[repr(C)]
@@ -42,6 +45,8 @@ pub struct Ids {
     pub primitives: Records<Primitive>,
     /// Of those, unless all are opaque.
     pub alpha: Option<Alpha>,
+    /// Of the whole scene, once they are wanted.
+    pub windings: OnceLock<Windings>,
 }
 
 /// The same on a GPU.
@@ -69,6 +74,8 @@ pub struct DeviceSurfaces {
     alpha: [u64; 4],
     /// The addresses of [their arrays](crate::surfaces::Attributes::arrays), once they are wanted.
     pub attributes: [u64; 6],
+    /// That of [its windings](Ids::windings), likewise.
+    pub windings: u64,
 }
 
 impl DeviceSurfaces {
@@ -104,6 +111,7 @@ impl Ids {
             instances: view.instances.iter().map(ids).collect(),
             primitives: view.primitives.clone(),
             alpha: alpha.map(|part| Alpha::open(part, view.primitives.len())).transpose()?,
+            windings: OnceLock::new(),
         })
     }
 
@@ -113,6 +121,11 @@ impl Ids {
         let Some(alpha) = &self.alpha else { return 1.0 };
         let Some(point) = self.point(hit) else { return 1.0 };
         opacity_at(alpha, point)
+    }
+
+    /// Whether that is the same all over its triangle.
+    pub(crate) fn is_uniform(&self, hit: &Hit) -> bool {
+        self.alpha.as_ref().zip(self.point(hit)).is_none_or(|(alpha, point)| is_uniform(alpha, point))
     }
 
     /// `None` for a miss, and on a mesh with no primitives.

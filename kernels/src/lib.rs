@@ -22,6 +22,7 @@ pub mod sieve;
 pub mod source;
 pub mod surfaces;
 mod vec3;
+pub mod windings;
 pub mod world;
 
 pub use phases::Phases;

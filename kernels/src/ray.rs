@@ -189,9 +189,18 @@ pub enum Kind {
     All,
     /// How much light they let through, by their alpha and their transmission.
     Transmittance,
+    /// The nearest point of any surface to [a point](crate::source::RayArrays::points), and among equals the lowest ids.
+    Nearest,
+    /// Only how the surfaces wind around that point.
+    Winding,
 }
 
 impl Kind {
+    /// Whether it asks about points. A ray stands for its origin plus its direction there, and its `tmax` for the greatest distance.
+    pub fn is_of_points(self) -> bool {
+        matches!(self, Kind::Nearest | Kind::Winding)
+    }
+
     /// How many elements a ray has in each field's array. For all hits, that is not known ahead.
     pub fn places(self) -> usize {
         if let Kind::First(count) = self { count as usize } else { 1 }

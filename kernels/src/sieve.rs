@@ -1,10 +1,10 @@
 //! A filter, as a walk reads it. The twin of `cuda/sieve.cuh`.
 //!
-//! It is the least opacity that counts, and then a byte of rules for each instance, and then for each primitive. A walk reads one as it enters a GAS. Only
+//! It is the least opacity that counts, the address of its windings, and then a byte of rules for each instance, and then for each primitive. A walk reads one as it enters a GAS. Only
 //! where that asks for it does it read a hit's instance's, and only for a mixed instance the primitive's.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytemuck::{Pod, Zeroable};
 use raykiln_cache_format::parts::SceneView;
@@ -13,6 +13,7 @@ use raykiln_cache_format::parts::tree::Bvh;
 
 use crate::Hit;
 use crate::ids::{DeviceIds, Ids, InstanceIds};
+use crate::windings::Windings;
 
 /// A rule: rays pass through the backs of triangles.
 pub const SKIP_BACK: u8 = 1;
@@ -31,7 +32,7 @@ pub(crate) const SKIP_GAS: u8 = 16;
 pub(crate) const BY_POINT: u8 = 32;
 
 /// Where the rules begin among a sieve's bytes.
-const RULES: usize = size_of::<f32>();
+const RULES: usize = 16;
 
 /// The side of a triangle that a ray comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +54,8 @@ pub struct Sieve {
     /// As a GPU has them.
     bytes: Vec<u8>,
     ids: Arc<Ids>,
+    /// Of what it keeps, once they are wanted.
+    pub windings: OnceLock<Windings>,
 }
 
 /// The same on a GPU.
@@ -66,6 +69,9 @@ pub struct DeviceSieve {
 }
 
 impl Sieve {
+    /// Where among its rules a GPU finds the address of its windings.
+    pub const WINDINGS_OFFSET: usize = 8;
+
     /// Skips each instance that `is_ignored`, and of the rest what `rule_of` each primitive says. That is given `None`
     /// for a mesh that has no primitives. It also skips holes, and what is less opaque than `min_alpha`.
     pub fn new(
@@ -104,7 +110,8 @@ impl Sieve {
         };
         let mut rules = Vec::from_iter(ids.instances.iter().zip(is_ignored).map(of_instance));
         mark_placements(&mut rules, view, bvh);
-        Sieve { min_alpha, bytes: [&min_alpha.to_le_bytes()[..], &rules, &of_primitives].concat(), ids }
+        let bytes = [bytemuck::bytes_of(&[min_alpha, 0.0, 0.0, 0.0]), &rules, &of_primitives].concat();
+        Sieve { min_alpha, bytes, ids, windings: OnceLock::new() }
     }
 
     /// What a GPU needs a copy of.
@@ -142,6 +149,26 @@ impl Sieve {
     pub(crate) fn keeps(&self, instance: u32, triangle: impl FnOnce() -> u32, face: Face) -> bool {
         self.rule_of_triangle(instance, triangle) & if face == Face::Front { SKIP_FRONT } else { SKIP_BACK }
             == 0
+    }
+
+    /// For points, which take a triangle as a whole: the faces that are skipped all over it.
+    #[inline]
+    pub(crate) fn skipped_faces(&self, instance: u32, triangle: u32) -> u8 {
+        let (rule, hit) =
+            (self.rule_of_triangle(instance, || triangle), Hit { instance, triangle, ..Hit::MISS });
+        if rule & BY_POINT != 0 && self.ids.is_uniform(&hit) && !self.is_solid(&hit) {
+            SKIP
+        } else {
+            rule & SKIP
+        }
+    }
+
+    /// It is equal for instances of one mesh of which the same is kept.
+    pub(crate) fn likeness(&self, instance: u32) -> (u32, u8) {
+        (
+            self.ids.instances.get(instance as usize).map_or(0, |own| own.primitives.first),
+            self.rule_of(instance),
+        )
     }
 
     /// Of a hit on a face that it keeps.

@@ -34,7 +34,10 @@ pub use bundle::{
 };
 pub use choice::Backend;
 pub use error::Error;
-pub use query::{AllHits, Cull, Filter, FilterBuilder, Outcome, Pattern, Query, Sight, field_named};
+pub use query::{
+    AllHits, ClosestPoint, Cull, Filter, FilterBuilder, Grid, Outcome, Pattern, Points, Query, Sight,
+    field_named,
+};
 pub use raykiln_cache_format::parts::Triangles;
 pub use raykiln_cache_format::{Error as FileError, Fault, Key};
 pub use raykiln_kernels::field::{Field, Scalar};

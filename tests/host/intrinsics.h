@@ -75,6 +75,9 @@ inline unsigned add_weighted_bytes(unsigned sum, unsigned weights, unsigned byte
     return sum + (weights & 0xffff) * (bytes & 0xff) + (weights >> 16) * (bytes >> 8 & 0xff);
 }
 
+inline long long __double_as_longlong(double x) { return same_bits<long long>(x); }
+inline float __saturatef(float x) { return fminf(fmaxf(x, 0.0f), 1.0f); }
+inline float rsqrtf(float x) { return 1.0f / sqrtf(x); }
 inline int __ffs(unsigned x) { return __builtin_ffs(x); }
 inline float cospif(float x) { return cosf(x * 3.14159265f); }
 inline float sinpif(float x) { return sinf(x * 3.14159265f); }

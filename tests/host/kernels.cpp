@@ -3,6 +3,7 @@
 
 #include "alpha.cu"
 #include "crossings.cu"
+#include "points.cu"
 #include "refit.cu"
 #include "sift.cu"
 #include "trace.cu"
@@ -10,6 +11,7 @@
 #include "world_crossings.cu"
 #include "world_general.cu"
 #include "world_lone.cu"
+#include "world_points.cu"
 
 // The same choice as a tracer's.
 static void find(const Work& work, bool is_plain) {
@@ -48,6 +50,15 @@ extern "C" void tour_on_host(const WorldWork* work, bool is_general, int places)
     bool wants_any = work->batch.columns[OCCLUDED] || work->batch.columns[VISIBLE];
     if (is_general) return (wants_any ? general_world_occluded : general_world_closest_hits)(*work);
     (wants_any ? world_occluded : world_closest_hits)(*work);
+}
+
+extern "C" void points_on_host(const SolidBvh* tree, const Batch* batch, bool winds) {
+    SortedWork work = {{*tree, *batch, nullptr}, nullptr, nullptr};
+    winds ? wind<1>(work) : nearest_points(work);
+}
+
+extern "C" void world_points_on_host(const WorldWork* work, bool winds) {
+    winds ? wind<1>(*work) : world_nearest_points(*work);
 }
 
 extern "C" void trace_lone_on_host(const LoneWork* work, bool is_plain) {

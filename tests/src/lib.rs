@@ -11,6 +11,7 @@ mod optix_plan;
 pub mod plan;
 pub mod programs;
 pub mod reference;
+mod reference_points;
 pub mod scenes;
 mod table;
 

@@ -12,6 +12,8 @@ pub const PROBE: &str = include_str!("../programs/probe.cu");
 pub const QUERIES: &str = include_str!("../programs/queries.cu");
 /// `shade`.
 pub const SHADE: &str = include_str!("../programs/shade.cu");
+/// `near`.
+pub const NEAR: &str = include_str!("../programs/near.cu");
 /// `look`.
 pub const WORLD: &str = include_str!("../programs/world.cu");
 /// `wander`.

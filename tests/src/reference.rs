@@ -23,7 +23,7 @@ pub struct Placed {
     /// The unit normal of its front.
     pub normal: DVec3,
     /// The largest coordinate that went into placing it.
-    magnitude: f64,
+    pub magnitude: f64,
     /// Its instance and triangle.
     pub ids: (u32, u32),
     /// Whether a filter lets rays through its back, and its front.

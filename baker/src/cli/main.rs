@@ -12,6 +12,7 @@ mod folders;
 mod inspect;
 mod kept;
 mod launch;
+mod nearest;
 mod numbers;
 mod options;
 mod output;
@@ -54,6 +55,8 @@ enum Command {
     Sight(sight::Args),
     /// Run a lidar, a depth camera or a height scanner along a file of poses
     Scan(scan::Args),
+    /// Find the nearest surface to each of a file or a grid of points, and whether they are inside
+    Nearest(nearest::Args),
     /// Run a ray program that was baked with a scene
     Launch(launch::Args),
     /// Show what is in a bundle, or list the cache
@@ -88,6 +91,7 @@ fn main() -> ExitCode {
         Command::Render(args) => render::run(&args, &common),
         Command::Sight(args) => sight::run(&args, &common),
         Command::Scan(args) => scan::run(&args, &common),
+        Command::Nearest(args) => nearest::run(&args, &common),
         Command::Launch(args) => launch::run(&args, &common),
         Command::Inspect(args) => inspect::run(&args, &common),
         Command::Evict(args) => evict::run(&args, &common),

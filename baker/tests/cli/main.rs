@@ -17,6 +17,7 @@ mod memory;
 mod misuse;
 mod names;
 #[cfg(feature = "optix")]
+mod nearest;
 mod optix;
 #[cfg(unix)]
 mod pipes;

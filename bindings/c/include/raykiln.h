@@ -97,6 +97,14 @@ enum RaykilnKind
     RAYKILN_KIND_FIRST = 3,
     // All of them, for one ray after another.
     RAYKILN_KIND_ALL = 4,
+    // The part of the light that all of them let through: the field `transmittance`.
+    RAYKILN_KIND_TRANSMITTANCE = 5,
+    // Of points, which are `origins` alone: the nearest point of any surface within `tmax`. It has the fields
+    // of a hit but `t` and `offset`, and `distance`, `signed_distance` and those of `WINDING`. In `hits`, `t`
+    // is the distance.
+    RAYKILN_KIND_NEAREST = 6,
+    // Of points, only the fields `winding_number` and `inside`.
+    RAYKILN_KIND_WINDING = 7,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -260,6 +268,8 @@ typedef struct RaykilnFilter {
     // Faces of the rest: null for none, `"back"`, `"front"`, or `"single-sided"` and `"single-sided-front"`
     // for the backs and the fronts of materials that are not double-sided.
     const char* cull;
+    // The points that stop less than this part of the light, from 0 to 1, such as those of glass.
+    double min_alpha;
 } RaykilnFilter;
 
 // The triangles behind one hit record: a run of one primitive of one mesh. Absent ids are `RAYKILN_NO_ID`.
@@ -295,6 +305,9 @@ typedef struct RaykilnOptixSceneInfo {
     size_t hit_record_count;
     // The stride of the shader binding table: ray type `r` of record `i` is at `i * ray_types + r`.
     size_t ray_types;
+    // The GPU address of its `raykiln::Surfaces`, which `raykiln/surfaces.cuh` declares: the test for an
+    // any-hit program, and the attributes.
+    uint64_t surfaces;
 } RaykilnOptixSceneInfo;
 
 // Which points to draw.
@@ -412,7 +425,8 @@ typedef struct RaykilnQuery {
     const struct RaykilnRay64* rays64;
     // In place of `rays`: where they start. The rays, and so their hits' positions, are as wide as these.
     struct RaykilnSeries origins;
-    // With `origins`: where they point.
+    // With `origins`: where they point. For points they are optional, and are added, so two short series make
+    // a grid.
     struct RaykilnSeries directions;
     // In place of `directions`: where they end, at `t` = 1. A surface that either end lies on is not met.
     struct RaykilnSeries targets;

@@ -54,7 +54,7 @@ pub unsafe extern "C" fn raykiln_tracer_filter(
             .ignore_materials(selectors(given.materials, given.material_count, "materials")?)
             .ignore_instances(array(given.instances, given.instance_count, "instances")?.iter().copied())
             .cull(cull)
-.min_alpha(given.min_alpha as f32)
+            .min_alpha(given.min_alpha as f32)
             .build()?;
         Ok(RaykilnTracer(tracer.filtered(&filter)?, Some(filter)))
     };

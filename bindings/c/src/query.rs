@@ -24,6 +24,11 @@ pub enum RaykilnKind {
     All = 4,
     /// The part of the light that all of them let through: the field `transmittance`.
     Transmittance = 5,
+    /// Of points, which are `origins` alone: the nearest point of any surface within `tmax`. It has the fields of a hit but
+    /// `t` and `offset`, and `distance`, `signed_distance` and those of `WINDING`. In `hits`, `t` is the distance.
+    Nearest = 6,
+    /// Of points, only the fields `winding_number` and `inside`.
+    Winding = 7,
 }
 
 /// A batch of rays, what is asked of them, and room for the results. Leave what is not wanted zero.
@@ -50,7 +55,7 @@ pub struct RaykilnQuery {
     pub rays64: *const RaykilnRay64,
     /// In place of `rays`: where they start. The rays, and so their hits' positions, are as wide as these.
     pub origins: RaykilnSeries,
-    /// With `origins`: where they point.
+    /// With `origins`: where they point. For points they are optional, and are added, so two short series make a grid.
     pub directions: RaykilnSeries,
     /// In place of `directions`: where they end, at `t` = 1. A surface that either end lies on is not met.
     pub targets: RaykilnSeries,
@@ -97,6 +102,8 @@ impl RaykilnQuery {
             (RaykilnKind::First, Kind::First(self.room as u32)),
             (RaykilnKind::All, Kind::All),
             (RaykilnKind::Transmittance, Kind::Transmittance),
+            (RaykilnKind::Nearest, Kind::Nearest),
+            (RaykilnKind::Winding, Kind::Winding),
         ];
         let found = kinds.into_iter().find(|&(id, _)| id as usize == self.kind).map(|(_, kind)| kind);
         let fault = match found {
@@ -104,7 +111,7 @@ impl RaykilnQuery {
             Some(Kind::First(_)) if !(1..=u32::MAX as usize).contains(&self.room) => {
                 format!("room is {}; set it to how many hits of each ray are wanted", self.room)
             }
-            Some(Kind::Closest | Kind::Any | Kind::Count | Kind::Transmittance) if self.room != 0 => {
+            Some(kind) if !matches!(kind, Kind::First(_) | Kind::All) && self.room != 0 => {
                 "room is for first hits and for all hits; set kind too".into()
             }
             Some(kind) if kind != Kind::All && !(self.splits.is_null() && self.hit_count.is_null()) => {
@@ -113,6 +120,10 @@ impl RaykilnQuery {
             Some(kind) => return Ok(kind),
         };
         Err(Failure::argument(fault))
+    }
+
+    fn is_of_points(&self) -> bool {
+        self.kind().is_ok_and(Kind::is_of_points)
     }
 
     pub fn is_f64(&self) -> bool {
@@ -140,7 +151,8 @@ impl RaykilnQuery {
             }
             _ if self.poses.is_given() && targets.is_given() => "a query with poses takes no targets",
             _ if count > 0 && !origins.is_given() && !self.poses.is_given() => "origins is null",
-            _ if count > 0 && directions.is_given() == targets.is_given() => {
+            _ if self.is_of_points() && targets.is_given() => "a query of points takes no targets",
+            _ if count > 0 && directions.is_given() == targets.is_given() && !self.is_of_points() => {
                 "origins need exactly one of directions and targets"
             }
             _ if has_range && targets.is_given() => "a query with targets takes no tmin or tmax",
@@ -169,6 +181,8 @@ impl RaykilnQuery {
             .in_rows(self.row_length.try_into().unwrap_or(0))
         } else if self.targets.is_given() {
             RayArrays::between(count, read(&self.origins, 3, "origins")?, read(&self.targets, 3, "targets")?)
+        } else if self.is_of_points() && !self.directions.is_given() {
+            RayArrays::points(count, read(&self.origins, 3, "origins")?)
         } else {
             RayArrays::new(
                 count,

@@ -211,6 +211,23 @@ static void a_filtered_tracer_passes_through(const RaykilnTracer* tracer) {
     REFUSES(raykiln_tracer_prepare(NULL), "tracer is null");
 }
 
+static void points_have_a_nearest_surface_and_a_sign(const RaykilnTracer* tracer) {
+    RaykilnOutput outputs[] = {output("signed_distance", 4, 3), output("position", 12, 3)};
+    RaykilnQuery query = {.count = 3, .kind = RAYKILN_KIND_NEAREST, .outputs = outputs, .output_count = 2};
+    query.origins.data = PLACED(float, 0.5f, 3, 0, 0, 0.75f, 0, 9, 0, 0);
+    query.tmax = (RaykilnSeries){PLACED(float, 5), .count = 1};
+    SUCCEEDS(trace(tracer, query));
+    HOLDS(outputs[0].array, float, 2, -0.25f, INFINITY);
+    HOLDS_NEARLY(outputs[1].array, 0.5f, 1, 0, 0, 1, 0);
+
+    query.kind = RAYKILN_KIND_WINDING;
+    REFUSES(trace(tracer, query), "has no field signed_distance");
+    outputs[0] = output("inside", 1, 3);
+    query.output_count = 1;
+    SUCCEEDS(trace(tracer, query));
+    HOLDS(outputs[0].array, uint8_t, 0, 1, 0);
+}
+
 static void a_query_of_the_first_release_ends_where_it_did(const RaykilnTracer* tracer) {
     RaykilnQuery query = {offsetof(RaykilnQuery, rays64), COUNT, four_rays(), .occluded = blank(COUNT)};
     memset((char*)&query + query.size, 7, sizeof query - query.size);
@@ -235,6 +252,7 @@ int main(int count, char** arguments) {
     points_on_surfaces_see_each_other(tracer);
     spawned_rays_leave_their_surface(tracer);
     a_filtered_tracer_passes_through(tracer);
+    points_have_a_nearest_surface_and_a_sign(tracer);
     a_query_of_the_first_release_ends_where_it_did(tracer);
     raykiln_tracer_free(tracer);
     raykiln_bundle_free(bundle);

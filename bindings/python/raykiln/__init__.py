@@ -10,6 +10,7 @@ from ._cache import Cache, Entry
 from ._catalog import Material, Mesh, Node, Placements, Samples
 from ._hits import Hits
 from ._native import Error, Filter
+from ._points import Grid
 from ._queries import InvalidRayWarning
 from ._scans import Pattern
 from ._tracer import Tracer
@@ -22,6 +23,7 @@ __all__ = [
     "Entry",
     "Error",
     "Filter",
+    "Grid",
     "Hits",
     "InvalidRayWarning",
     "Material",

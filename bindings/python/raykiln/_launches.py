@@ -10,13 +10,14 @@ import numpy as np
 from ._arguments import pointee, value_bytes
 from ._libraries import Gpu, library_of
 from ._native import Filter
-from ._queries import Queries, warn_of_invalid
+from ._points import PointQueries
+from ._queries import warn_of_invalid
 
 # For each parameter's name: its role, numpy's code for its numbers, and the size of an element.
 Signature: TypeAlias = dict[str, tuple[str, str, int]]
 
 
-class Launches(Queries, ABC):
+class Launches(PointQueries, ABC):
     """What `Tracer` and `World` do besides their queries."""
 
     def launch(self, program: str, dimensions: int | Sequence[int], /, **arguments: Any) -> None:

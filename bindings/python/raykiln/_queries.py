@@ -30,12 +30,15 @@ BATCH_RAYS = {"few": 16, "cpu": (os.cpu_count() or 1) << 17, "gpu": 1 << 25}
 
 
 class InvalidRayWarning(RuntimeWarning):
-    """Some rays were not traced, since they have a NaN, an infinite or no direction, or tmin > tmax."""
+    """Some rays were not traced, since they have a NaN, an infinite or no direction, or tmin > tmax. Or points."""
 
 
-def warn_of_invalid(count: int, stacklevel: int) -> None:
+def warn_of_invalid(count: int, stacklevel: int, are_points: bool = False) -> None:
     message = (
-        f"invalid rays meet nothing, and this call has {count}: look for NaNs, infinite coordinates, zero "
+        f"invalid points have no answer, and this call has {count}: look for NaNs, infinite coordinates "
+        "and a negative max_distance"
+        if are_points
+        else f"invalid rays meet nothing, and this call has {count}: look for NaNs, infinite coordinates, zero "
         "directions and tmin > tmax, or mask out the misses that they were spawned from"
     )
     warnings.warn(message, InvalidRayWarning, stacklevel + 1)
@@ -334,7 +337,7 @@ class Queries:
         if not isinstance(library, Gpu):
             answer = self._native.ask(library, question, rays, filter)
             if answer[3]:
-                warn_of_invalid(answer[3], stacklevel=2 + self._depth)
+                warn_of_invalid(answer[3], stacklevel=2 + self._depth, are_points=question.is_of_points)
             return answer
         rays = widened(rays[0], rays[1]), widened(rays[1], rays[0]), *rays[2:]
         with library.on_device():

@@ -13,6 +13,9 @@ OCCLUDED = Question("any", ["occluded"])
 VISIBLE = Question("any", ["visible"])
 COUNT = Question("count", ["count"])
 TRANSMITTANCE = Question("transmittance", ["transmittance"])
+SIGNED_DISTANCE = Question("nearest", ["signed_distance"])
+WINDING_NUMBER = Question("winding", ["winding_number"])
+INSIDE = Question("winding", ["inside"])
 
 
 def about_hits(kind: str, fields: Fields | None, also: tuple[str, ...] = (), count: int = 0) -> Question:
@@ -30,6 +33,6 @@ def known(kind: str, fields: tuple[str, ...] | None, also: tuple[str, ...], coun
     names = [*(default_fields() if fields is None else fields), *also]
     if not names:
         raise ValueError(f"fields is empty; leave it out for {tuple(default_fields())}")
-    if set(SPAWN_FIELDS) <= set(names):
+    if kind != "nearest" and set(SPAWN_FIELDS) <= set(names):
         names.append("offset")
     return Question(kind, list(dict.fromkeys(names)), count)

@@ -64,7 +64,8 @@ impl BakeInput<'_> {
                 let mut options = ImportOptions::default();
                 (options.scene, options.origin, options.root) = (scene, origin, root);
                 (options.nodes, options.ignored_nodes) = (selectors(nodes), selectors(ignore_nodes));
-                (options.ignored_extensions, options.opaque, options.attributes) = (ignore_extension, opaque, attributes);
+                (options.ignored_extensions, options.opaque, options.attributes) =
+                    (ignore_extension, opaque, attributes);
                 Ok(Box::new(move |baker| baker.bake_merged(&paths, &options)))
             }
             BakeInput::Arrays(meshes, placed, transforms, keeps_attributes) => {
@@ -78,7 +79,7 @@ impl BakeInput<'_> {
                 let instances = placed.elements()?.iter().zip(transforms.elements()?);
                 let instances = instances.map(|(&mesh, &rows)| Instance::new(mesh, rows)).collect();
                 let mut scene = Scene::new(meshes.iter().map(mesh).collect::<PyResult<_>>()?, instances);
-scene.keeps_attributes = keeps_attributes;
+                scene.keeps_attributes = keeps_attributes;
                 Ok(Box::new(move |baker| baker.bake_scene(&scene)))
             }
         }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use raykiln_loader::program::Launch;
-use raykiln_loader::{Cache, Cull, Field, Sight, TracerBuilder};
+use raykiln_loader::{Cache, Cull, Sight, TracerBuilder};
 
 use crate::buffer::Buffer;
 use crate::bundle::{Bundle, Signature, signature};
@@ -109,7 +109,13 @@ impl Tracer {
                 .filter()
                 .ignore_nodes(selectors(nodes))
                 .ignore_materials(selectors(materials));
-            builder.ignore_instances(instances).cull(cull).min_alpha(min_alpha).build().map(Filter).map_err(from_loader)
+            builder
+                .ignore_instances(instances)
+                .cull(cull)
+                .min_alpha(min_alpha)
+                .build()
+                .map(Filter)
+                .map_err(from_loader)
         })
     }
 
@@ -127,7 +133,7 @@ impl Tracer {
         filter: Option<&Filter>,
     ) -> PyResult<Answer<'py>> {
         let (py, tracer) = (library.py(), self.through(filter)?);
-        let rays = Rays::new(&Library { object: library, device: None }, rays, question.has(Field::Visible))?;
+        let rays = Rays::new(&Library { object: library, device: None }, rays, question)?;
         answer_on_host(py, &tracer, question, &rays, self.batch_rays)
     }
 
@@ -144,7 +150,7 @@ impl Tracer {
     ) -> PyResult<Answer<'py>> {
         let (library, tracer) =
             (Library { object: library, device: Some(self.device) }, self.through(filter)?);
-        let rays = Rays::new(&library, rays, question.has(Field::Visible))?;
+        let rays = Rays::new(&library, rays, question)?;
         answer_on_gpu(&library, &tracer, question, &rays, (stream, counter))
     }
 

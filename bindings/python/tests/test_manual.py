@@ -19,6 +19,7 @@ def test_the_examples_print_what_they_say(root, monkeypatch, capsys):
     sun_hours = run_examples(root / "docs/python.md", capsys)["sun_hours"]
     assert (sun_hours.min(), sun_hours.max()) == (0, 12)
     assert run_examples(root / "docs/worlds.md", capsys)["world"].bodies == [0, 1]
+    run_examples(root / "docs/points.md", capsys)
 
 
 def test_the_lidar_sees_the_yard_and_the_cart_ahead(root, monkeypatch):
@@ -26,3 +27,12 @@ def test_the_lidar_sees_the_yard_and_the_cart_ahead(root, monkeypatch):
     points, is_cart = runpy.run_path(str(root / "bindings/python/examples/drive.py"))["drive"]()
     assert len(points) > 400_000 and is_cart.sum() > 1000
     assert np.abs(np.hypot(*points[is_cart, ::2].T) - 14.5).max() < 0.6
+
+
+def test_the_deviation_is_where_the_yard_has_moved(root, kiln):
+    example = runpy.run_path(str(root / "bindings/python/examples/deviation.py"))
+    points = example["scan"](kiln)[:100_000]
+    deviation = example["deviations"](kiln, points)
+    around = {name: np.linalg.norm(points - example[name], axis=1) < 1 for name in ("SETTLED", "BULGE")}
+    assert np.median(deviation[around["SETTLED"]]) < -0.01 < 0.01 < np.median(deviation[around["BULGE"]])
+    assert np.median(np.abs(deviation[points[:, 2] < -3])) < 0.002

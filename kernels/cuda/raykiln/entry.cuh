@@ -16,7 +16,7 @@ struct Launch {
 
 static_assert(sizeof(Launch) == 2304 && sizeof(Ray) == 32 && sizeof(Hit) == 20 && sizeof(SurfaceHit) == 32);
 static_assert(sizeof(Triangle) == 36 && sizeof(GltfIds) == 20 && sizeof(Surface) == 28);
-static_assert(sizeof(HitAttributes) == 48);
+static_assert(sizeof(HitAttributes) == 48 && sizeof(ClosestPoint) == 48);
 
 // The most hits that `raykiln_tree_next_hits` gives.
 constexpr unsigned ROUND = 8;
@@ -48,6 +48,8 @@ __device__ float raykiln_hit_opacity(raykiln::SurfaceHit);
 __device__ raykiln::SurfaceHit raykiln_tree_closest_hit(raykiln::Ray, raykiln::Scope);
 __device__ unsigned raykiln_tree_occluded(raykiln::Ray, raykiln::Scope);
 __device__ unsigned raykiln_tree_next_hits(raykiln::Ray, raykiln::Scope, raykiln::detail::Round*);
+__device__ raykiln::ClosestPoint raykiln_tree_closest_point(float3, float max_distance, raykiln::Scope);
+__device__ float raykiln_tree_winding_number(float3, unsigned is_wanted, raykiln::Scope);
 }
 
 namespace raykiln::detail {

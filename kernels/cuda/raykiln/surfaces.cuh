@@ -166,6 +166,16 @@ class Surfaces {
         }
     }
 
+    // Whether that is the same all over the point's triangle.
+    RAYKILN_INLINE bool is_uniform(Point point) const {
+        unsigned primitive = opacities ? find(point) : detail::NONE;
+        auto is_so = [&](detail::Run run) {
+            return run.count == 0 || values[run.at(point.triangle)] < MIXED;
+        };
+        return primitive == detail::NONE || (is_so(opacities[primitive].alpha.triangles) &&
+                                             is_so(opacities[primitive].transmission.triangles));
+    }
+
     // A bundle that was baked with none gives no normal, zeros and white.
     RAYKILN_INLINE Attributes attributes(Point point) const {
         unsigned primitive = shadings ? find(point) : detail::NONE;
@@ -222,6 +232,7 @@ class Surfaces {
     }
 
   private:
+    static constexpr unsigned MIXED = 1u << 31;
     const detail::InstanceIds* instances;
     const detail::PrimitiveIds* primitives;
     unsigned long long instance_count;
@@ -249,7 +260,6 @@ class Surfaces {
     }
 
     RAYKILN_INLINE float value_of(const detail::Layer& layer, Point point) const {
-        constexpr unsigned MIXED = 1u << 31;
         if (layer.triangles.count == 0) return layer.factor;
         unsigned word = __ldg(values + layer.triangles.at(point.triangle));
         if (word < MIXED) return __uint_as_float(word);

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::collectors::{Anything, Crossings, Dimming, Found, Nearest};
 use super::columns::Columns;
 use super::instruction_set::InstructionSet;
+use super::points;
 use super::resolve::{Body, resolve};
 use super::scene::Scene;
 use crate::field::Field;
@@ -90,6 +91,7 @@ impl InstructionSet {
                     columns.store(Field::Transmittance, place, share);
                 })
             }
+            Kind::Nearest | Kind::Winding => points::answer(self, scene, kind, rays, columns),
             Kind::Count | Kind::All => self.cross_each(scene, rays, &mut |place, found| {
                 columns.store(Field::Count, place, found.len() as u32)
             }),

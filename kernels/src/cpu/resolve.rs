@@ -2,6 +2,7 @@
 
 use super::collectors::Found;
 use super::columns::Columns;
+use super::placed::PlacedTriangle;
 use super::scene::Scene;
 use super::surface::{Spot, spot_in_world, spot_of};
 use crate::field::{Field, FieldSet};
@@ -36,13 +37,19 @@ pub fn resolve(
     let hit = Hit { t: hit.t + ray.1.skipped, ..hit };
     columns.store(Field::Hit, place, hit);
     if columns.wanted() != FieldSet::default().with(Field::Hit) {
-        resolve_apart((scene, body), (index, ray), (found, hit), columns, place);
+        let is_rounded = !ray.1.grade.has(Grade::F64) || columns.wanted().has(Field::Position);
+        let spot = |triangle: PlacedTriangle| match body.moved {
+            None => spot_of(ray.0, ray.1, &triangle, is_rounded),
+            Some(posed) => spot_in_world(posed, ray.0, ray.1, &triangle, is_rounded),
+        };
+        resolve_apart((scene, body), (index, spot), (found, hit), columns, place);
     }
 }
 
-fn resolve_apart(
+/// All of those but the hit itself. `spot` says where on its triangle it lies.
+pub fn resolve_apart(
     (scene, body): (&Scene, Body),
-    (index, (ray, detail)): (usize, (&Ray, &Detail)),
+    (index, spot): (usize, impl Fn(PlacedTriangle) -> Spot),
     (found, hit): (&Found, Hit),
     columns: &mut Columns,
     place: usize,
@@ -85,12 +92,7 @@ fn resolve_apart(
         columns.store(Field::Color, place, color);
     }
     if [Field::Position, Field::Position64, Field::Offset].iter().any(|&field| wanted.has(field)) {
-        let is_rounded = !detail.grade.has(Grade::F64) || wanted.has(Field::Position);
-        let spot = match (found.triangle(&scene.bvh), body.moved) {
-            (None, _) => Spot::NONE,
-            (Some(triangle), None) => spot_of(ray, detail, &triangle, is_rounded),
-            (Some(triangle), Some(posed)) => spot_in_world(posed, ray, detail, &triangle, is_rounded),
-        };
+        let spot = found.triangle(&scene.bvh).map_or(Spot::NONE, spot);
         columns.store(Field::Position, place, spot.position.as_vec3());
         columns.store(Field::Position64, place, spot.position);
         columns.store(Field::Offset, place, spot.offset);

@@ -5,6 +5,7 @@ use raykiln_cache_format::parts::tree::Bvh;
 use crate::ids::Ids;
 use crate::sieve::Sieve;
 use crate::surfaces::Attributes;
+use crate::windings::Windings;
 
 /// A bundle under a filter.
 #[derive(Clone, Copy, Default)]
@@ -17,4 +18,6 @@ pub struct Scene<'a> {
     pub ids: Option<&'a Ids>,
     /// Likewise.
     pub attributes: Option<&'a Attributes>,
+    /// Likewise, of what the sieve keeps.
+    pub windings: Option<&'a Windings>,
 }

@@ -30,6 +30,11 @@ pub struct Spot {
 }
 
 impl Spot {
+    /// One that no ray leaves.
+    pub fn at(position: DVec3) -> Spot {
+        Spot { position, ..Spot::NONE }
+    }
+
     /// Of a miss, with the NaN that a GPU has.
     pub const NONE: Spot = Spot {
         position: DVec3::splat(f64::from_bits(0x7fff_ffff_e000_0000)),

@@ -8,27 +8,19 @@ use glam::Vec3A;
 use super::collectors::{Anything, Collector, Crossings, Dimming, Found, Nearest};
 use super::columns::Columns;
 use super::inlining::with_features;
-use super::instruction_set::{InstructionSet, dispatch};
+use super::instruction_set::dispatch;
 use super::leaves::Leaves;
+use super::points;
 use super::probe::{Instructions, Probe};
 use super::resolve::{Body, resolve};
 use super::scene::Scene;
 use super::stack::Stack;
 use super::walk::Walk;
+use super::world_scene::WorldScene;
 use crate::field::{Field, FieldSet};
 use crate::source::RaySource;
-use crate::world::{OWN_TIER, Standing, World};
+use crate::world::{OWN_TIER, Standing};
 use crate::{Detail, Grade, Hit, Kind, Ray, Ray64};
-
-/// What rays are traced through, in a world. The ids of their environments and ignored bodies must be known there.
-pub struct WorldScene<'a> {
-    /// Its bodies.
-    pub world: World<'a>,
-    /// What those are made of, as seats count that.
-    pub assets: &'a (dyn Fn(u32) -> &'a Scene<'a> + Sync),
-    /// What traces them.
-    pub instructions: InstructionSet,
-}
 
 /// A hit in a body's own space, and its `t` in the world.
 #[derive(Clone, Copy)]
@@ -175,8 +167,11 @@ impl WorldScene<'_> {
         resolve((scene, Body { id, moved }), (given.index, (&ray, &detail)), &found, columns, place);
     }
 
-    /// As [`InstructionSet::trace`].
+    /// As [`InstructionSet::trace`](super::InstructionSet::trace).
     pub fn trace(&self, kind: Kind, (source, run): (&RaySource, Range<usize>), mut columns: Columns) -> u64 {
+        if kind.is_of_points() {
+            return points::answer(self.instructions, self, kind, (source, run), columns);
+        }
         let (mut tour, places) = (Tour::new(self), kind.places());
         let (mut first, mut all) = (Crossings::<false>::new(places), Crossings::<true>::new(usize::MAX));
         let mut dimming = Dimming::default();
@@ -215,7 +210,7 @@ impl WorldScene<'_> {
                     );
                     columns.store(Field::Transmittance, place, share);
                 }
-                Kind::Count | Kind::All => {
+                _ => {
                     columns.store(
                         Field::Count,
                         place,
@@ -227,7 +222,7 @@ impl WorldScene<'_> {
         tour.invalid_rays
     }
 
-    /// As [`InstructionSet::list_all`].
+    /// As [`InstructionSet::list_all`](super::InstructionSet::list_all).
     pub fn list_all(&self, (source, run): (&RaySource, Range<usize>)) -> ListedInWorld {
         let (mut tour, mut all) = (Tour::new(self), Crossings::<true>::new(usize::MAX));
         let (mut hits, first_ray) = (Vec::new(), run.start);

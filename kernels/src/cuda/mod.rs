@@ -14,6 +14,8 @@ mod growing;
 mod memory;
 mod module;
 mod occupancy;
+pub mod points;
+mod pool;
 mod retiring;
 mod scratch;
 mod staging;

@@ -9,7 +9,7 @@ pub use link::link_for_optix;
 pub use link::{LAUNCH_NAME, as_cuda_source, link_for_cuda, link_for_world};
 pub use read::{
     compiler_version, double_operations, kernel_names, own_variables, register_limit, takes_bare_hits,
-    traces_unscoped, uses_attributes, uses_ids, uses_own_tree,
+    traces_unscoped, uses_attributes, uses_ids, uses_own_tree, uses_windings,
 };
 pub use weave::is_woven;
 
@@ -28,6 +28,8 @@ pub const ALPHA: &str = include_str!("../../ptx/alpha.ptx");
 /// Its kernels that count and list hits, from `cuda/crossings.cu`.
 pub const CROSSINGS: &str = include_str!("../../ptx/crossings.ptx");
 
+/// Its kernels for points, from `cuda/points.cu`.
+pub const POINTS: &str = include_str!("../../ptx/points.ptx");
 /// A world's kernels, from `cuda/world.cu`.
 pub const WORLD: &str = include_str!("../../ptx/world.ptx");
 
@@ -37,6 +39,8 @@ pub const WORLD_GENERAL: &str = include_str!("../../ptx/world_general.ptx");
 /// Its kernels that count and list hits, from `cuda/world_crossings.cu`.
 pub const WORLD_CROSSINGS: &str = include_str!("../../ptx/world_crossings.ptx");
 
+/// Its kernels for points, from `cuda/world_points.cu`.
+pub const WORLD_POINTS: &str = include_str!("../../ptx/world_points.ptx");
 /// Its kernels for one body alone, from `cuda/world_lone.cu`.
 pub const WORLD_LONE: &str = include_str!("../../ptx/world_lone.ptx");
 

@@ -59,6 +59,11 @@ pub fn uses_attributes(ptx: &str) -> bool {
     ptx.contains("raykiln_hit_attributes")
 }
 
+/// Whether it asks what is inside.
+pub fn uses_windings(ptx: &str) -> bool {
+    ptx.contains("raykiln_tree_winding_number")
+}
+
 /// Whether it asks for the ids of a hit that does not know its body.
 pub fn takes_bare_hits(ptx: &str) -> bool {
     ptx.contains("raykiln_gltf_ids")

@@ -9,7 +9,7 @@ use crate::{Grade, Ray, Ray64};
 #[must_use]
 pub struct RayArrays<Memory> {
     pub(super) count: usize,
-    /// In the order of [`NAMES`]. Only the directions are always there.
+    /// In the order of [`NAMES`]. Any may be lacking.
     pub(super) series: [Option<Series<Memory>>; NAMES.len()],
     /// For rays that have none of their own.
     pub(super) range: [f32; 2],
@@ -31,7 +31,7 @@ impl<Memory: Copy> RayArrays<Memory> {
         origins: impl Into<Series<Memory>>,
         directions: impl Into<Series<Memory>>,
     ) -> Self {
-        RayArrays::of(count, Some(origins.into()), directions.into(), None)
+        RayArrays::of(count, Some(origins.into()), Some(directions.into()), None)
     }
 
     /// The same for a scan: each ray is given in a sensor's own axes, and placed by its pose. With no `origins` it starts
@@ -43,19 +43,29 @@ impl<Memory: Copy> RayArrays<Memory> {
         directions: impl Into<Series<Memory>>,
     ) -> Self {
         let Poses { series, form } = poses.into();
-        RayArrays { pose_form: form, ..RayArrays::of(count, origins, directions.into(), Some(series)) }
+        RayArrays { pose_form: form, ..RayArrays::of(count, origins, Some(directions.into()), Some(series)) }
+    }
+
+    /// `count` points, for [a query of those](crate::Kind::is_of_points).
+    pub fn points(count: usize, points: impl Into<Series<Memory>>) -> Self {
+        RayArrays::of(count, Some(points.into()), None, None)
+    }
+
+    /// Whether they are rays, and not only points.
+    pub fn has_directions(&self) -> bool {
+        self.series[1].is_some()
     }
 
     fn of(
         count: usize,
         origins: Option<Series<Memory>>,
-        directions: Series<Memory>,
+        directions: Option<Series<Memory>>,
         poses: Option<Series<Memory>>,
     ) -> Self {
         let is_f64 = origins.iter().chain(&poses).any(|series| series.is_wide);
         RayArrays {
             count,
-            series: [origins, Some(directions), None, None, poses, None, None],
+            series: [origins, directions, None, None, poses, None, None],
             range: [0.0, f32::INFINITY],
             grade: if is_f64 { Grade::F64 } else { Grade::F32 },
             pose_form: PoseForm::Rows3x4,
@@ -138,7 +148,7 @@ impl<Memory: Copy> RayArrays<Memory> {
         fault: impl Fn(&Series<Memory>, usize) -> Option<&'static str>,
     ) -> Result<(), String> {
         let mut names = NAMES;
-        if self.grade.has(Grade::TO_SURFACE) {
+        if self.grade.has(Grade::TO_SURFACE) || !self.has_directions() {
             (names[0], names[1]) = ("points", "other points");
         }
         for (measured, name) in self.measured().into_iter().zip(names) {

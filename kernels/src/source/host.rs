@@ -1,5 +1,7 @@
 //! Rays in host memory.
 
+use glam::DVec3;
+
 use super::ambient::Ambience;
 use super::approach::Ball;
 use super::arrays::RayArrays;
@@ -98,6 +100,14 @@ impl RaySource<'_> {
                 seen[pixel].ambient_ray(first_pixel + pixel as u32, sample as u32, range)
             }
         }
+    }
+
+    /// One of its points with its greatest distance, unless that is not valid.
+    #[inline]
+    pub(crate) fn point(&self, index: usize) -> Option<(DVec3, f32)> {
+        let Ray64 { origin, direction, tmax, .. } = self.wide_ray(index);
+        let point = DVec3::from(origin) + DVec3::from(direction);
+        (point.as_vec3().is_finite() && tmax >= 0.0).then_some((point, tmax as f32))
     }
 
     /// Whether its rays have environments, and whether bodies to ignore.

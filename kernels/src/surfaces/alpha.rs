@@ -21,6 +21,14 @@ pub fn opacity_at(alpha: &Alpha, point: Point) -> f32 {
     }
 }
 
+/// Whether that is the same all over the point's triangle.
+pub fn is_uniform(alpha: &Alpha, point: Point) -> bool {
+    let own = &alpha.opacities[point.primitive];
+    [own.alpha.triangles, own.transmission.triangles]
+        .into_iter()
+        .all(|run| run.count == 0 || alpha.values[place_in(run, point.triangle)] < MIXED)
+}
+
 #[inline(always)]
 fn value_of(alpha: &Alpha, Layer { triangles, factor, texture }: &Layer, point: Point) -> f32 {
     if triangles.count == 0 {

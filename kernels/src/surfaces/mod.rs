@@ -5,7 +5,7 @@ mod attributes;
 mod point;
 mod texture;
 
-pub(crate) use alpha::opacity_at;
+pub(crate) use alpha::{is_uniform, opacity_at};
 pub use attributes::Attributes;
 pub(crate) use attributes::Shaded;
 pub(crate) use point::Point;

@@ -55,7 +55,7 @@ pub fn inverse_rows(rows: [DVec3; 3]) -> [DVec3; 3] {
 }
 
 /// No less than the most that a matrix lengthens a vector by, and just that for a turn (Gershgorin's theorem).
-fn greatest_stretch([a, b, c]: [DVec3; 3]) -> f64 {
+pub fn greatest_stretch([a, b, c]: [DVec3; 3]) -> f64 {
     let [ab, bc, ca] = [a.dot(b), b.dot(c), c.dot(a)].map(f64::abs);
     DVec3::new(a.dot(a) + ab + ca, b.dot(b) + bc + ab, c.dot(c) + ca + bc).max_element().sqrt()
 }

@@ -79,7 +79,7 @@ pub struct Posed {
 
 impl Posed {
     /// It is shown, and has a box.
-    pub(super) fn can_be_hit(&self) -> bool {
+    pub(crate) fn can_be_hit(&self) -> bool {
         self.is_hidden == 0 && self.low.x <= self.high.x
     }
 }

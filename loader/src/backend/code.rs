@@ -5,7 +5,9 @@ use std::sync::Arc;
 use raykiln_cache_format::parts::program::Compiled;
 use raykiln_cache_format::parts::signature::Program;
 use raykiln_kernels::cuda::{self, Stream};
+use raykiln_kernels::field::{Field, FieldSet};
 use raykiln_kernels::program::LaunchConstant;
+use raykiln_kernels::ptx;
 
 use crate::Error;
 
@@ -25,6 +27,8 @@ pub trait Code: Send + Sync {
 pub struct Ready {
     pub program: Program,
     pub is_debug: bool,
+    /// Those that need what its file does.
+    pub fields: FieldSet,
     code: Arc<dyn Code>,
     index: usize,
 }
@@ -37,7 +41,20 @@ impl Ready {
     /// The file has a program of this name.
     pub fn new(file: &Compiled, name: &str, code: Arc<dyn Code>) -> Ready {
         let index = Ready::index_in(file, name).expect("the program has been found");
-        Ready { program: file.programs[index].clone(), is_debug: file.settings.is_debug != 0, code, index }
+        let fields =
+            Ready::fields_at_start(file).iter().chain(ptx::uses_windings(&file.ptx).then_some(Field::Inside));
+        Ready {
+            program: file.programs[index].clone(),
+            is_debug: file.settings.is_debug != 0,
+            fields: fields.collect(),
+            code,
+            index,
+        }
+    }
+
+    /// Those of its fields that a bundle may lack.
+    pub fn fields_at_start(file: &Compiled) -> FieldSet {
+        ptx::uses_attributes(&file.ptx).then_some(Field::Color).into_iter().collect()
     }
 
     /// The error for a name that none of these files has.

@@ -8,7 +8,8 @@ use raykiln_kernels::field::{FieldSet, Needs};
 use rayon::prelude::*;
 
 use super::seam::Answering;
-use crate::{AllHits, Bundle, Error, Filter, Query, RaySource};
+use super::windings::windings_of;
+use crate::{AllHits, Bundle, Cache, Error, Filter, Query, RaySource};
 
 /// Enough rays to be worth another thread, and few enough that the threads finish together.
 const CHUNK_RAYS: RangeInclusive<usize> = 256..=1024;
@@ -19,6 +20,7 @@ pub struct Cpu {
     pub instructions: InstructionSet,
     /// What a ray with no filter has.
     pub holes: Option<Filter>,
+    pub cache: Option<Cache>,
 }
 
 impl Cpu {
@@ -34,10 +36,13 @@ impl Cpu {
 
     fn scene_for<'a>(&'a self, fields: FieldSet, filter: Option<&'a Filter>) -> Result<Scene<'a>, Error> {
         let ids = fields.needs(Needs::Ids).then(|| self.bundle.ids()).transpose()?;
+        let scene = self.scene(filter);
+        let windings = || windings_of(&self.bundle, scene.sieve, self.cache.as_ref());
         Ok(Scene {
+            windings: fields.needs(Needs::Windings).then(windings).transpose()?,
             ids: ids.map(|ids| &**ids),
             attributes: self.bundle.attributes_for(fields)?,
-            ..self.scene(filter)
+            ..scene
         })
     }
 }
@@ -101,7 +106,7 @@ impl Answering for Cpu {
         ))
     }
 
-    fn prepare(&self, _: Option<&Filter>) -> Result<(), Error> {
-        self.scene_for(self.bundle.fields_to_prepare(), None).map(drop)
+    fn prepare(&self, filter: Option<&Filter>) -> Result<(), Error> {
+        self.scene_for(self.bundle.fields_to_prepare(), filter).map(drop)
     }
 }

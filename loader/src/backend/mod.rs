@@ -6,6 +6,7 @@ mod cpu;
 #[cfg(feature = "cuda")]
 pub mod gpu;
 mod seam;
+mod windings;
 pub mod world;
 
 #[cfg(feature = "cuda")]

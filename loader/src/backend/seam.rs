@@ -47,11 +47,11 @@ pub trait Queueing {
     /// For a stream that is captured, or for any other.
     fn program(&self, name: &str, is_captured: bool) -> Result<super::Ready, Error>;
 
-    /// Calls `launch`, which queues its work on `stream`. The scene stays as it is for that.
+    /// Calls `launch`, which queues its work on `stream`. The scene stays as it is for that, and has what the fields need.
     fn with_scene(
         &self,
         stream: &raykiln_kernels::cuda::Stream,
-        filters: &[&Filter],
+        filters: (&[&Filter], FieldSet),
         launch: Launching,
     ) -> Result<(), Error>;
 

@@ -135,7 +135,9 @@ impl Bundle {
 
     /// Fields that need all of its tables.
     pub(crate) fn fields_to_prepare(&self) -> FieldSet {
-        FieldSet::default().with(if self.has_attributes() { Field::Texcoord } else { Field::Node })
+        FieldSet::default()
+            .with(if self.has_attributes() { Field::Texcoord } else { Field::Node })
+            .with(Field::Inside)
     }
 
     fn linked(&self, key: Key) -> Result<&Part, FileError> {

@@ -227,7 +227,7 @@ impl<'a> Launch<'a> {
         mut launch: impl FnMut(&mut Self, LaunchConstant) -> Result<(), Error>,
     ) -> Result<(), Error> {
         let (offsets, filters): (Vec<_>, Vec<_>) = self.arguments.filters.iter().copied().unzip();
-        self.gpu.with_scene(stream, &filters, &mut |scene, addresses| {
+        self.gpu.with_scene(stream, (&filters, self.ready.fields), &mut |scene, addresses| {
             offsets
                 .iter()
                 .zip(addresses)

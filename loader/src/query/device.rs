@@ -5,7 +5,7 @@ use raykiln_kernels::batch::{Batch, MAX_RAYS_PER_LAUNCH};
 use raykiln_kernels::field::{FieldSet, PerField};
 use raykiln_kernels::source::DeviceSource;
 
-use super::fields::check_fields;
+use super::fields::{check_directions, check_fields};
 use crate::{Error, Field, Kind, RayArrays};
 
 /// A [`Query`](crate::Query) whose rays and results are in GPU memory. Addresses are `CUdeviceptr`s.
@@ -90,6 +90,7 @@ impl DeviceQuery {
 
     pub(crate) fn check(&self) -> Result<(), Error> {
         check_fields(self.kind, self.wanted())?;
+        self.arrays.iter().try_for_each(|arrays| check_directions(self.kind, arrays))?;
         self.arrays.as_ref().map_or(Ok(()), RayArrays::check).map_err(Error::BadQuery)?;
         let is_aligned =
             |field: Field| self.columns[field as usize].is_multiple_of(field.columns()[0].1.bytes() as u64);

@@ -1,9 +1,9 @@
-//! Which fields a query has.
+//! Which fields and sources a kind of query takes.
 
 use raykiln_kernels::field::FieldSet;
 
 use crate::near_names::{near_names, quoted};
-use crate::{Error, Field, Kind};
+use crate::{Error, Field, Kind, RayArrays, RaySource};
 
 /// The field that users of a query of this kind know by that [name](Field::name). A position is as wide as the rays.
 pub fn field_named(name: &str, kind: Kind, is_f64: bool) -> Result<Field, Error> {
@@ -16,6 +16,22 @@ pub fn field_named(name: &str, kind: Kind, is_f64: bool) -> Result<Field, Error>
     check_fields(kind, FieldSet::default().with(field)).map(|()| field)
 }
 
+/// Fails where these are points, and a query of this kind needs rays.
+pub fn check_directions<Memory: Copy>(kind: Kind, arrays: &RayArrays<Memory>) -> Result<(), Error> {
+    match kind.is_of_points() || arrays.has_directions() {
+        true => Ok(()),
+        false => Err(Error::BadQuery("this kind of query takes rays, and these are points".into())),
+    }
+}
+
+/// The same for a source in host memory, or where its arrays do not fit each other.
+pub fn check_source(kind: Kind, source: &RaySource) -> Result<(), Error> {
+    if let RaySource::Arrays(arrays) = source {
+        check_directions(kind, arrays)?;
+    }
+    source.check().map_err(Error::BadQuery)
+}
+
 /// Fails unless a query of this kind can be asked, and has those fields.
 pub fn check_fields(kind: Kind, fields: FieldSet) -> Result<(), Error> {
     let fault = match (kind, fields.iter().find(|field| !field.suits(kind)).map(Field::name)) {
@@ -24,6 +40,10 @@ pub fn check_fields(kind: Kind, fields: FieldSet) -> Result<(), Error> {
         (Kind::Any, Some(name)) => format!("an occlusion query has no {name}s: ask for closest hits"),
         (Kind::Count, Some(name)) => format!("a count has no field {name}: ask for all hits"),
         (Kind::Transmittance, Some(name)) => format!("a transmittance has no field {name}: ask for all hits"),
+        (Kind::Nearest, Some(name)) => format!("a nearest point has no field {name}"),
+        (Kind::Winding, Some(name)) => {
+            format!("a winding number has no field {name}: ask for nearest points")
+        }
         (Kind::Closest, Some(name)) => format!("a closest hit has no field {name}"),
         (_, Some(name)) => format!("a list of hits has no field {name}"),
     };

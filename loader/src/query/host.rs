@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::{Pod, cast_slice_mut};
 use raykiln_kernels::cpu::Columns;
 
-use super::fields::check_fields;
+use super::fields::{check_fields, check_source};
 use crate::{Error, Field, Hit, Kind, Ray, RaySource};
 
 /// A batch of rays, with a place for each one's result. Every output is as long as the rays, but for [`Query::first`].
@@ -87,7 +87,7 @@ impl<'a> Query<'a> {
             return Err(Error::BadQuery("the room for all hits is not known ahead: call all_hits".into()));
         }
         check_fields(self.kind, self.columns.wanted())?;
-        self.source.check().map_err(Error::BadQuery)?;
+        check_source(self.kind, &self.source)?;
         let (count, places) = (self.run.len(), self.kind.places());
         for (field, array) in self.columns.each() {
             if Some(array.len()) != count.checked_mul(places * field.bytes()) {

@@ -9,6 +9,7 @@ mod fields;
 mod filter;
 mod host;
 mod pattern;
+mod points;
 mod recipe;
 mod sight;
 
@@ -16,11 +17,12 @@ pub use all_hits::AllHits;
 pub use cull::Cull;
 #[cfg(feature = "cuda")]
 pub use device::DeviceQuery;
-pub(crate) use fields::check_fields;
 pub use fields::field_named;
+pub(crate) use fields::{check_fields, check_source};
 pub(crate) use filter::Scope;
 pub use filter::{Filter, FilterBuilder};
 pub use host::{Outcome, Query};
 pub use pattern::Pattern;
+pub use points::{ClosestPoint, Grid, Points};
 pub(crate) use recipe::{Recipe, sieve_of};
 pub use sight::Sight;

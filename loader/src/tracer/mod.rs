@@ -4,6 +4,7 @@
 mod cust;
 #[cfg(feature = "cuda")]
 mod on_gpu;
+mod points;
 mod queries;
 mod sight;
 mod start;

@@ -8,7 +8,7 @@ use bytemuck::allocation::try_zeroed_vec;
 
 use super::subject::Subject;
 use crate::backend::Answering;
-use crate::query::check_fields;
+use crate::query::{check_fields, check_source};
 use crate::{
     AllHits, Backend, Bundle, Counters, Error, Field, Filter, FilterBuilder, Hit, Kind, Outcome, Pattern,
     Poses, Query, Ray, Ray64, RayArrays, RaySource, Report, Series,
@@ -41,7 +41,7 @@ impl Tracer {
         self.backend.counters()
     }
 
-    /// Does now what filters, counts, lists of hits, ids and attributes would do when first used: a GPU loads their kernels and
+    /// Does now what filters, counts, lists of hits, points and fields would do when first used: a GPU loads their kernels and
     /// tables. It also uploads this tracer's filter.
     pub fn prepare(&self) -> Result<(), Error> {
         self.subject.while_unchanged(|| self.backend.prepare(self.filter.as_ref()))
@@ -153,7 +153,7 @@ impl Tracer {
     pub fn all_hits<'a>(&self, rays: impl Into<RaySource<'a>>, fields: &[Field]) -> Result<AllHits, Error> {
         let (rays, fields) = (rays.into(), fields.iter().copied().collect());
         check_fields(Kind::All, fields)?;
-        rays.check().map_err(Error::BadQuery)?;
+        check_source(Kind::All, &rays)?;
         self.subject.check_ids(rays.has_ids())?;
         self.subject.while_unchanged(|| self.backend.list_all(&rays, fields, self.filter.as_ref()))
     }

@@ -28,7 +28,6 @@ impl Tracer {
 #[must_use]
 pub struct TracerBuilder {
     pub(crate) backend: Backend,
-    #[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only a GPU has target parts"))]
     pub(crate) cache: Option<Cache>,
     pub(crate) is_trusting: bool,
     pub(crate) is_portable: bool,
@@ -42,7 +41,7 @@ impl TracerBuilder {
         Self { backend, ..self }
     }
 
-    /// Where to look for and keep the target parts that the bundle lacks. The default is [`Cache::open_default`].
+    /// Where to look for and keep the target parts that the bundle lacks, and what winding numbers need. The default is [`Cache::open_default`].
     pub fn cache(self, cache: Cache) -> Self {
         Self { cache: Some(cache), ..self }
     }
@@ -68,7 +67,7 @@ impl TracerBuilder {
 
     fn start(&self, bundle: &Bundle) -> Result<Tracer, Error> {
         let start = Instant::now();
-        let instructions = self.instructions();
+        let (instructions, cache) = (self.instructions(), self.local_cache());
         let mut report = Report {
             backend: Backend::Cpu,
             device: format!("CPU ({})", instructions.name()),
@@ -86,7 +85,6 @@ impl TracerBuilder {
             Backend::Cuda if !cfg!(feature = "cuda") => return Err(Error::NotBuiltIn(Backend::Cuda)),
             #[cfg(feature = "cuda")]
             backend @ (Backend::Auto | Backend::Cuda | Backend::Optix) => {
-                let cache = self.cache.clone().or_else(|| Cache::open_default().ok());
                 let bundle = (bundle, cache.as_ref());
                 // SAFETY: the caller of `context` vouched for a borrowed one.
                 let gpu = unsafe {
@@ -106,11 +104,15 @@ impl TracerBuilder {
         let holes = Filter::of_holes(bundle, &mapped)?;
         let gpu = gpu
             .and_then(|gpu| gpu.iter().zip(&holes).try_for_each(|(gpu, it)| gpu.cut_out(it)).map(|()| gpu));
-        let cpu = Arc::new(Cpu { bundle: bundle.clone(), mapped, instructions, holes });
+        let cpu = Arc::new(Cpu { bundle: bundle.clone(), mapped, instructions, holes, cache });
         let backend =
             self.backend.or_do("tracing on the CPU", &mut report.notes, gpu)?.unwrap_or(cpu.clone());
         report.phases.add("total", start.elapsed());
         Ok(Tracer { subject: Subject::Bundle(cpu), backend, report: Arc::new(report), filter: None })
+    }
+
+    pub(crate) fn local_cache(&self) -> Option<Cache> {
+        self.cache.clone().or_else(|| Cache::open_default().ok())
     }
 
     pub(crate) fn instructions(&self) -> InstructionSet {

@@ -37,7 +37,8 @@ impl TracerBuilder {
             _ => Ok::<Option<Arc<dyn Arranging>>, Error>(None),
         };
         let bodies = self.backend.or_do("tracing on the CPU", &mut report.notes, gpu)?;
-        let bodies = bodies.unwrap_or_else(|| Arc::new(CpuWorld::new(environments, instructions)));
+        let bodies =
+            bodies.unwrap_or_else(|| Arc::new(CpuWorld::new(environments, instructions, self.local_cache())));
         let subject = Subject::World { bodies: bodies.clone(), environments };
         let tracer = Tracer { subject, backend: bodies.clone(), report: Arc::new(report), filter: None };
         Ok(World { tracer, bodies, environments, options: self.clone(), baked: Default::default() })
@@ -47,7 +48,7 @@ impl TracerBuilder {
     fn world_on_gpu(&self, environments: u32, report: &mut Report) -> Result<Arc<dyn Arranging>, Error> {
         // SAFETY: the caller of `context` vouched for a borrowed one.
         let context = report.phases.time("context", || unsafe { self.context.open() })?;
-        let cache = self.cache.clone().or_else(|| crate::Cache::open_default().ok());
+        let cache = self.local_cache();
         let world =
             crate::backend::world::Parts::start(&context, (self.backend, environments), cache, report)?;
         report.device = context.device().name.clone();

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use raykiln_cache_format::parts::scene::Primitive;
+use raykiln_cache_format::parts::scene::{GASES, Primitive};
 use raykiln_cache_format::parts::tree::Bvh;
 use raykiln_cache_format::parts::{MappedBvh, SceneView};
 use raykiln_kernels::batch::Batch;
@@ -12,16 +12,18 @@ use raykiln_kernels::ids::{DeviceSurfaces, Ids};
 use raykiln_kernels::refit::Rig;
 use raykiln_kernels::sieve::{DeviceSieve, Sieve};
 use raykiln_kernels::source::Ball;
+use raykiln_kernels::windings::Windings;
 use raykiln_kernels::world::Extent;
 use raykiln_loader::{Bundle, Error, Field, Kind, RaySource};
 
-use super::launches::{LAUNCH_RAYS, address, ask, places};
+use super::launches::{LAUNCH_RAYS, address, ask, each_point_kernel, places};
 use crate::answers::Answers;
 use crate::table::Table;
 
 unsafe extern "C" {
     fn launch_on_host(tree: &DeviceAsset, batch: &Batch, is_plain: bool, places: i32);
     fn launch_warp_on_host(tree: &DeviceAsset, batch: &Batch, is_plain: bool);
+    fn points_on_host(tree: &DeviceAsset, batch: &Batch, winds: bool);
 }
 
 /// A bundle for the CUDA kernels to trace on this machine.
@@ -31,8 +33,10 @@ pub struct Emulated {
     ids: Arc<Ids>,
     surfaces: Box<DeviceSurfaces>,
     /// It has the attributes.
-    _bundle: Bundle,
-    sieve: Option<Sieve>,
+    bundle: Bundle,
+    /// With a copy of its rules.
+    sieve: Option<(Sieve, Vec<u64>)>,
+    windings: Option<Windings>,
     has_whole_warp: bool,
 }
 
@@ -49,9 +53,10 @@ impl Emulated {
             mapped,
             ids,
             surfaces,
-            _bundle: bundle.clone(),
+            bundle: bundle.clone(),
             view,
             sieve: None,
+            windings: None,
             has_whole_warp: false,
         };
         Ok(if bundle.has_holes() {
@@ -71,7 +76,22 @@ impl Emulated {
     #[must_use]
     pub fn sifted(self, ignored: (&[bool], f32), rule_of: impl Fn(Option<&Primitive>) -> u8) -> Emulated {
         let sieve = Sieve::new((&self.view, &self.mapped.bvh(), self.ids.clone()), ignored, rule_of);
-        Emulated { sieve: Some(sieve), ..self }
+        let rules = bytemuck::pod_collect_to_vec(sieve.rules());
+        Emulated { sieve: Some((sieve, rules)), ..self }
+    }
+
+    /// With what winding numbers need, under the filter that it has now.
+    #[must_use]
+    pub fn with_windings(mut self) -> Emulated {
+        let (scene, sieve) = (self.bundle.scene(), self.sieve.as_ref().map(|(sieve, _)| sieve));
+        let meshes = (&*scene.records(&GASES).unwrap(), self.bundle.is_deformable());
+        let part = Windings::part(Windings::key(scene.key(), sieve), &self.mapped.bvh(), meshes, sieve);
+        let place = address(self.windings.insert(Windings::open(&part).unwrap()).bytes());
+        match &mut self.sieve {
+            Some((_, rules)) => rules[Sieve::WINDINGS_OFFSET / size_of::<u64>()] = place,
+            None => self.surfaces.windings = place,
+        }
+        self
     }
 
     /// Answers a query.
@@ -100,7 +120,7 @@ impl Emulated {
     pub(super) fn asset(&self) -> DeviceAsset {
         let (bvh, ids) =
             (self.mapped.bvh(), self.surfaces.ids(address(std::slice::from_ref(&*self.surfaces))));
-        let sieve = DeviceSieve { rules: self.sieve.as_ref().map_or(0, |sieve| address(sieve.rules())), ids };
+        let sieve = DeviceSieve { rules: self.sieve.as_ref().map_or(0, |(_, rules)| address(rules)), ids };
         DeviceAsset { bvh: DeviceBvh::new(bvh.arrays().map(address), bvh.arrays()), sieve }
     }
 
@@ -110,6 +130,11 @@ impl Emulated {
         // SAFETY: the tree is sound, and the batch's arrays have room for its rays, which no other launch has.
         unsafe {
             match places(kind) {
+                _ if kind.is_of_points() => {
+                    each_point_kernel(kind, batch, |batch, winds| {
+                        points_on_host(&self.asset(), &batch, winds)
+                    });
+                }
                 ..0 if self.has_whole_warp => launch_warp_on_host(&self.asset(), &batch, is_plain),
                 places => launch_on_host(&self.asset(), &batch, is_plain, places),
             }

@@ -1,7 +1,7 @@
 //! Cuts a query into launches, as a GPU's lanes do.
 
 use raykiln_kernels::batch::Batch;
-use raykiln_kernels::field::PerField;
+use raykiln_kernels::field::{Needs, PerField};
 use raykiln_loader::{Field, Kind, RaySource};
 use rayon::prelude::*;
 
@@ -17,6 +17,17 @@ pub fn places(kind: Kind) -> i32 {
         Kind::Count | Kind::Transmittance => 0,
         Kind::First(count) => count as i32,
         _ => -1,
+    }
+}
+
+/// Calls `launch` for nearest points and then for winding numbers, as far as each is wanted.
+pub fn each_point_kernel(kind: Kind, mut batch: Batch, launch: impl Fn(Batch, bool)) {
+    if kind == Kind::Nearest {
+        launch(batch, false);
+        batch.invalid_rays = 0;
+    }
+    if batch.wanted.needs(Needs::Windings) {
+        launch(batch, true);
     }
 }
 

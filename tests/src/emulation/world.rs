@@ -12,7 +12,7 @@ use raykiln_kernels::{Grade, batch::Batch};
 use raykiln_loader::{Field, Kind, RaySource, Series};
 
 use super::bundle::Emulated;
-use super::launches::{LAUNCH_RAYS, address, ask, places};
+use super::launches::{LAUNCH_RAYS, address, ask, each_point_kernel, places};
 use crate::plan::{Plan, rows_of};
 use crate::table::Table;
 
@@ -22,6 +22,7 @@ unsafe extern "C" {
     fn trace_lone_on_host(work: &LoneWork, is_plain: bool);
     fn refit_on_host(work: &Refitting);
     fn tour_on_host(work: &WorldWork, is_general: bool, places: i32);
+    fn world_points_on_host(work: &WorldWork, winds: bool);
 }
 
 /// Zeros for a kernel to write, which live as long as `memory`.
@@ -167,6 +168,9 @@ impl EmulatedWorld {
             // SAFETY: the trees are sound, and the batch's arrays have room for its rays, which no other launch has.
             unsafe {
                 match lone {
+                    _ if kind.is_of_points() => each_point_kernel(kind, batch, |batch, winds| {
+                        world_points_on_host(&self.world.work(address(&self.assets), batch, 0), winds);
+                    }),
                     Some(lone) => trace_lone_on_host(&lone, lone.is_plain()),
                     None => tour_on_host(&work, is_general, places(kind)),
                 }

@@ -30,7 +30,8 @@ impl Asking {
         Asking {
             subject,
             tracer: builder.build(bundle).unwrap(),
-            emulated: (subject == Subject::DeviceSource).then(|| Emulated::new(bundle).unwrap()),
+            emulated: (subject == Subject::DeviceSource)
+                .then(|| Emulated::new(bundle).unwrap().with_windings()),
             cpu: Subject::Backend(Backend::Cpu).builder().build(bundle).unwrap(),
             is_filtered: false,
         }
@@ -40,7 +41,13 @@ impl Asking {
     pub fn ignoring(self, ignored: &Ignored) -> Asking {
         let filter = ignored.filter(&self.cpu);
         let [tracer, cpu] = [self.tracer, self.cpu].map(|tracer| tracer.filtered(&filter).unwrap());
-        Asking { tracer, cpu, emulated: self.emulated.map(|it| ignored.sift(it)), is_filtered: true, ..self }
+        Asking {
+            tracer,
+            cpu,
+            emulated: self.emulated.map(|it| ignored.sift(it).with_windings()),
+            is_filtered: true,
+            ..self
+        }
     }
 
     /// The answers have the CPU's bits, unless OptiX itself found them.

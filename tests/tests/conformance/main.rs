@@ -9,6 +9,7 @@ mod fields;
 mod filters;
 mod geometry;
 mod instances;
+mod points;
 mod precision;
 mod rays;
 mod scans;
@@ -84,6 +85,15 @@ macro_rules! conformance {
                 surfaces::rays_that_travel_together_pass_through_the_same_holes
                 surfaces::a_world_has_the_surfaces_of_its_bodies
                 surfaces::a_deformable_mesh_keeps_its_holes_and_not_its_normals
+                points::nearest_points_and_winding_numbers_agree_with_brute_force
+                points::a_filter_holds_for_distances_and_signs
+                points::ties_go_to_the_lowest_ids
+                points::the_sign_is_right_on_a_lattice_through_faulty_solids
+                points::what_is_invalid_empty_or_too_far_has_no_nearest_point
+                points::degenerate_triangles_give_no_nan
+                points::far_points_keep_their_precision
+                points::a_world_has_the_points_of_its_scene_baked_whole
+                points::a_deformed_body_has_its_new_inside
                 arrays::strided_and_broadcast_arrays_give_the_hits_of_their_rays
                 scans::a_scan_has_the_hits_of_its_rays_in_each_form_of_pose
                 scans::a_broken_pose_sees_nothing_and_is_counted

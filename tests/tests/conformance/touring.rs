@@ -66,7 +66,9 @@ impl Touring {
     pub fn ask<'a>(&self, kind: Kind, rays: impl Into<RaySource<'a>>, fields: &[Field]) -> Table {
         let (rays, [world, cpu]) = (rays.into(), &self.worlds);
         let table = if self.subject == Subject::DeviceSource {
-            let bundles = self.bundles.iter().map(|bundle| (Emulated::new(bundle).unwrap(), bundle.origin()));
+            let fit = |own: Emulated| if kind.is_of_points() { own.with_windings() } else { own };
+            let bundles =
+                self.bundles.iter().map(|bundle| (fit(Emulated::new(bundle).unwrap()), bundle.origin()));
             EmulatedWorld::new(&self.plan, bundles.collect()).ask(kind, rays, fields)
         } else {
             Table::of(world, kind, rays, fields)

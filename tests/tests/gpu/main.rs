@@ -3,6 +3,7 @@
 mod builder;
 mod device_buffers;
 mod pipeline;
+mod points;
 mod program_queries;
 mod programs;
 mod queries;

@@ -15,7 +15,8 @@ fn example(ray_count: usize) -> (Bundle, Ignored, Vec<Ray>) {
     let mut random = Rng::with_seed(8);
     let mut scene = jumble(&mut random);
     scene.instances.extend([instance(0, DAffine3::IDENTITY); 50]);
-    let scene = with_ids(scene, &mut random);
+    let mut scene = with_ids(scene, &mut random);
+    scene.keeps_attributes = true;
     let mut rays = aimed_rays(&mut random, &Reference::new(&scene), ray_count);
     rays.iter_mut().step_by(100).for_each(|ray| ray.direction = [0.0; 3]);
     (

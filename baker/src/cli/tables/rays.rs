@@ -1,4 +1,4 @@
-//! Reads rays from a table, or the pairs of points that they lie between.
+//! Reads rays from a table, or points, alone or in pairs.
 
 use std::array;
 use std::path::Path;
@@ -14,6 +14,7 @@ const RAY: Schema = Schema {
     optional: &[("tmin", 0.0), ("tmax", f64::INFINITY)],
 };
 const PAIR: Schema = Schema { required: &["x1", "y1", "z1", "x2", "y2", "z2"], optional: &[] };
+const POINT: Schema = Schema { required: &["x", "y", "z"], optional: &[] };
 
 /// Streams the rays of a `.npy` or `.csv` file.
 pub struct RayReader {
@@ -27,9 +28,14 @@ impl RayReader {
         Ok(Self { table: TableReader::open(path, &RAY)?, origin: [0.0; 3] })
     }
 
-    /// The same for a table of pairs, which [`read_pairs`](Self::read_pairs) reads.
+    /// The same for a table of pairs, which [`read_points`](Self::read_points) reads.
     pub fn open_pairs(path: &Path) -> Result<Self, TableError> {
         Ok(Self { table: TableReader::open(path, &PAIR)?, origin: [0.0; 3] })
+    }
+
+    /// The same for single points.
+    pub fn open_points(path: &Path) -> Result<Self, TableError> {
+        Ok(Self { table: TableReader::open(path, &POINT)?, origin: [0.0; 3] })
     }
 
     /// Takes a bundle's `origin` from each point.
@@ -62,11 +68,11 @@ impl RayReader {
         Ok(rays)
     }
 
-    /// The same for pairs, each one point and then the other.
-    pub fn read_pairs(&mut self, at_most: usize) -> Result<Vec<[f64; 6]>, TableError> {
-        let mut pairs = Vec::new();
-        self.table.read(at_most, |row| pairs.push(array::from_fn(|it| row[it] - self.origin[it % 3])))?;
-        Ok(pairs)
+    /// The same for rows of one point, or of two.
+    pub fn read_points<const N: usize>(&mut self, at_most: usize) -> Result<Vec<[f64; N]>, TableError> {
+        let mut rows = Vec::new();
+        self.table.read(at_most, |row| rows.push(array::from_fn(|it| row[it] - self.origin[it % 3])))?;
+        Ok(rows)
     }
 
     /// Whether its rays lose nothing in `f32`.

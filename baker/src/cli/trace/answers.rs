@@ -79,6 +79,12 @@ impl Answers<'_> {
         self.in_places(RaySource::Arrays(&RayArrays::between(pairs.len(), points, others)))
     }
 
+    pub fn of_points(&mut self, points: &[[f64; 3]], max_distance: f32) -> anyhow::Result<()> {
+        let rounded = self.is_f32.then(|| Vec::from_iter(points.iter().map(|point| point.map(|x| x as f32))));
+        let series = rounded.as_deref().map_or(points.into(), Series::from);
+        self.in_places((&RayArrays::points(points.len(), series).within(0.0, max_distance)).into())
+    }
+
     /// Cuts this many rays into runs of at most [`MOST_ROWS`] rows, or of one ray. `with_rays` hands on those of a run.
     fn in_runs(
         &mut self,

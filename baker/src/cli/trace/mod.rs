@@ -25,7 +25,7 @@ use crate::tables::{HitFile, RayReader, TableError};
 const USUAL_FIELDS: [Field; 6] =
     [Field::Hit, Field::Node, Field::Mesh, Field::Primitive, Field::Material, Field::PrimitiveTriangle];
 /// How many rays are in memory at a time.
-const BATCH_RAYS: usize = 1 << 18;
+pub const BATCH_RAYS: usize = 1 << 18;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("input").args(["rays", "visible"]).required(true))]
@@ -78,7 +78,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let mut answers = Answers { tracer: &tracer, question, origin, is_f32, writer: &mut writer, tally };
     let bar = output::bar("rays", reader.len_hint());
     match are_pairs {
-        true => read_ahead(|| reader.read_pairs(BATCH_RAYS), &bar, |pairs| answers.of_pairs(pairs))?,
+        true => read_ahead(|| reader.read_points(BATCH_RAYS), &bar, |pairs| answers.of_pairs(pairs))?,
         false => read_ahead(|| reader.read(BATCH_RAYS), &bar, |rays| answers.of_rays(rays))?,
     }
     let Tally { rays, hits, invalid_rays } = answers.tally;
@@ -109,7 +109,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
 
 /// Reads each batch while the one before is answered. One thread reads them all: the allocator keeps a freed batch for
 /// each thread that has made one.
-fn read_ahead<Row: Send>(
+pub fn read_ahead<Row: Send>(
     mut read: impl FnMut() -> Result<Vec<Row>, TableError> + Send,
     bar: &ProgressBar,
     mut answer: impl FnMut(&[Row]) -> anyhow::Result<()>,

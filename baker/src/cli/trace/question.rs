@@ -25,18 +25,18 @@ pub struct QuestionArgs {
     /// Only the part of the light that passes along each ray, from 0 to 1
     #[arg(long, group = "kind", conflicts_with_all = ["fields", "normals"])]
     transmittance: bool,
-    #[arg(long, value_name = "LIST", value_delimiter = ',', help = fields_help())]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', help = fields_help(Kind::All, "hit"))]
     fields: Vec<String>,
     /// Add the unit normal of each triangle that is hit
     #[arg(long)]
     normals: bool,
 }
 
-fn fields_help() -> String {
+pub fn fields_help(kind: Kind, row: &str) -> String {
     let names = Field::ALL.iter().map(|field| field.name());
-    let mut names = Vec::from_iter(names.filter(|name| field_named(name, Kind::All, false).is_ok()));
+    let mut names = Vec::from_iter(names.filter(|name| field_named(name, kind, false).is_ok()));
     names.dedup();
-    format!("What to write of each hit, in this order, with commas between: {}", names.join(", "))
+    format!("What to write of each {row}, in this order, with commas between: {}", names.join(", "))
 }
 
 pub struct Question {
@@ -60,25 +60,20 @@ impl QuestionArgs {
         };
         let named = self.fields.iter().map(|name| field(name.trim(), kind)).collect::<Result<Vec<_>, _>>()?;
         let chosen = if named.is_empty() { usual.to_vec() } else { named };
-        let mut fields = Vec::new();
-        for field in first.into_iter().chain(chosen).chain(self.normals.then_some(Field::Normal)) {
-            if !fields.contains(&field) {
-                fields.push(field);
-            }
-        }
-        Ok(Question { kind, fields })
+        Ok(Question::new(kind, first.into_iter().chain(chosen).chain(self.normals.then_some(Field::Normal))))
     }
 }
 
-fn field(name: &str, kind: Kind) -> anyhow::Result<Field> {
+pub fn field(name: &str, kind: Kind) -> anyhow::Result<Field> {
     field_named(name, kind, true).map_err(|error| {
         let has_column = |field: &&Field| field.columns().iter().any(|&(column, _)| column == name);
         let advice = match Field::ALL.iter().find(has_column) {
+            Some(field) if field.name() != name => format!("; {name} is a column of {}", field.name()),
+            _ if kind.is_of_points() => String::new(),
             Some(Field::Count) => "; give --count in place of --fields".into(),
             Some(Field::Occluded) => "; give --occlusion in place of --fields".into(),
             Some(Field::Transmittance) => "; give --transmittance in place of --fields".into(),
             Some(Field::Visible) => "; give --visible in place of --rays and --fields".into(),
-            Some(field) if field.name() != name => format!("; {name} is a column of {}", field.name()),
             _ => String::new(),
         };
         misuse(&format!("--fields: {error}{advice}"))
@@ -86,6 +81,17 @@ fn field(name: &str, kind: Kind) -> anyhow::Result<Field> {
 }
 
 impl Question {
+    /// A field that comes again is left out.
+    pub fn new(kind: Kind, wanted: impl Iterator<Item = Field>) -> Question {
+        let mut fields = Vec::new();
+        for field in wanted {
+            if !fields.contains(&field) {
+                fields.push(field);
+            }
+        }
+        Question { kind, fields }
+    }
+
     pub fn only(kind: Kind, field: Field) -> Question {
         Question { kind, fields: vec![field] }
     }

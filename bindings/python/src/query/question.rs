@@ -15,7 +15,7 @@ pub fn default_fields() -> Vec<&'static str> {
 
 #[pyfunction]
 pub fn is_field(name: &str) -> bool {
-    field_named(name, Kind::Closest, false).is_ok()
+    [Kind::Closest, Kind::Nearest].into_iter().any(|kind| field_named(name, kind, false).is_ok())
 }
 
 /// One array of the answer.
@@ -70,6 +70,8 @@ impl Question {
             "transmittance" => Kind::Transmittance,
             "first" => Kind::First(count),
             "all" => Kind::All,
+            "nearest" => Kind::Nearest,
+            "winding" => Kind::Winding,
             _ => return Err(PyValueError::new_err(format!("{kind:?} is no kind of query"))),
         };
         let columns = |is_f64| -> PyResult<Vec<Column>> {
@@ -77,6 +79,11 @@ impl Question {
             names.iter().map(String::as_str).map(column).collect()
         };
         Ok(Question { kind, columns: [columns(false)?, columns(true)?] })
+    }
+
+    #[getter]
+    fn is_of_points(&self) -> bool {
+        self.kind.is_of_points()
     }
 }
 

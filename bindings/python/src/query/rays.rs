@@ -3,10 +3,11 @@
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyInt};
-use raykiln_loader::{PoseForm, Poses, RayArrays};
+use raykiln_loader::{Field, PoseForm, Poses, RayArrays};
 
 use super::argument::{Argument, common_shape, pose_form};
 use super::library::Library;
+use super::question::Question;
 use super::strides::{Batch, Operand};
 
 /// A GPU loads whole rays as vectors of this size.
@@ -15,7 +16,7 @@ const RAY_ALIGNMENT: u64 = 16;
 type Optional<'py> = Option<Bound<'py, PyAny>>;
 
 /// Rays or origins, which only a scan may lack; directions; `tmin`; `tmax`; `environment`; `ignore_body`; and a scan's
-/// poses, with whether the scalar is first. Or points and others, in place of the first two.
+/// poses, with whether the scalar is first. Or points and others, in place of the first two; or points and what is added to them.
 pub type Given<'py> = (
     Optional<'py>,
     Optional<'py>,
@@ -40,9 +41,11 @@ pub struct Rays<'py> {
 }
 
 impl<'py> Rays<'py> {
-    pub fn new(library: &Library<'py>, given: Given<'py>, are_lines_of_sight: bool) -> PyResult<Self> {
+    pub fn new(library: &Library<'py>, given: Given<'py>, question: &Question) -> PyResult<Self> {
+        let (are_lines_of_sight, are_points) = (question.has(Field::Visible), question.kind.is_of_points());
         let (first, second, tmin, tmax, environment, ignore_body, poses) = given;
         let (name, second_name, widths): (_, _, &[usize]) = match (&second, are_lines_of_sight) {
+            _ if are_points => ("points", "steps", &[3]),
             (_, true) => ("points", "others", &[3]),
             (Some(_), _) => ("origins", "directions", &[3]),
             (None, _) => ("rays", "", &[6, 8]),
@@ -75,7 +78,8 @@ impl<'py> Rays<'py> {
         let mut arguments =
             [first, second.map(vectors).transpose()?, None, None, environment, ignore_body, poses];
         let mut range = [0.0, f32::INFINITY];
-        for (end, (name, value)) in [("tmin", tmin), ("tmax", tmax)].into_iter().enumerate() {
+        let ends = [("tmin", tmin), (if are_points { "max_distance" } else { "tmax" }, tmax)];
+        for (end, (name, value)) in ends.into_iter().enumerate() {
             let Some(value) = value else { continue };
             // A plain number stays one, since copying it to a GPU would wait for the stream.
             if value.is_instance_of::<PyFloat>() || value.is_instance_of::<PyInt>() {
@@ -127,6 +131,7 @@ impl<'py> Rays<'py> {
                 RayArrays::between(batch.count, points, others)
             }
             (_, Some(origins), Some(directions)) => RayArrays::new(batch.count, origins, directions),
+            (None, Some(points), None) => RayArrays::points(batch.count, points),
             _ => unreachable!("the package gives a scan its directions, and the rest have been checked"),
         };
         let arrays = arrays.within(self.range[0], self.range[1]);

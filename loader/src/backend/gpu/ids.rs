@@ -6,7 +6,9 @@ use bytemuck::{bytes_of, cast_slice};
 use raykiln_kernels::cuda::{Buffer, Stream};
 use raykiln_kernels::field::FieldSet;
 use raykiln_kernels::ids::{DeviceIds, DeviceSurfaces};
+use raykiln_kernels::windings::Windings;
 
+use super::rules::UploadedWindings;
 use crate::lazy::Lazy;
 use crate::{Bundle, Error};
 
@@ -17,6 +19,7 @@ pub struct UploadedIds {
     _arrays: Vec<Buffer<u8>>,
     attributes: Lazy<Vec<Buffer<u8>>>,
     are_linked: Lazy<()>,
+    windings: UploadedWindings,
 }
 
 impl UploadedIds {
@@ -33,7 +36,13 @@ impl UploadedIds {
             _arrays: arrays,
             attributes: Lazy::default(),
             are_linked: Lazy::default(),
+            windings: UploadedWindings::default(),
         })
+    }
+
+    /// Adds those of the whole scene.
+    pub fn provide_windings(&self, stream: &Stream, windings: &Windings) -> Result<(), Error> {
+        self.windings.provide(stream, windings, (&self.surfaces, offset_of!(DeviceSurfaces, windings)))
     }
 
     /// Adds the attributes, if these fields need them. No work that is under way reads what this writes.

@@ -10,6 +10,7 @@ mod lanes;
 mod optix;
 mod programs;
 mod resident;
+mod rules;
 mod target;
 
 use std::ffi::c_void;
@@ -27,8 +28,8 @@ use self::engine::Engine;
 pub use self::ids::UploadedIds;
 pub use self::lanes::Lanes;
 use self::programs::Programs;
-pub use self::programs::fields_of;
 use self::resident::Resident;
+pub use self::rules::UploadedRules;
 pub use self::target::{Columns, Target};
 use super::{Answering, Launching, Queueing, Ready, Room};
 use crate::lazy::Lazy;
@@ -143,14 +144,15 @@ impl Parts {
         self.programs_for_graphs.get_or_make(|| self.resident.with_finder(load))
     }
 
-    fn through(&self, filter: Option<&Filter>, needs_ids: bool) -> Result<Sifted<'_>, Error> {
-        Ok(Sifted { gpu: self, sieve: self.resident.sieve(filter, needs_ids)? })
+    fn through<'a>(&'a self, filter: Option<&'a Filter>, needs_ids: bool) -> Result<Sifted<'a>, Error> {
+        Ok(Sifted { gpu: self, filter, sieve: self.resident.sieve(filter, needs_ids)? })
     }
 }
 
 /// The scene under a filter.
 struct Sifted<'a> {
     gpu: &'a Parts,
+    filter: Option<&'a Filter>,
     sieve: DeviceSieve,
 }
 
@@ -160,7 +162,7 @@ impl Target for Sifted<'_> {
     }
 
     fn provide(&self, fields: FieldSet) -> Result<(), Error> {
-        self.gpu.resident.provide(fields)
+        self.gpu.resident.provide(fields, self.filter)
     }
 
     unsafe fn enqueue(&self, order: Order) -> Result<(), Error> {
@@ -184,8 +186,19 @@ impl Queueing for Gpu {
         self.programs(is_captured)?.find(name)
     }
 
-    fn with_scene(&self, stream: &Stream, filters: &[&Filter], launch: Launching) -> Result<(), Error> {
+    fn with_scene(
+        &self,
+        stream: &Stream,
+        (filters, fields): (&[&Filter], FieldSet),
+        launch: Launching,
+    ) -> Result<(), Error> {
         self.resident.note(stream);
+        filters
+            .iter()
+            .copied()
+            .map(Some)
+            .chain([None])
+            .try_for_each(|filter| self.resident.provide(fields, filter))?;
         let rules = filters.iter().map(|&filter| self.resident.rules(Some(filter)));
         launch(
             &self.programs(stream.is_captured())?.scene(self.resident.rules(None)?),

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use bytemuck::{Zeroable, bytes_of};
 use raykiln_cache_format::parts::program::Compiled;
 use raykiln_kernels::cuda;
-use raykiln_kernels::field::{Field, FieldSet};
 use raykiln_kernels::program::OwnTree;
 use raykiln_kernels::ptx;
 
@@ -40,7 +39,7 @@ impl Programs {
             if ptx::uses_own_tree(&compiled.ptx) || engine.scene().is_empty() {
                 own.bvh = resident.tree()?.bvh;
             }
-            let code = resident.provide(fields_of(&compiled));
+            let code = resident.provide(Ready::fields_at_start(&compiled), None);
             let code = code
                 .and_then(|()| engine.load((&compiled, &resident.bundle), &resident.stream, finder))
                 .map(Arc::from);
@@ -71,11 +70,6 @@ impl Programs {
     pub fn wait(&self) -> Result<(), cuda::Error> {
         self.files.iter().flat_map(|(_, code)| code).try_for_each(|code| code.wait())
     }
-}
-
-/// Those that need what a file's programs do.
-pub fn fields_of(file: &Compiled) -> FieldSet {
-    ptx::uses_attributes(&file.ptx).then_some(Field::Color).into_iter().collect()
 }
 
 /// The error that stopped a program from loading, for each attempt to launch it.

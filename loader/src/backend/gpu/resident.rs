@@ -7,14 +7,17 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use raykiln_cache_format::parts::MappedBvh;
 use raykiln_kernels::cuda::crossings::Crossings;
+use raykiln_kernels::cuda::points::Points;
 use raykiln_kernels::cuda::trace::{Order, Tree, Walkers};
-use raykiln_kernels::cuda::{Address, Buffer, LentStream, Module, Stream};
+use raykiln_kernels::cuda::{Address, LentStream, Module, Stream};
 use raykiln_kernels::field::{FieldSet, Needs};
 use raykiln_kernels::ids::DeviceIds;
 use raykiln_kernels::ptx;
 use raykiln_kernels::sieve::{DeviceSieve, Sieve};
 
 use super::ids::UploadedIds;
+use super::rules::UploadedRules;
+use crate::backend::windings::windings_of;
 use crate::lazy::Lazy;
 use crate::targets::{PartFinder, load_module};
 use crate::{Bundle, Cache, Error, Filter, Kind, Report};
@@ -30,12 +33,13 @@ pub struct Resident {
     /// For plain batches, and for any.
     with_alpha: Lazy<[Walkers; 2]>,
     crossings: Lazy<Crossings>,
+    points: Lazy<Points>,
     /// What a ray with no filter has.
     holes: OnceLock<Filter>,
     tree: Lazy<Tree>,
     ids: Lazy<UploadedIds>,
     /// Of each filter that has been used. The next new one frees those that are gone.
-    rules: Mutex<Vec<(Weak<Sieve>, Buffer<u8>)>>,
+    rules: Mutex<Vec<(Weak<Sieve>, Arc<UploadedRules>)>>,
     /// Once a graph has captured any work, none is freed.
     is_in_graph: AtomicBool,
 }
@@ -52,6 +56,7 @@ impl Resident {
             sifted: Lazy::default(),
             with_alpha: Lazy::default(),
             crossings: Lazy::default(),
+            points: Lazy::default(),
             holes: OnceLock::new(),
             tree: Lazy::default(),
             ids: Lazy::default(),
@@ -91,11 +96,19 @@ impl Resident {
         Ok(self.uploaded_ids()?.on_device)
     }
 
-    /// Uploads the attributes, if these fields need them.
-    pub fn provide(&self, fields: FieldSet) -> Result<(), Error> {
-        match fields.needs(Needs::Attributes) {
-            true => self.uploaded_ids()?.provide(&self.stream, &self.bundle, fields),
-            false => Ok(()),
+    /// Uploads the attributes and a filter's windings, if these fields need them.
+    pub fn provide(&self, fields: FieldSet, filter: Option<&Filter>) -> Result<(), Error> {
+        if fields.needs(Needs::Attributes) {
+            self.uploaded_ids()?.provide(&self.stream, &self.bundle, fields)?;
+        }
+        if !fields.needs(Needs::Windings) {
+            return Ok(());
+        }
+        let sieve = self.sieve_of(filter);
+        let windings = windings_of(&self.bundle, sieve.map(|sieve| &**sieve), self.cache.as_ref())?;
+        match sieve {
+            Some(sieve) => self.uploaded_rules(sieve)?.provide_windings(&self.stream, windings),
+            None => self.uploaded_ids()?.provide_windings(&self.stream, windings),
         }
     }
 
@@ -108,15 +121,20 @@ impl Resident {
 
     /// Where a filter's rules are for as long as it lives. With none, they are those of the holes, or null.
     pub fn rules(&self, filter: Option<&Filter>) -> Result<Address, Error> {
-        let Some(sieve) = filter.or(self.holes.get()).and_then(Filter::sieve) else { return Ok(0) };
+        self.sieve_of(filter).map_or(Ok(0), |sieve| Ok(self.uploaded_rules(sieve)?.address()))
+    }
+
+    fn sieve_of<'a>(&'a self, filter: Option<&'a Filter>) -> Option<&'a Arc<Sieve>> {
+        filter.or(self.holes.get()).and_then(Filter::sieve)
+    }
+
+    fn uploaded_rules(&self, sieve: &Arc<Sieve>) -> Result<Arc<UploadedRules>, Error> {
         let mut known = self.rules.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, rules)) = known.iter().find(|(own, _)| own.as_ptr() == Arc::as_ptr(sieve)) {
-            return Ok(rules.address());
+            return Ok(rules.clone());
         }
         known.retain(|(own, _)| own.strong_count() > 0 || self.is_in_graph.load(Ordering::Relaxed));
-        let rules = Buffer::new(self.stream.context(), sieve.rules().len())?;
-        rules.write(&self.stream, 0, sieve.rules())?;
-        Ok(known.push_mut((Arc::downgrade(sieve), rules)).1.address())
+        Ok(known.push_mut((Arc::downgrade(sieve), UploadedRules::new(&self.stream, sieve)?)).1.clone())
     }
 
     pub fn sieve(&self, filter: Option<&Filter>, needs_ids: bool) -> Result<DeviceSieve, Error> {
@@ -148,11 +166,16 @@ impl Resident {
         self.crossings.get_or_make(|| Ok(Crossings::new(&self.module(ptx::CROSSINGS)?)?))
     }
 
+    fn points(&self) -> Result<&Points, Error> {
+        self.points.get_or_make(|| Ok(Points::new(&self.module(ptx::POINTS)?)?))
+    }
+
     pub fn prepare(&self, filter: Option<&Filter>) -> Result<(), Error> {
         self.tree()?;
         self.sieve(filter, true)?;
         self.crossings()?;
-        self.provide(self.bundle.fields_to_prepare())?;
+        self.points()?;
+        self.provide(self.bundle.fields_to_prepare(), filter)?;
         let filtered = if self.bundle.has_alpha() { self.with_alpha()? } else { from_ref(self.sifted()?) };
         Ok([&self.plain, &self.general].into_iter().chain(filtered).try_for_each(Walkers::load)?)
     }
@@ -162,7 +185,12 @@ impl Resident {
     /// # Safety
     /// The tree must have been verified or vouched for, and the order's memory be as it describes until it has run.
     pub unsafe fn enqueue(&self, order: Order, sieve: DeviceSieve) -> Result<(), Error> {
-        let work = self.tree()?.work(sieve, &order);
+        let tree = self.tree()?;
+        if order.kind.is_of_points() {
+            // SAFETY: as the caller promised.
+            return Ok(unsafe { self.points()?.enqueue(order, |order| tree.work(sieve, order)) }?);
+        }
+        let work = tree.work(sieve, &order);
         let walkers = match order.kind {
             Kind::Closest | Kind::Any if sieve.rules != 0 && self.bundle.has_alpha() => {
                 &self.with_alpha()?[usize::from(!order.batch.is_plain())]

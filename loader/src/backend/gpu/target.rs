@@ -16,7 +16,7 @@ pub trait Target: Sync {
     /// Its own.
     fn stream(&self) -> &Stream;
 
-    /// Uploads the attributes, if these fields need them.
+    /// Uploads the attributes and the windings, if these fields need them.
     fn provide(&self, fields: FieldSet) -> Result<(), Error>;
 
     /// Queues any order but one for all hits. One of no rays only makes ready what others of its sort need.

@@ -17,12 +17,14 @@ use super::roster::{Newcomer, Roster};
 use super::seam::Arranging;
 use crate::backend::Answering;
 use crate::backend::cpu::{in_runs, spread};
+use crate::backend::windings::windings_of;
 use crate::lazy::Lazy;
-use crate::{AllHits, Error, Filter, Query, RaySource};
+use crate::{AllHits, Cache, Error, Field, Filter, Query, RaySource};
 
 pub struct CpuWorld {
     bodies: Mutex<Arc<Bodies>>,
     instructions: InstructionSet,
+    cache: Option<Cache>,
 }
 
 #[derive(Clone)]
@@ -61,14 +63,14 @@ impl Bodies {
 }
 
 impl CpuWorld {
-    pub fn new(environments: u32, instructions: InstructionSet) -> CpuWorld {
+    pub fn new(environments: u32, instructions: InstructionSet, cache: Option<Cache>) -> CpuWorld {
         let bodies = Bodies {
             roster: Roster::new(environments),
             posed: Default::default(),
             trees: Default::default(),
             shapes: HashMap::new(),
         };
-        CpuWorld { bodies: Mutex::new(Arc::new(bodies)), instructions }
+        CpuWorld { bodies: Mutex::new(Arc::new(bodies)), instructions, cache }
     }
 
     fn lock(&self) -> MutexGuard<'_, Arc<Bodies>> {
@@ -91,6 +93,10 @@ impl CpuWorld {
                 .flatten()
                 .try_for_each(|it| it.baked.bundle.attributes_for(fields).map(drop))?;
         }
+        // Each thread would otherwise make them for itself.
+        for asset in bodies.roster.assets().flatten().take_while(|_| fields.needs(Needs::Windings)) {
+            windings_of(&asset.baked.bundle, asset.sieve(filter)?.as_deref(), self.cache.as_ref())?;
+        }
         // A query costs nothing for the bundles that no ray meets.
         let assets = Vec::from_iter(bodies.roster.assets().map(|asset| (asset, Lazy::default())));
         let (scenes, nothing) = (Vec::from_iter(assets.iter().map(|_| Lazy::default())), Scene::default());
@@ -100,11 +106,14 @@ impl CpuWorld {
             let (Baked { bundle, mapped, ids, .. }, sieve) =
                 (&*asset.baked, sieve.get_or_make(|| asset.sieve(filter))?);
             let attributes = bundle.attributes_for(fields)?;
+            let windings = || windings_of(bundle, sieve.as_deref(), self.cache.as_ref());
+            let windings = fields.needs(Needs::Windings).then(windings).transpose()?;
             bundle.glance().map(|()| Scene {
                 bvh: bodies.shapes.get(&index).map_or(mapped.bvh(), |shape| shape.bvh(mapped.bvh())),
                 sieve: sieve.as_deref(),
                 ids: Some(ids),
                 attributes,
+                windings,
             })
         };
         let scene_of = |index: u32| {
@@ -149,7 +158,7 @@ impl Answering for CpuWorld {
     fn prepare(&self, filter: Option<&Filter>) -> Result<(), Error> {
         let assets = Vec::from_iter(self.lock().roster.assets().flatten().cloned());
         assets.iter().try_for_each(|asset| asset.sieve(filter).map(drop))?;
-        self.with_scene((&RaySource::Rays(&[]), FieldSet::default()), filter, |_| ())
+        self.with_scene((&RaySource::Rays(&[]), FieldSet::default().with(Field::Inside)), filter, |_| ())
     }
 }
 

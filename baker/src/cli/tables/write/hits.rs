@@ -45,7 +45,7 @@ impl HitFile {
         Ok(Self { format: Format::of_output(path)?, draft: PendingFile::create(path)? })
     }
 
-    /// Gives it the columns of these fields.
+    /// Gives it the columns of these fields. It then takes those, or others of their sizes.
     pub fn begin(self, fields: &[Field]) -> Result<HitWriter, TableError> {
         let sink = self.sink(fields).map_err(|error| Fault::Io(error).in_file(self.draft.path()))?;
         Ok(HitWriter { sink, draft: self.draft, fields: fields.to_vec() })

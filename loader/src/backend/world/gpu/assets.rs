@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
+use raykiln_kernels::cuda::Buffer;
 use raykiln_kernels::cuda::trace::{DeviceBvh, Tree};
 use raykiln_kernels::cuda::world::{DeviceAsset, DeviceShape};
-use raykiln_kernels::cuda::{Buffer, Stream};
 use raykiln_kernels::field::FieldSet;
 use raykiln_kernels::ids::DeviceIds;
 use raykiln_kernels::sieve::DeviceSieve;
 
 use super::table::Table;
 use super::turns::Parts;
-use crate::backend::gpu::UploadedIds;
+use crate::backend::gpu::{UploadedIds, UploadedRules};
+use crate::backend::windings::windings_of;
 use crate::backend::world::asset::{Asset, Baked};
 use crate::backend::world::roster::Roster;
 use crate::{Bundle, Error, Filter};
@@ -57,26 +58,45 @@ impl Parts {
         })
     }
 
+    /// Makes each asset's windings under a filter, before the world is locked.
+    pub(super) fn make_windings(&self, filter: Option<&Filter>) -> Result<(), Error> {
+        let assets = Vec::from_iter(self.lock().roster.assets().flatten().cloned());
+        let make = |asset: &Arc<Asset>| {
+            windings_of(&asset.baked.bundle, asset.sieve(filter)?.as_deref(), self.cache.as_ref()).map(drop)
+        };
+        assets.iter().try_for_each(make)
+    }
+
+    pub(super) fn provide_windings(&self, table: &Table) -> Result<(), Error> {
+        table.held.iter().try_for_each(|(asset, sifted)| {
+            let Baked { bundle, on_gpu, .. } = &*asset.baked;
+            let windings =
+                windings_of(bundle, sifted.as_ref().map(|(sieve, _)| &**sieve), self.cache.as_ref())?;
+            match sifted {
+                Some((_, rules)) => rules.provide_windings(&self.stream, windings),
+                None => on_gpu.ids.get().map_or(Ok(()), |ids| ids.provide_windings(&self.stream, windings)),
+            }
+        })
+    }
+
     pub(super) fn table_of(&self, roster: &Roster, filter: Option<&Filter>) -> Result<Table, Error> {
         let stream = &self.stream;
-        fn copy_of<T: bytemuck::Pod + Send + Sync>(
-            stream: &Stream,
-            elements: &[T],
-        ) -> Result<Buffer<T>, Error> {
-            let buffer = Buffer::new(stream.context(), elements.len())?;
-            Ok(buffer.write(stream, 0, elements).map(|()| buffer)?)
-        }
         let (mut rows, mut held) = (Vec::new(), Vec::new());
         for asset in roster.assets() {
             let row = rows.push_mut(DeviceAsset::zeroed());
             let Some(asset) = asset else { continue };
             let (bvh, ids) = self.uploaded(asset)?;
-            let rules = asset.sieve(filter)?.map(|sieve| copy_of(stream, sieve.rules())).transpose()?;
-            let sieve = DeviceSieve { rules: rules.as_ref().map_or(0, Buffer::address), ids };
+            let rules = asset
+                .sieve(filter)?
+                .map(|sieve| UploadedRules::new(stream, &sieve).map(|own| (sieve, own)))
+                .transpose()?;
+            let sieve = DeviceSieve { rules: rules.as_ref().map_or(0, |(_, own)| own.address()), ids };
             *row = DeviceAsset { bvh, sieve };
             held.push((asset.clone(), rules));
         }
         let recipe = filter.map(|filter| Arc::downgrade(&filter.recipe));
+        let assets = Buffer::new(stream.context(), rows.len())?;
+        assets.write(stream, 0, &rows)?;
         let is_sifted = held.iter().any(|(_, rules)| rules.is_some());
         Ok(Table {
             is_sifted,
@@ -85,7 +105,7 @@ impl Parts {
                 Some(optix) if !is_sifted => optix.bind(roster.assets(), stream)?,
                 _ => None,
             },
-            assets: copy_of(stream, &rows)?,
+            assets,
             rows,
             revision: roster.revision,
             recipe,

@@ -7,7 +7,7 @@ use raykiln_kernels::ptx;
 
 use super::turns::Parts;
 use crate::Error;
-use crate::backend::gpu::{Kernels, fields_of};
+use crate::backend::gpu::Kernels;
 use crate::backend::world::asset::Asset;
 use crate::backend::{Code, Ready};
 
@@ -36,7 +36,7 @@ impl Parts {
                  closest_hit(ray, {{{{}}, environment}})"
             )));
         }
-        let fields = fields_of(file);
+        let fields = Ready::fields_at_start(file);
         self.provide(&assets, |_| fields)?;
         Ok(Ready::new(file, name, self.code_of(file)?))
     }

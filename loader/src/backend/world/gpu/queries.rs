@@ -14,7 +14,7 @@ use super::table::Table;
 use super::turns::{Bodies, GpuWorld, Parts};
 use crate::backend::gpu::{Columns, Target};
 use crate::backend::{Answering, Launching, Queueing, Ready, Room};
-use crate::{AllHits, Bundle, Counters, DeviceQuery, Error, Filter, Kind, Query, RaySource};
+use crate::{AllHits, Bundle, Counters, DeviceQuery, Error, Field, Filter, Kind, Query, RaySource};
 
 impl Parts {
     /// Locks the bodies for a query. What that needs, and rayon's threads may make, is made before.
@@ -26,7 +26,12 @@ impl Parts {
         if fields.needs(Needs::Attributes) {
             self.provide(&self.assets_and_environments().0, |_| fields)?;
         }
-        if !matches!(kind, Kind::Closest | Kind::Any) {
+        if fields.needs(Needs::Windings) {
+            self.make_windings(filter)?;
+        }
+        if kind.is_of_points() {
+            self.points()?;
+        } else if !matches!(kind, Kind::Closest | Kind::Any) {
             self.crossings()?;
         } else if grade != Grade::F32 || filter.is_some() {
             self.general_walkers()?;
@@ -99,7 +104,8 @@ impl Target for Sifted<'_> {
 
     fn provide(&self, fields: FieldSet) -> Result<(), Error> {
         let assets = self.table.held.iter().take_while(|_| fields.needs(Needs::Attributes));
-        self.gpu.provide(assets.map(|(asset, _)| asset), |_| fields)
+        self.gpu.provide(assets.map(|(asset, _)| asset), |_| fields)?;
+        if fields.needs(Needs::Windings) { self.gpu.provide_windings(&self.table) } else { Ok(()) }
     }
 
     unsafe fn enqueue(&self, order: Order) -> Result<(), Error> {
@@ -113,7 +119,9 @@ impl Target for Sifted<'_> {
         }
         // SAFETY: each BVH was verified or vouched for, and the caller vouches for the rest.
         Ok(unsafe {
-            if !matches!(order.kind, Kind::Closest | Kind::Any) {
+            if order.kind.is_of_points() {
+                self.gpu.points()?.enqueue(order, |order| self.work(order))
+            } else if !matches!(order.kind, Kind::Closest | Kind::Any) {
                 self.gpu.crossings()?.enqueue(&order, work)
             } else if order.batch.source.grade() != Grade::F32 || self.table.is_sifted {
                 self.gpu.general_walkers()?.enqueue(&order, work)
@@ -140,10 +148,25 @@ impl Queueing for GpuWorld {
         self.find_program(name)
     }
 
-    fn with_scene(&self, stream: &Stream, filters: &[&Filter], launch: Launching) -> Result<(), Error> {
+    fn with_scene(
+        &self,
+        stream: &Stream,
+        (filters, fields): (&[&Filter], FieldSet),
+        launch: Launching,
+    ) -> Result<(), Error> {
+        if fields.needs(Needs::Windings) {
+            filters
+                .iter()
+                .copied()
+                .map(Some)
+                .chain([None])
+                .try_for_each(|filter| self.make_windings(filter))?;
+        }
         let mut bodies = self.lock_under(filters)?;
-        let mut address_under =
-            |filter| self.through(&mut bodies, filter, stream).map(|it| it.table.assets.address());
+        let mut address_under = |filter| {
+            let target = self.through(&mut bodies, filter, stream)?;
+            target.provide(fields).map(|()| target.table.assets.address())
+        };
         let assets = address_under(None)?;
         let addresses =
             filters.iter().map(|&filter| address_under(Some(filter))).collect::<Result<Vec<_>, _>>()?;
@@ -209,7 +232,9 @@ impl Answering for GpuWorld {
         self.provide(&self.assets_and_environments().0, Bundle::fields_to_prepare)?;
         self.general_walkers()?;
         self.lock_for((Kind::Closest, Grade::F32, FieldSet::default()), None).map(drop)?;
-        self.for_host((Kind::All, &RaySource::Rays(&[]), FieldSet::default()), filter, |_| Ok(()))
+        self.crossings()?;
+        let fields = FieldSet::default().with(Field::Inside);
+        self.for_host((Kind::Winding, &RaySource::Rays(&[]), fields), filter, |target| target.provide(fields))
     }
 
     fn counters(&self) -> Counters {

@@ -4,11 +4,16 @@ use std::sync::{Arc, Weak};
 
 use raykiln_kernels::cuda::Buffer;
 use raykiln_kernels::cuda::world::DeviceAsset;
+use raykiln_kernels::sieve::Sieve;
 
+use crate::backend::gpu::UploadedRules;
 use crate::backend::world::asset::Asset;
 use crate::backend::world::roster::Roster;
 use crate::query::Recipe;
 use crate::{Error, Filter};
+
+/// An asset, with what a filter keeps of it and the copy of that.
+pub type Held = (Arc<Asset>, Option<(Arc<Sieve>, Arc<UploadedRules>)>);
 
 /// It keeps alive all that it points to.
 pub struct Table {
@@ -21,7 +26,7 @@ pub struct Table {
     pub optix: Option<raykiln_kernels::optix::world::WorldBinding>,
     pub revision: u64,
     pub recipe: Option<Weak<Recipe>>,
-    pub held: Vec<(Arc<Asset>, Option<Buffer<u8>>)>,
+    pub held: Vec<Held>,
 }
 
 #[derive(Default)]

@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use raykiln_kernels::cuda::crossings::Crossings;
+use raykiln_kernels::cuda::points::Points;
 use raykiln_kernels::cuda::trace::Walkers;
 use raykiln_kernels::cuda::world::{LoneWalkers, Stage, WorldWork};
 use raykiln_kernels::cuda::{self, Buffer, Context, Module, Retiring, Stream, Turnstile, Working};
@@ -29,6 +30,7 @@ pub struct Parts {
     general_walkers: Lazy<Walkers<WorldWork>>,
     lone_walkers: Lazy<LoneWalkers>,
     crossings: Lazy<Crossings<WorldWork>>,
+    points: Lazy<Points>,
     refitters: Lazy<Module>,
     #[cfg(feature = "optix")]
     pub(super) optix: Option<super::optix::WorldOptix>,
@@ -92,6 +94,7 @@ impl Parts {
             general_walkers: Lazy::default(),
             lone_walkers: Lazy::default(),
             crossings: Lazy::default(),
+            points: Lazy::default(),
             bodies: Mutex::new(bodies),
             cache,
             stream,
@@ -126,6 +129,10 @@ impl Parts {
 
     pub(super) fn crossings(&self) -> Result<&Crossings<WorldWork>, Error> {
         self.crossings.get_or_make(|| Ok(Crossings::of_world(&self.load(ptx::WORLD_CROSSINGS)?)?))
+    }
+
+    pub(super) fn points(&self) -> Result<&Points, Error> {
+        self.points.get_or_make(|| Ok(Points::of_world(&self.load(ptx::WORLD_POINTS)?)?))
     }
 
     /// Gives the stage the bodies that have been added.
