@@ -38,44 +38,35 @@ template <class Walking, class Lane> class Convoy {
         return beams[threadIdx.x / WARP_SIZE][in_gas];
     }
 
-    // Both levels share each part of this loop, which otherwise outgrows the instruction cache.
     DEVICE bool run() {
-        // With one placement, the IAS could tell nothing that the GAS's root does not.
         bool has_ias = walk.tree->placement_count > 1;
-        Beam::Share share = {}, in_scene = {};
-        u32 floor = 0, index = 0;
-        for (bool in_gas = !has_ias;; in_gas = true) {
-            Vec3 origin = walk.notes.scene_origin, direction = walk.notes.scene_direction;
-            if (in_gas) {
-                walk.enter(index, origin, direction);
-                const LocalRay& ray = walk.ray;
-                origin = ray.origin;
-                direction = ray.main_axis_swapped({ray.shear_x, ray.shear_y, 1.0f}) * ray.speed;
-                in_scene = share;
-                floor = height;
-            }
-            bool is_passed_by = in_gas && __all_sync(ALL_LANES, walk.is_idle());
-            if (!is_passed_by && !set_out(in_gas, in_gas ? walk.nodes.first : 0, origin, direction, share))
-                return false;
-            for (;;) {
-                if (find_leaf(in_gas, floor, share, index)) {
-                    if (!in_gas) break;
-                    visit_pair(index);
-                } else if (height == floor && in_gas && has_ias) {
-                    in_gas = false, floor = 0, share = in_scene;
-                } else {
-                    return height == floor;
-                }
-            }
+        Beam::Share share = {};
+        if (has_ias && !set_out(false, 0, walk.notes.scene_origin, walk.notes.scene_direction, share))
+            return false;
+        // With one placement, the IAS could tell nothing that the GAS's root does not.
+        for (u32 index = 0;;) {
+            if (has_ias && !find_leaf(false, 0, share, index)) return height == 0;
+            if (!visit_placement(index)) return false;
+            if (!has_ias) return true;
         }
     }
 
-    DEVICE void visit_pair(u32 index) {
-        walk.nodes = Group::none();
-        walk.leaves = Group::only(index);
-        walk.height = 0;
-        walk.visit_pair();
-        if (walk.is_paused()) walk.settle();
+    DEVICE bool visit_placement(u32 index) {
+        walk.enter(index, walk.notes.scene_origin, walk.notes.scene_direction);
+        if (__all_sync(ALL_LANES, walk.is_idle())) return true;
+        const LocalRay& ray = walk.ray;
+        Vec3 direction = ray.main_axis_swapped({ray.shear_x, ray.shear_y, 1.0f}) * ray.speed;
+        u32 floor = height;
+        Beam::Share share;
+        if (!set_out(true, walk.nodes.first, ray.origin, direction, share)) return false;
+        while (find_leaf(true, floor, share, index)) {
+            walk.nodes = Group::none();
+            walk.leaves = Group::only(index);
+            walk.height = 0;
+            walk.visit_pair();
+            if (walk.is_paused()) walk.settle();
+        }
+        return height == floor;
     }
 
     // Aims the beam of one tree, and pushes its root.

@@ -92,13 +92,10 @@ DEVICE void trace_each(const Tree& bvh, const Batch& batch, u32* counter, RayAt 
         }
         if (is_taking) walk.start(ray);
 
-        // A refill would put all later warps across the tiles' borders. And unrolled steps would not fit the
-        // instruction cache beside a convoy's.
-        if (HAS_CONVOYS && order.has_tiles()) {
-            walk_together<1>(walk, 1);
-        } else {
-            walk_together(walk, has_more && !__any_sync(ALL_LANES, is_coherent) ? REFILL : 1);
-        }
+        // A refill would put all later warps across the tiles' borders.
+        is_coherent |= HAS_CONVOYS && order.has_tiles();
+        walk_together(walk, has_more && !__any_sync(ALL_LANES, is_coherent) ? REFILL : 1);
+
         if (walk.is_finished() && index != NO_ID) {
             finish(index, notes, walk);
             if (!HAS_ROUNDS || walk.is_finished()) index = NO_ID;

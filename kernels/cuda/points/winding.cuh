@@ -1,5 +1,5 @@
 // The winding number of one body. It finds the same bits as `src/cpu/points/winding.rs`, and
-// `src/windings/records.rs` documents its records.
+// `src/windings.rs` documents its records.
 //
 // `LANES` is one, or a whole warp that shares a point. That takes four families, or four sets of pairs, at a
 // time.
