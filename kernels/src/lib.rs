@@ -4,6 +4,7 @@
 
 pub mod batch;
 pub mod build;
+mod clustering;
 pub mod cpu;
 #[cfg(feature = "cuda")]
 pub mod cuda;

@@ -16,7 +16,10 @@ def flattened(bundle: raykiln.Bundle) -> tuple[NDArray[np.float32], NDArray[np.i
             meshes[index].triangles[:, :: 1 if np.linalg.det(transform[:3, :3]) >= 0 else -1] + first
         )
         first += len(vertices[-1])
-    return np.concatenate(vertices).astype(np.float32), np.concatenate(triangles).astype(np.int32)
+    points, corners = np.concatenate(vertices).astype(np.float32), np.concatenate(triangles).astype(np.int32)
+    # Peers would find points on triangles of no area, which are no surface.
+    a, b, c = points[corners.T].astype(np.float64)
+    return points, corners[np.cross(b - a, c - a).any(axis=1)]
 
 
 def diagonal(bundle: raykiln.Bundle) -> float:

@@ -29,7 +29,9 @@ def compare(scene: str) -> dict[str, list[float]]:
     """For each kind of point, our rate, Open3D's and libigl's."""
     bundle = raykiln.bake(scene, opaque=True, backend="cpu")
     tracer, (vertices, triangles) = raykiln.Tracer(bundle, "cpu"), flattened(bundle)
-    caster, tree, windings = open3d.t.geometry.RaycastingScene(), igl.AABB(), igl.FastWindingNumberBVH()
+    # Its stubs do not tell that it takes numpy's arrays.
+    caster: Any = open3d.t.geometry.RaycastingScene()
+    tree, windings = igl.AABB(), igl.FastWindingNumberBVH()
     caster.add_triangles(vertices, triangles.astype(np.uint32))
     mesh = vertices.astype(np.float64), triangles.astype(np.int64)
     tree.init(*mesh)
@@ -65,7 +67,7 @@ def compare(scene: str) -> dict[str, list[float]]:
             )
         )
         assert agree[0] > 0.99 and agree[2] > 0.99
-        calls = {
+        calls: dict[str, tuple[Callable[[Any], object], ...]] = {
             "nearest": (tracer.closest_points, caster.compute_closest_points, igl_nearest),
             "signed": (tracer.signed_distance, caster.compute_signed_distance, igl_signed),
         }

@@ -9,7 +9,7 @@ use raykiln_cache_format::{Key, Part, Section};
 use rayon::prelude::*;
 
 use super::channel::Channel;
-use super::{Patch, check_lengths, each_once, in_steps};
+use super::patch::{Patch, check_lengths, each_once, in_steps};
 use crate::Error;
 use crate::scene::{AlphaMode, Map};
 

@@ -3,15 +3,14 @@
 mod alpha;
 mod attributes;
 mod channel;
-
-use std::collections::BTreeMap;
+mod patch;
 
 use bytemuck::cast_slice;
 use raykiln_cache_format::parts::surfaces::Links;
 use raykiln_cache_format::parts::{alpha as alpha_part, attributes as attributes_part};
 use raykiln_cache_format::{Key, Part};
-use rayon::prelude::*;
 
+use self::patch::Patch;
 use super::build::Style;
 use super::job::Job;
 use super::supply::Search;
@@ -20,13 +19,6 @@ use crate::scene::{Draft, Look, Mesh, Scene};
 
 /// Raise this with any change that makes other parts of the same scene.
 const REVISION: u32 = 1;
-
-/// One of a scene's primitives.
-struct Patch<'a> {
-    mesh: &'a Mesh,
-    triangles: &'a [[u32; 3]],
-    look: &'a Look,
-}
 
 /// A part that a scene should have.
 enum Need {
@@ -140,26 +132,4 @@ fn patches<'a>(draft: &'a Draft) -> Vec<Patch<'a>> {
         }
     }
     patches
-}
-
-/// An index must fit in 31 bits.
-fn check_lengths(lengths: &[usize], what: &'static str) -> Result<(), Error> {
-    let limit = i32::MAX as usize;
-    if lengths.iter().all(|&length| length <= limit) { Ok(()) } else { Err(Error::TooLarge { what, limit }) }
-}
-
-/// A fraction in 65,535ths.
-fn in_steps(fraction: f32) -> u16 {
-    (fraction * 65535.0).round() as u16
-}
-
-/// Each of these once, made into something by several threads.
-fn each_once<T: Send, U: Send + Sync, K: Ord + Send + Sync>(
-    items: impl Iterator<Item = (K, U)>,
-    make: impl Fn(&U) -> Result<T, Error> + Sync,
-) -> Result<BTreeMap<K, T>, Error> {
-    let items = Vec::from_iter(BTreeMap::from_iter(items));
-    let made: Vec<_> =
-        items.into_par_iter().with_max_len(1).map(|(key, item)| Ok((key, make(&item)?))).collect();
-    made.into_iter().collect()
 }

@@ -30,7 +30,7 @@ pub fn outlined(
 ) -> Result<(Scene, Vec<Outline>)> {
     let (reader, path) = (&file.reader()?, &file.paths[0]);
     let (mut scene, plan) = walk(reader, &file.hierarchy, warnings)?;
-    scene.materials = file.looks.materials(reader, path)?;
+    scene.materials = file.looks.materials(reader.document, path, |index| reader.image(index))?;
     (scene.keeps_attributes, scene.lacks_color_maps) =
         (file.looks.keeps_attributes, file.looks.lack_color_maps());
     let has_memory = memory.is_some();

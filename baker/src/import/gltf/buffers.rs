@@ -7,10 +7,9 @@ use std::path::{Component, Path, PathBuf};
 use data_url::{DataUrl, DataUrlError};
 use raykiln_cache_format::Key;
 
+use super::blob::{Blob, Purpose, image_place};
 use super::container::{Container, LFS_POINTER, is_lfs_pointer};
 use super::document::Document;
-use super::looks::image_place;
-use super::needs::{Blob, Purpose};
 use crate::import::ErrorKind;
 use crate::import::confinement::Confinement;
 use crate::import::fault::{At, Fault, Result, quoted, refuse};

@@ -7,13 +7,13 @@ use gltf::json::material::AlphaMode as Mode;
 use gltf::json::texture::{CLAMP_TO_EDGE, MIRRORED_REPEAT, NEAREST};
 use gltf::json::validation::Checked;
 
+use super::blob::image_place;
 use super::document::{Document, Primitive};
 use super::json::Whole;
 use super::material::{self, BaseColor, Source, TextureUse};
-use super::reader::Reader;
-use super::shading::Wanted;
-use crate::import::fault::{At, Fault, Result, quoted, refuse};
-use crate::import::{ErrorKind, ImportOptions};
+use super::wanted::Wanted;
+use crate::import::ImportOptions;
+use crate::import::fault::{At, Fault, Result, refuse};
 use crate::scene::{AlphaMode, Header, Image, Look, Map, Material, Wrap};
 
 pub struct Looks {
@@ -71,11 +71,16 @@ impl Looks {
     }
 
     /// All those of the file at `path`. One that is faulty keeps its number.
-    pub fn materials(&self, reader: &Reader, path: &Path) -> Result<Vec<Material>> {
+    pub fn materials(
+        &self,
+        document: &Document,
+        path: &Path,
+        read_image: impl Fn(usize) -> Result<(Header, Vec<u8>)>,
+    ) -> Result<Vec<Material>> {
         let mut images = BTreeMap::new();
         for index in self.images() {
-            let name = image_place(reader.document, index);
-            let (header, bytes) = read_image(reader, index).at(&name).map_err(Fault::of_surfaces)?;
+            let name = image_place(document, index);
+            let (header, bytes) = read_image(index).at(&name).map_err(Fault::of_surfaces)?;
             images.insert(index, Image::new(name, Some(path.to_owned()), header, bytes));
         }
         let map = |plan: &Option<MapPlan>| {
@@ -88,31 +93,14 @@ impl Looks {
             ..plan.look
         };
         let material = |index| {
-            let source = reader.document.materials.get(Whole(index))?;
+            let source = document.materials.get(Whole(index))?;
             let look = self.plans.get(&index).map_or(Look::PLAIN, look);
             Some(Material {
                 look,
                 ..Material::new(source.name.0.as_deref().unwrap_or_default(), source.double_sided.0)
             })
         };
-        Ok((0..reader.document.materials.len()).map(|index| material(index).unwrap_or_default()).collect())
-    }
-}
-
-/// Pays for what it declares.
-fn read_image(reader: &Reader, index: usize) -> Result<(Header, Vec<u8>)> {
-    let bytes = reader.image(index)?;
-    let header = Header::of(&bytes).map_err(|cause| ErrorKind::Invalid.because(cause))?;
-    reader.budget.spend_on_image(header.decoded_bytes.saturating_add(bytes.len() as u64))?;
-    Ok((header, bytes.into_owned()))
-}
-
-/// For an image that has been checked.
-pub fn image_place(document: &Document, index: usize) -> String {
-    let material::Image { name, uri, .. } = &document.images.0[index];
-    match uri.as_deref().filter(|uri| !uri.is_empty() && !uri.starts_with("data:")).or(name.0.as_deref()) {
-        Some(name) => format!("images[{index}] ({})", quoted(name)),
-        None => format!("images[{index}]"),
+        Ok((0..document.materials.len()).map(|index| material(index).unwrap_or_default()).collect())
     }
 }
 

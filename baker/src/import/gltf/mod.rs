@@ -7,6 +7,7 @@
 mod accessor;
 mod assemble;
 mod attributes;
+mod blob;
 mod buffers;
 mod camera;
 mod container;
@@ -32,5 +33,6 @@ mod shading;
 mod topology;
 mod transform;
 mod vertices;
+mod wanted;
 
 pub use reading::{GltfFile, Reading};

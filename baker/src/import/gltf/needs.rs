@@ -6,42 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gltf::json::mesh::Semantic;
 
+use super::blob::{Blob, Purpose};
 use super::document::{Document, Node, Primitive};
 use super::hierarchy::Hierarchy;
 use super::json::Whole;
 use super::looks::Looks;
 use super::topology::Topology;
-
-/// Bytes that a URI may lead to, by their index in the file.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Blob {
-    Buffer(usize),
-    Image(usize),
-}
-
-#[derive(Clone, Copy)]
-pub enum Purpose {
-    Geometry,
-    /// `--opaque` does without it.
-    Surfaces,
-}
-
-impl Blob {
-    pub fn uri(self, document: &Document) -> Option<&str> {
-        match self {
-            Blob::Buffer(index) => document.buffers[index].uri.as_deref(),
-            Blob::Image(index) => document.images.0[index].uri.as_deref(),
-        }
-    }
-
-    /// How much of a file it takes.
-    pub fn length(self, document: &Document) -> usize {
-        match self {
-            Blob::Buffer(index) => document.buffers[index].byte_length.0,
-            Blob::Image(_) => usize::MAX,
-        }
-    }
-}
 
 fn placing<'a>(document: &'a Document, hierarchy: &'a Hierarchy) -> impl Iterator<Item = &'a Node> + Clone {
     let visible = hierarchy.visits.iter().filter(|visit| visit.visible);

@@ -10,14 +10,16 @@ use gltf::json::validation::Checked;
 use raykiln_cache_format::Key;
 
 use super::accessor::{Elements, Format};
+use super::blob::Blob;
 use super::buffers::Buffers;
 use super::document::{Accessor, Document, Sparse};
 use super::json::Whole;
 use super::looks::Looks;
 use super::meshopt;
-use super::needs::Blob;
+use crate::import::ErrorKind;
 use crate::import::fault::{At, Result, refuse};
 use crate::import::limits::{self, Budget, MAX_ELEMENTS};
+use crate::scene::Header;
 
 /// Accessors may overlap without end, so no more than this many times the input is hashed.
 const HASHED_PER_INPUT_BYTE: usize = 32;
@@ -51,8 +53,15 @@ impl<'a> Reader<'a> {
         })
     }
 
-    /// The bytes of one of the images that the looks need.
-    pub fn image(&self, index: usize) -> Result<Cow<'_, [u8]>> {
+    /// One of the images that the looks need. It pays for what it declares.
+    pub fn image(&self, index: usize) -> Result<(Header, Vec<u8>)> {
+        let bytes = self.image_bytes(index)?;
+        let header = Header::of(&bytes).map_err(|cause| ErrorKind::Invalid.because(cause))?;
+        self.budget.spend_on_image(header.decoded_bytes.saturating_add(bytes.len() as u64))?;
+        Ok((header, bytes.into_owned()))
+    }
+
+    fn image_bytes(&self, index: usize) -> Result<Cow<'_, [u8]>> {
         match (self.document.images.0[index].buffer_view, self.files.bytes(self.document, Blob::Image(index)))
         {
             (Some(view), _) => self.view(view).map(Cow::from),

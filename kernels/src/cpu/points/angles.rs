@@ -9,7 +9,7 @@ use glam::DVec3;
 use super::local::Local;
 use crate::cpu::inlining::{inlined, three};
 use crate::vec3::{Vec3, dot, scale, sub, two_to};
-use crate::windings::records::{AREA, CENTRE, MOMENTS, SCALE};
+use crate::windings::{AREA, CENTRE, MOMENTS, SCALE};
 use crate::world::greatest_stretch;
 
 /// Where both parts of an angle are under this part of their terms, `f32` has lost too many of their digits.

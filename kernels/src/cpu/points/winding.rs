@@ -11,7 +11,7 @@ use crate::cpu::inlining::inlined;
 use crate::cpu::placed::PlacedGas;
 use crate::cpu::scene::Scene;
 use crate::vec3::{Vec3, two_to};
-use crate::windings::records::{Family, Link};
+use crate::windings::{Family, Link};
 
 /// The squares of how many radii away a cluster is taken as a whole: at first, and to be more exact.
 const ROUGH: f32 = 4.0;

@@ -1,25 +1,20 @@
-//! What winding numbers need of a scene: clusters of its triangles, each of which a point far enough away takes as a whole
+//! Makes a scene's [`Windings`]: clusters of its triangles, each of which a point far enough away takes as a whole
 //! (Barill et al. 2018). They follow the BVH, so instances share theirs. A closed one is exactly nothing from outside.
 
 mod gather;
-pub(crate) mod records;
 mod sum;
 
 use raykiln_cache_format::parts::scene::Gas;
 use raykiln_cache_format::parts::tree::Bvh;
-use raykiln_cache_format::{Error, Key, Part, Records, Section, SectionFormat};
+use raykiln_cache_format::{Key, Part, Section};
 
-use self::records::Family;
 use crate::sieve::Sieve;
+use crate::windings::{FAMILIES, Windings};
 
 /// The kind of a part that holds them.
 const KIND: &str = "windings";
-const FAMILIES: SectionFormat<Family> = SectionFormat::required("families", 1);
 /// Raise this with any change that gives a scene other ones.
 const REVISION: u32 = 1;
-
-/// Those of one scene under one filter.
-pub struct Windings(pub(crate) Records<Family>);
 
 impl Windings {
     /// That of their part, for the scene part with this key.
@@ -31,15 +26,5 @@ impl Windings {
     /// Makes that part, for a BVH with these GASes which may be deformable.
     pub fn part(key: Key, bvh: &Bvh, gases: (&[Gas], bool), sieve: Option<&Sieve>) -> Part {
         Part::new(KIND, key, vec![Section::new(&FAMILIES, gather::families(bvh, gases, sieve))])
-    }
-
-    /// Checks its hash.
-    pub fn open(part: &Part) -> Result<Windings, Error> {
-        part.records(&FAMILIES).map(Windings)
-    }
-
-    /// What a GPU needs a copy of.
-    pub fn bytes(&self) -> &[u8] {
-        bytemuck::cast_slice(&self.0)
     }
 }

@@ -8,9 +8,9 @@ use glam::{DAffine3, DMat3, Vec3};
 use raykiln_cache_format::parts::scene::{Gas, NONE};
 use raykiln_cache_format::parts::tree::{Bvh, LEAF, Placement, TriangleTag, WIDTH, pair_triangle};
 
-use super::records::{Family, Link, SCALE};
 use super::sum::Sum;
 use crate::sieve::{SIFT_GAS, SKIP, SKIP_GAS, Sieve};
+use crate::windings::{Family, Link, SCALE};
 
 type Cluster = (Sum, Link);
 type Clusters = ArrayVec<Cluster, WIDTH>;
