@@ -124,7 +124,7 @@ fn cubins_are_baked_with_no_gpu_and_inspect_shows_what_they_use() {
     }
     let ours = kernels("closest_hits")[2];
     // Spills include those of the exact test, which few rays reach.
-    assert_eq!([&ours["registers"], &ours["spilled_bytes"], &ours["shared_bytes"]], [64, 336, 11_268]);
+    assert_eq!([&ours["registers"], &ours["spilled_bytes"], &ours["shared_bytes"]], [64, 332, 11_268]);
     assert!(ours["occupancy"] == 0.5 && ours["limited_by"] == "registers");
     assert_eq!(found["programs"][0]["parameter_bytes"], 48);
     assert_eq!(
