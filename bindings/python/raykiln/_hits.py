@@ -25,6 +25,7 @@ class Hits:
 
     # The fields, and nothing else, are in `__dict__`.
     __slots__ = ("__dict__", "_ray_count", "_splits", "invalid_rays", "shape")
+    _of_points = False
 
     def __init__(
         self, fields: dict[str, Array], shape: tuple[int, ...], splits: Array, invalid_rays: Array
@@ -59,7 +60,7 @@ class Hits:
     def __getattr__(self, name: str) -> Array:
         if name == "splits":
             return self._splits_of_selection()
-        if _native.is_field(name):
+        if _native.is_field(name, self._of_points):
             raise AttributeError(f"these hits have no {name}; ask for {self._asking_for(name)}")
         raise AttributeError(f"hits have no field {name!r}; these have {', '.join(self._fields())}")
 
@@ -67,7 +68,7 @@ class Hits:
         if isinstance(index, str):
             raise TypeError(f"an index selects hits; a field is an attribute, as in hits.{index}")
         leading = index if isinstance(index, tuple) else (index,)
-        selection = Hits(dict(vars(self)), self.shape, None, self.invalid_rays)
+        selection = type(self)(dict(vars(self)), self.shape, None, self.invalid_rays)
         selection._ray_count = self._ray_count
         for name, array in self._fields().items():
             is_vector = array.ndim > len(self.shape)

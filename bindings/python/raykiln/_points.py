@@ -16,6 +16,13 @@ from ._types import Array
 USUAL_FIELDS = ("distance", "position", "u", "v", "instance", "triangle")
 
 
+class ClosestPoints(Hits):
+    """Hits with the fields of nearest points."""
+
+    __slots__ = ()
+    _of_points = True
+
+
 class Grid(NamedTuple):
     """The points `corner + (i, j, k) * step`, which are never stored. Answers have the shape `size`.
 
@@ -73,7 +80,9 @@ class PointQueries(Queries):
         """
         usual = USUAL_FIELDS if self._default_fields is None else (*USUAL_FIELDS, "body")
         question = about_hits("nearest", usual if fields is None else fields)
-        return Hits(*self._ask(question, given(points, max_distance, environment, ignore_body), filter))
+        return ClosestPoints(
+            *self._ask(question, given(points, max_distance, environment, ignore_body), filter)
+        )
 
     def signed_distance(
         self,

@@ -14,8 +14,8 @@ pub fn default_fields() -> Vec<&'static str> {
 }
 
 #[pyfunction]
-pub fn is_field(name: &str) -> bool {
-    [Kind::Closest, Kind::Nearest].into_iter().any(|kind| field_named(name, kind, false).is_ok())
+pub fn is_field(name: &str, of_points: bool) -> bool {
+    field_named(name, if of_points { Kind::Nearest } else { Kind::Closest }, false).is_ok()
 }
 
 /// One array of the answer.
