@@ -51,6 +51,8 @@ impl Face {
 /// What rays pass through.
 pub struct Sieve {
     min_alpha: f32,
+    /// Whether it skips any as a whole, and not only points of them.
+    pub(crate) skips_faces: bool,
     /// As a GPU has them.
     bytes: Vec<u8>,
     ids: Arc<Ids>,
@@ -111,7 +113,8 @@ impl Sieve {
         let mut rules = Vec::from_iter(ids.instances.iter().zip(is_ignored).map(of_instance));
         mark_placements(&mut rules, view, bvh);
         let bytes = [bytemuck::bytes_of(&[min_alpha, 0.0, 0.0, 0.0]), &rules, &of_primitives].concat();
-        Sieve { min_alpha, bytes, ids, windings: OnceLock::new() }
+        let skips_faces = bytes[RULES..].iter().any(|rule| rule & SKIP != 0);
+        Sieve { min_alpha, skips_faces, bytes, ids, windings: OnceLock::new() }
     }
 
     /// What a GPU needs a copy of.

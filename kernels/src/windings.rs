@@ -14,6 +14,8 @@ pub(crate) const SCALE: usize = 3;
 pub(crate) const AREA: usize = 4;
 /// ...and nine for that of each part of those, times their centres' offsets. Both are in its radius, and over 4π.
 pub(crate) const MOMENTS: usize = 7;
+/// A closed cluster has neither, but three for how far its box reaches from the centre, in its radius.
+pub(crate) const REACH: usize = AREA;
 
 /// Up to eight clusters of triangles, side by side.
 #[repr(C, align(16))]

@@ -5,7 +5,7 @@
 constexpr float ANGLE_DOUBT = 0x1p-10f, VERY_FAR = 0x1p40f;
 
 // The rows of a family.
-enum Row : u32 { CENTRE = 0, SCALE = 3, AREA = 4, MOMENTS = 7, ROWS = 16 };
+enum Row : u32 { CENTRE = 0, SCALE = 3, AREA = 4, REACH = 4, MOMENTS = 7, ROWS = 16 };
 
 DEVICE float inverse_root(float square) {
     auto refined = [&](float root) { return root * fmaf(-0.5f * square * root, root, 1.5f); };
@@ -46,7 +46,9 @@ struct View {
         float even = dot(offset, vector(AREA)) + (row(MOMENTS) + row(MOMENTS + 4) + row(MOMENTS + 8));
         float angle = fmaf(-3.0f * inverse * inverse, skew, even) * (inverse * inverse * inverse * volume);
         bool is_closed = row(SCALE) < 0.0f;
-        is_opened = is_closed ? dot(offset, offset) <= 1.0f : square < nearness;
+        bool is_in_box = (fabsf(offset.x) <= row(REACH)) & (fabsf(offset.y) <= row(REACH + 1)) &
+                         (fabsf(offset.z) <= row(REACH + 2));
+        is_opened = is_closed ? is_in_box : square < nearness;
         return !is_closed && !is_opened && square < VERY_FAR ? angle : 0.0f;
     }
 };

@@ -7,7 +7,7 @@
 #include "../launch.cuh"
 #include "angles.cuh"
 
-constexpr float ROUGH = 4.0f, FINE = 25.0f, NEAR_A_HALF = 0.125f, WINDING_STEPS = 0x1p32f;
+constexpr float ROUGH = 4.0f, FINE = 48.0f, WINDING_ERROR = 1.5f, AIM = 2.0f, WINDING_STEPS = 0x1p32f;
 
 struct alignas(16) Link {
     u32 family, first_leaf, placement;
@@ -58,9 +58,10 @@ template <u32 LANES, class Item> struct Pile {
 
 template <class Sum> DEVICE float winding_number(bool is_wanted, Sum sum) {
 #pragma unroll 1
-    for (float nearness = is_wanted ? FINE : ROUGH;; nearness = FINE) {
-        float number = float(sum(nearness)) / WINDING_STEPS;
-        if (nearness == FINE || fabsf(fabsf(number) - 0.5f) > NEAR_A_HALF) return number;
+    for (float nearness = is_wanted ? FINE : ROUGH;;) {
+        float number = float(sum(nearness)) / WINDING_STEPS, margin = fabsf(fabsf(number) - 0.5f);
+        if (nearness == FINE || margin * nearness > WINDING_ERROR) return number;
+        nearness = fminf(fmaxf(AIM / margin, 2.0f * nearness), FINE);
     }
 }
 

@@ -10,7 +10,7 @@ use raykiln_cache_format::parts::tree::{Bvh, LEAF, Placement, TriangleTag, WIDTH
 
 use super::sum::Sum;
 use crate::sieve::{SIFT_GAS, SKIP, SKIP_GAS, Sieve};
-use crate::windings::{Family, Link, SCALE};
+use crate::windings::{Family, Link, REACH, SCALE};
 
 type Cluster = (Sum, Link);
 type Clusters = ArrayVec<Cluster, WIDTH>;
@@ -39,7 +39,7 @@ pub fn families(bvh: &Bvh, (gases, is_deformable): (&[Gas], bool), sieve: Option
 /// Its clusters are closed, and hold no point.
 const EMPTY: Family = {
     let mut rows = [[0.0; 8]; 16];
-    rows[SCALE] = [f32::MIN; 8];
+    (rows[SCALE], rows[REACH]) = ([-1.0; 8], [-1.0; 8]);
     Family { rows, links: [Link { children: 0, ..Link::ROOT }; 8] }
 };
 

@@ -14,7 +14,7 @@ use crate::windings::{FAMILIES, Windings};
 /// The kind of a part that holds them.
 const KIND: &str = "windings";
 /// Raise this with any change that gives a scene other ones.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
 
 impl Windings {
     /// That of their part, for the scene part with this key.

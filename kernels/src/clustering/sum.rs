@@ -7,6 +7,12 @@ use glam::{DAffine3, DMat3, DVec3, Vec3};
 use crate::build::Bounds;
 use crate::world::greatest_stretch;
 
+/// An area over the square of a radius.
+const USUAL_DENSITY: f64 = 16.0;
+/// The least and the most of its own radius that a cluster is given. Twice the least is still outside it.
+const SHARES: [f64; 2] = [0.55, 4.0];
+const LEAST_RADIUS: f64 = 1e-37;
+
 #[derive(Clone, Copy)]
 pub struct Sum {
     /// Its area, by which the centre is weighted.
@@ -82,13 +88,29 @@ impl Sum {
 
     /// Its numbers in each of a family's rows.
     pub fn column(&self) -> [f32; 16] {
-        // A point on its border must count as within it, however that is rounded.
-        let scale = 1.0 / (self.radius * 1.001).max(1e-37);
-        let unit = scale * scale / (4.0 * PI);
-        let signed = if self.border == 0 { -scale } else { scale };
-        let numbers = self.centre.to_array().into_iter().chain([signed]).chain((self.area * unit).to_array());
-        let mut numbers = numbers.chain((self.moments * (unit * scale)).to_cols_array());
+        let (centre, scale, rest) = if self.border == 0 { self.as_closed() } else { self.as_open() };
+        let mut numbers =
+            centre.to_array().into_iter().chain([scale]).chain(rest.into_iter().flat_map(<[f64; 3]>::from));
         std::array::from_fn(|_| numbers.next().unwrap_or_default() as f32)
+    }
+
+    fn as_closed(&self) -> (DVec3, f64, [DVec3; 4]) {
+        let centre = self.bounds.centre().as_vec3().as_dvec3();
+        let reach = (centre - self.bounds.low).max(self.bounds.high - centre);
+        let scale = 1.0 / reach.max_element().max(LEAST_RADIUS);
+        // A point on its border must count as within it, however that is rounded.
+        (centre, -scale, [reach * scale + 0.001, DVec3::ZERO, DVec3::ZERO, DVec3::ZERO])
+    }
+
+    /// Its error goes with its area times the square of its radius, over the fourth power of the distance. So it is given the radius
+    /// at which one of the usual density would be as far off.
+    fn as_open(&self) -> (DVec3, f64, [DVec3; 4]) {
+        let like_usual = (self.weight * self.radius * self.radius / USUAL_DENSITY).sqrt().sqrt();
+        let scale =
+            1.0 / like_usual.max(self.radius * SHARES[0]).min(self.radius * SHARES[1]).max(LEAST_RADIUS);
+        let unit = scale * scale / (4.0 * PI);
+        let DMat3 { x_axis, y_axis, z_axis } = self.moments * (unit * scale);
+        (self.centre, scale, [self.area * unit, x_axis, y_axis, z_axis])
     }
 }
 

@@ -134,6 +134,10 @@ pub fn run<C: Collector + Clone, I: Instructions>(
             0,
             inlined!(|near: Runners, lane: usize| near | Runners::from(runners[lane].is_near_pair()) << lane),
         );
+        // A hit's tag leads to its opacity.
+        for lane in each(if scene.sieve.is_some() { near } else { 0 }) {
+            runners[lane].prefetch_tags(scene, runners[lane].link & !LEAF, instructions);
+        }
         for lane in each(near) {
             runners[lane].visit_pair(scene, instructions);
         }
@@ -241,11 +245,16 @@ impl<'a, P: Probe, C: Collector> Runner<'a, P, C> {
     /// Starts loading the node's pairs, and the tags that settle ties among them.
     #[inline(always)]
     fn prefetch_bunch(&self, scene: &Scene, instructions: impl Instructions) {
-        let first = self.gas.placement.first_pair as usize + self.node().first_leaf as usize;
-        for leaf in [first, first + 4, first + 7] {
-            instructions.prefetch(scene.bvh.pairs.as_ptr().wrapping_add(leaf));
-            instructions.prefetch(scene.bvh.tags.as_ptr().wrapping_add(leaf));
+        for leaf in [0, 4, 7].map(|lane| self.node().first_leaf + lane) {
+            instructions.prefetch(self.gas.pairs.as_ptr().wrapping_add(leaf as usize));
+            self.prefetch_tags(scene, leaf, instructions);
         }
+    }
+
+    #[inline(always)]
+    fn prefetch_tags(&self, scene: &Scene, leaf: u32, instructions: impl Instructions) {
+        let pair = self.gas.placement.first_pair as usize + leaf as usize;
+        instructions.prefetch(scene.bvh.tags.as_ptr().wrapping_add(pair));
     }
 
     #[inline(always)]

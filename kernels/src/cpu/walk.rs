@@ -126,15 +126,24 @@ impl<'a, C: Collector> Walk<'a, C> {
 
     #[inline(always)]
     pub fn test_pair(&mut self, pair: &PlacedPair, ray: &impl Probe, instructions: impl Instructions) {
-        let projected = ray.project(pair.corners);
-        let mut sides = near_sides::<C>(&projected, pair);
+        self.test_projected(pair, (&ray.project(pair.corners), ray), instructions);
+    }
+
+    #[inline(always)]
+    pub fn test_projected(
+        &mut self,
+        pair: &PlacedPair,
+        (projected, ray): (&ProjectedPair, &impl Probe),
+        instructions: impl Instructions,
+    ) {
+        let mut sides = near_sides::<C>(projected, pair);
         while sides != 0 {
             let side = usize::from(sides == 2);
             sides &= sides - 1;
-            if C::COUNTS_ONCE && !self.is_pierced(pair, &projected, ray, side) {
+            if C::COUNTS_ONCE && !self.is_pierced(pair, projected, ray, side) {
                 continue;
             }
-            let Some(crossing) = self.cross(pair, &projected, ray, side) else { continue };
+            let Some(crossing) = self.cross(pair, projected, ray, side) else { continue };
             instructions.prefetch(self.scene.bvh.tags.as_ptr().wrapping_add(pair.index));
             self.offer(Found::on(&self.scene.bvh, pair, side, crossing));
         }
@@ -166,7 +175,9 @@ impl<'a, C: Collector> Walk<'a, C> {
     #[inline(always)]
     fn is_kept(&self, pair: &PlacedPair, side: usize, face: impl FnOnce() -> Face) -> bool {
         let triangle = || self.scene.bvh.tags[pair.index][side].triangle();
-        pair.sieve.is_none_or(|sieve| sieve.keeps(self.scene.bvh.instance(pair.member), triangle, face()))
+        pair.sieve.is_none_or(|sieve| {
+            !sieve.skips_faces || sieve.keeps(self.scene.bvh.instance(pair.member), triangle, face())
+        })
     }
 
     /// Whether the ray passes through the triangle, by a face that is kept.

@@ -38,18 +38,24 @@ impl Ready {
         file.programs.iter().position(|program| program.name == name)
     }
 
-    /// The file has a program of this name.
-    pub fn new(file: &Compiled, name: &str, code: Arc<dyn Code>) -> Ready {
+    /// The file has a program of this name, and these are its [fields](Ready::fields_of).
+    pub fn new((file, fields): (&Compiled, FieldSet), name: &str, code: Arc<dyn Code>) -> Ready {
         let index = Ready::index_in(file, name).expect("the program has been found");
-        let fields =
-            Ready::fields_at_start(file).iter().chain(ptx::uses_windings(&file.ptx).then_some(Field::Inside));
         Ready {
             program: file.programs[index].clone(),
             is_debug: file.settings.is_debug != 0,
-            fields: fields.collect(),
+            fields,
             code,
             index,
         }
+    }
+
+    /// Those that need what a file does. It reads all of its text.
+    pub fn fields_of(file: &Compiled) -> FieldSet {
+        Ready::fields_at_start(file)
+            .iter()
+            .chain(ptx::uses_windings(&file.ptx).then_some(Field::Inside))
+            .collect()
     }
 
     /// Those of its fields that a bundle may lack.

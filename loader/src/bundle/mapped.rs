@@ -133,11 +133,9 @@ impl Bundle {
         Err(Error::BadQuery(fault.into()))
     }
 
-    /// Fields that need all of its tables.
+    /// Fields that need all of the tables that it stores.
     pub(crate) fn fields_to_prepare(&self) -> FieldSet {
-        FieldSet::default()
-            .with(if self.has_attributes() { Field::Texcoord } else { Field::Node })
-            .with(Field::Inside)
+        FieldSet::default().with(if self.has_attributes() { Field::Texcoord } else { Field::Node })
     }
 
     fn linked(&self, key: Key) -> Result<&Part, FileError> {

@@ -5,7 +5,7 @@ use glam::{DAffine3, DVec3};
 use raykiln_baker::scene::Scene;
 use raykiln_fixtures::{Shape, height_grid, sphere};
 use raykiln_loader::{Hit, Ray};
-use raykiln_tests::scenes::{alone, placed, scattered, soup};
+use raykiln_tests::scenes::{alone, placed, point, scattered, soup};
 
 use crate::subject::Subject;
 
@@ -74,6 +74,18 @@ pub fn coincident_triangles_give_the_lowest_id(subject: Subject) {
     let hits = subject.judged(&scene, &[down_at(0.25, 0.5), down_at(0.75, 0.5)]).hits;
     subject.assert_values(&[hits[0].t, hits[0].u, hits[0].v, hits[1].t], &[1.0, 0.25, 0.5, f32::INFINITY]);
     assert!(hits[0].triangle == 0 || !subject.is_exact());
+
+    let random = &mut Rng::with_seed(6);
+    let slanting = |_| {
+        Ray::new(
+            (point(random) * 0.5 + DVec3::Z).as_vec3().into(),
+            (point(random) * 0.5 - DVec3::Z).as_vec3().into(),
+        )
+    };
+    let rays = Vec::from_iter((0..500).map(slanting));
+    let hits = subject.judged(&alone(soup(std::iter::repeat_n(CORNER, 300))), &rays).hits;
+    assert!(hits.iter().filter(|hit| hit.is_hit()).count() > 30);
+    assert!(hits.iter().all(|hit| !hit.is_hit() || hit.triangle == 0 || !subject.is_exact()));
 }
 
 pub fn sizes_from_a_millionth_to_a_million(subject: Subject) {

@@ -9,7 +9,7 @@ use glam::DVec3;
 use super::local::Local;
 use crate::cpu::inlining::{inlined, three};
 use crate::vec3::{Vec3, dot, scale, sub, two_to};
-use crate::windings::{AREA, CENTRE, MOMENTS, SCALE};
+use crate::windings::{AREA, CENTRE, MOMENTS, REACH, SCALE};
 use crate::world::greatest_stretch;
 
 /// Where both parts of an angle are under this part of their terms, `f32` has lost too many of their digits.
@@ -66,7 +66,8 @@ impl View {
         let angle =
             (-3.0 * inverse * inverse).mul_add(skew, even) * (inverse * inverse * inverse * self.volume);
         let is_closed = row(SCALE) < 0.0;
-        let is_opened = if is_closed { dot(offset, offset) <= 1.0 } else { square < nearness };
+        let [x, y, z] = three(inlined!(|axis: usize| offset[axis].abs() <= row(REACH + axis)));
+        let is_opened = if is_closed { x & y & z } else { square < nearness };
         (if !is_closed & !is_opened & (square < FAR) { angle } else { 0.0 }, is_opened)
     }
 }

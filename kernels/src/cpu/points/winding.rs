@@ -13,11 +13,13 @@ use crate::cpu::scene::Scene;
 use crate::vec3::{Vec3, two_to};
 use crate::windings::{Family, Link};
 
-/// The squares of how many radii away a cluster is taken as a whole: at first, and to be more exact.
+/// The squares of how many radii away a cluster is taken as a whole: at first, and at the most exact.
 const ROUGH: f32 = 4.0;
-const FINE: f32 = 25.0;
-/// A rough winding number that is nearer than this to a half does not decide.
-const NEAR_A_HALF: f32 = 0.125;
+const FINE: f32 = 48.0;
+/// A winding number is taken to be off by less than this over that square. On real scenes, it is by two thirds of it at most.
+const ERROR: f32 = 1.5;
+/// Where that leaves the sign in doubt, the next sum is fine enough to decide even if the number comes a little nearer to a half.
+const AIM: f32 = 2.0;
 /// Angles are summed in whole steps, so that their order does not matter.
 const STEPS: f32 = two_to(32);
 
@@ -29,10 +31,11 @@ pub fn winding_number(is_wanted: bool, mut sum: impl FnMut(f32) -> i64) -> f32 {
     let mut nearness = if is_wanted { FINE } else { ROUGH };
     loop {
         let number = sum(nearness) as f32 / STEPS;
-        if nearness == FINE || (number.abs() - 0.5).abs() > NEAR_A_HALF {
+        let margin = (number.abs() - 0.5).abs();
+        if nearness == FINE || margin * nearness > ERROR {
             return number;
         }
-        nearness = FINE;
+        nearness = (AIM / margin).max(2.0 * nearness).min(FINE);
     }
 }
 
@@ -40,11 +43,11 @@ pub fn winding_number(is_wanted: bool, mut sum: impl FnMut(f32) -> i64) -> f32 {
 #[inline(always)]
 pub fn sum(scene: &Scene, outer: &Local, nearness: f32) -> i64 {
     let Some(windings) = scene.windings else { return 0 };
-    let (families, outer_view, mut total) = (&windings.0[..], View::of(outer), 0i64);
+    let (families, outer_view, mut total) = (&windings.0[..], View::of(outer), [0i64; WIDTH]);
     let (mut opened, mut within) = (Opened::from_iter([Link::ROOT]), Opened::new());
     while let Some(link) = opened.pop() {
         if link.placement == NONE {
-            total = total.wrapping_add(of_children((families, link), (&outer_view, nearness), &mut opened));
+            add_in_steps(&mut total, of_children((families, link), (&outer_view, nearness), &mut opened));
             continue;
         }
         let gas = PlacedGas::new(&scene.bvh, None, link.placement as usize).expect("nothing is sifted");
@@ -52,11 +55,11 @@ pub fn sum(scene: &Scene, outer: &Local, nearness: f32) -> i64 {
         let view = View::of(&local);
         within.push(link);
         while let Some(link) = within.pop() {
-            total = total.wrapping_add(of_children((families, link), (&view, nearness), &mut within));
-            total = total.wrapping_add(of_pairs((&gas, link), (&view, &local)));
+            add_in_steps(&mut total, of_children((families, link), (&view, nearness), &mut within));
+            add_in_steps(&mut total, of_pairs((&gas, link), (&view, &local)));
         }
     }
-    total
+    total.into_iter().fold(0, i64::wrapping_add)
 }
 
 /// Of those that are far enough. The others are opened.
@@ -65,9 +68,9 @@ fn of_children(
     (families, link): (&[Family], Link),
     (view, nearness): (&View, f32),
     opened: &mut Opened,
-) -> i64 {
+) -> [f32; WIDTH] {
     if link.children == 0 {
-        return 0;
+        return [0.0; WIDTH];
     }
     let Family { rows, links } = &families[link.family as usize];
     let (mut angles, mut are_opened) = ([0.0; WIDTH], [0u32; WIDTH]);
@@ -77,13 +80,13 @@ fn of_children(
     }
     let mask = (0..WIDTH).map(|lane| are_opened[lane] << lane).sum();
     each(mask).for_each(|lane| opened.push(links[lane]));
-    in_steps(angles)
+    angles
 }
 
 #[inline(always)]
-fn of_pairs((gas, link): (&PlacedGas, Link), (view, local): (&View, &Local)) -> i64 {
+fn of_pairs((gas, link): (&PlacedGas, Link), (view, local): (&View, &Local)) -> [f32; WIDTH] {
     if link.kept == 0 {
-        return 0;
+        return [0.0; WIDTH];
     }
     let count = (u16::BITS - link.kept.leading_zeros()).div_ceil(2) as usize;
     let mut rows = [[[0.0; WIDTH]; 3]; 4];
@@ -110,13 +113,13 @@ fn of_pairs((gas, link): (&PlacedGas, Link), (view, local): (&View, &Local)) -> 
         let corners = pair_triangle([0, 1, 2, 3], bit % 2).map(|corner| vertex(corner, bit / 2));
         angles[bit % 2][bit / 2] = of_doubtful_triangle(local, corners);
     }
-    in_steps(std::array::from_fn(|lane| angles[0][lane] + angles[1][lane]))
+    std::array::from_fn(|lane| angles[0][lane] + angles[1][lane])
 }
 
 #[inline(always)]
-fn in_steps(angles: [f32; WIDTH]) -> i64 {
+fn add_in_steps(totals: &mut [i64; WIDTH], angles: [f32; WIDTH]) {
     // Beside this, the last bit of an `f64` is one step.
     const SHIFT: f64 = (3 << 19) as f64;
     let steps = |angle: f32| (f64::from(angle) + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i64;
-    angles.into_iter().map(steps).fold(0, i64::wrapping_add)
+    *totals = std::array::from_fn(|lane| totals[lane].wrapping_add(steps(angles[lane])));
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use bytemuck::{Zeroable, bytes_of};
 use raykiln_cache_format::parts::program::Compiled;
 use raykiln_kernels::cuda;
+use raykiln_kernels::field::FieldSet;
 use raykiln_kernels::program::OwnTree;
 use raykiln_kernels::ptx;
 
@@ -17,8 +18,8 @@ use crate::targets::PartFinder;
 type Loaded = Result<Arc<dyn Code>, Error>;
 
 pub struct Programs {
-    /// Each file with its code, or why that did not load.
-    files: Vec<(Compiled, Loaded)>,
+    /// Each file with its fields, and its code or why that did not load.
+    files: Vec<(Compiled, FieldSet, Loaded)>,
     /// What its launches are told of our own tree, and of the engine's scene.
     own: OwnTree,
     of_engine: Vec<u8>,
@@ -47,7 +48,8 @@ impl Programs {
                 .report
                 .notes
                 .extend(code.as_ref().err().map(|error| format!("a program cannot be launched: {error}")));
-            files.push((compiled, code));
+            let fields = Ready::fields_of(&compiled);
+            files.push((compiled, fields, code));
         }
         Ok(Programs { files, own, of_engine: engine.scene().into() })
     }
@@ -61,14 +63,15 @@ impl Programs {
 
     pub fn find(&self, name: &str) -> Result<Ready, Error> {
         let mut files = self.files.iter();
-        let Some((file, code)) = files.find(|(file, _)| Ready::index_in(file, name).is_some()) else {
-            return Err(Ready::unknown("bundle", name, self.files.iter().map(|(file, _)| file)));
+        let Some((file, fields, code)) = files.find(|(file, ..)| Ready::index_in(file, name).is_some())
+        else {
+            return Err(Ready::unknown("bundle", name, self.files.iter().map(|(file, ..)| file)));
         };
-        Ok(Ready::new(file, name, code.as_ref().map_err(again)?.clone()))
+        Ok(Ready::new((file, *fields), name, code.as_ref().map_err(again)?.clone()))
     }
 
     pub fn wait(&self) -> Result<(), cuda::Error> {
-        self.files.iter().flat_map(|(_, code)| code).try_for_each(|code| code.wait())
+        self.files.iter().flat_map(|(.., code)| code).try_for_each(|code| code.wait())
     }
 }
 

@@ -19,7 +19,7 @@ use crate::backend::Answering;
 use crate::backend::cpu::{in_runs, spread};
 use crate::backend::windings::windings_of;
 use crate::lazy::Lazy;
-use crate::{AllHits, Cache, Error, Field, Filter, Query, RaySource};
+use crate::{AllHits, Cache, Error, Filter, Query, RaySource};
 
 pub struct CpuWorld {
     bodies: Mutex<Arc<Bodies>>,
@@ -158,7 +158,7 @@ impl Answering for CpuWorld {
     fn prepare(&self, filter: Option<&Filter>) -> Result<(), Error> {
         let assets = Vec::from_iter(self.lock().roster.assets().flatten().cloned());
         assets.iter().try_for_each(|asset| asset.sieve(filter).map(drop))?;
-        self.with_scene((&RaySource::Rays(&[]), FieldSet::default().with(Field::Inside)), filter, |_| ())
+        self.with_scene((&RaySource::Rays(&[]), FieldSet::default()), filter, |_| ())
     }
 }
 

@@ -38,7 +38,7 @@ impl Parts {
         }
         let fields = Ready::fields_at_start(file);
         self.provide(&assets, |_| fields)?;
-        Ok(Ready::new(file, name, self.code_of(file)?))
+        Ok(Ready::new((file, Ready::fields_of(file)), name, self.code_of(file)?))
     }
 
     pub(super) fn load_programs(&self) -> Result<(), Error> {

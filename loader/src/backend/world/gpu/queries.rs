@@ -14,7 +14,7 @@ use super::table::Table;
 use super::turns::{Bodies, GpuWorld, Parts};
 use crate::backend::gpu::{Columns, Target};
 use crate::backend::{Answering, Launching, Queueing, Ready, Room};
-use crate::{AllHits, Bundle, Counters, DeviceQuery, Error, Field, Filter, Kind, Query, RaySource};
+use crate::{AllHits, Bundle, Counters, DeviceQuery, Error, Filter, Kind, Query, RaySource};
 
 impl Parts {
     /// Locks the bodies for a query. What that needs, and rayon's threads may make, is made before.
@@ -233,8 +233,7 @@ impl Answering for GpuWorld {
         self.general_walkers()?;
         self.lock_for((Kind::Closest, Grade::F32, FieldSet::default()), None).map(drop)?;
         self.crossings()?;
-        let fields = FieldSet::default().with(Field::Inside);
-        self.for_host((Kind::Winding, &RaySource::Rays(&[]), fields), filter, |target| target.provide(fields))
+        self.for_host((Kind::Nearest, &RaySource::Rays(&[]), FieldSet::default()), filter, |_| Ok(()))
     }
 
     fn counters(&self) -> Counters {
