@@ -13,7 +13,7 @@ pub const OPAQUE_ADVICE: &str = "to bake every surface as solid, and read no ima
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The glTF file was refused.
+    /// A scene's file was refused.
     #[error(transparent)]
     Import(#[from] ImportError),
     /// A file could not be read or written, or the GPU could not be used.
@@ -108,6 +108,11 @@ impl ImportError {
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
+
+    /// What is wrong and where, without the file's name.
+    pub fn cause(&self) -> String {
+        inert(&self.message)
+    }
 }
 
 /// The sorts of [`ImportError`].
@@ -116,11 +121,11 @@ impl ImportError {
 pub enum ErrorKind {
     /// The file, or a buffer or an image that it names, could not be read.
     Unreadable,
-    /// The file is in another format.
+    /// The file is in no format that raykiln reads.
     NotGltf,
-    /// It needs a version or an extension of glTF that raykiln lacks.
+    /// It needs a version or a part of its format that raykiln lacks.
     Unsupported,
-    /// It breaks a rule of glTF that the bake depends on.
+    /// It breaks a rule of its format that the bake depends on.
     Invalid,
     /// It names a file that raykiln will not open.
     Forbidden,

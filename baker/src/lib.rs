@@ -1,4 +1,4 @@
-//! Bakes glTF scenes into bundles, which `raykiln-loader` traces.
+//! Bakes glTF, OBJ, PLY and STL scenes into bundles, which `raykiln-loader` traces.
 //!
 //! ```
 //! use raykiln_baker::{Baker, Outcome, import::ImportOptions};

@@ -98,10 +98,11 @@ impl Occupant {
         let Ok(metadata) = path.metadata() else { return Occupant::Nothing };
         // A file that cannot be read is known by its name alone.
         let mut start = Vec::new();
-        let _ = File::open(&path).and_then(|file| file.take(256).read_to_end(&mut start));
+        let _ = File::open(&path).and_then(|file| file.take(1 << 16).read_to_end(&mut start));
         let text = start.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&start).trim_ascii_start();
         let is_named = |extension| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
-        if is_named("gltf") || is_named("glb") || start.starts_with(b"glTF") || text.starts_with(b"{") {
+        let is_gltf = start.starts_with(b"glTF") || text.starts_with(b"{");
+        if ["gltf", "glb", "obj", "stl"].into_iter().any(is_named) || is_gltf || is_ply_mesh(text) {
             Occupant::Scene
         } else if metadata.len() == 0 {
             Occupant::Nothing
@@ -111,4 +112,16 @@ impl Occupant {
             Occupant::Other
         }
     }
+}
+
+/// A PLY file with no faces is a point cloud, as an output may be.
+fn is_ply_mesh(start: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(start).to_ascii_lowercase();
+    let words = Vec::from_iter(text.split_ascii_whitespace().take_while(|&word| word != "end_header"));
+    let has_faces = |&[keyword, name, count]: &[&str; 3]| {
+        keyword == "element"
+            && matches!(name, "face" | "faces" | "polygon" | "triangle" | "tristrips")
+            && count != "0"
+    };
+    words.first() == Some(&"ply") && words.array_windows().any(has_faces)
 }

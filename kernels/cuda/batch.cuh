@@ -8,8 +8,8 @@
 // clang-format off
 enum Field : u32 {
     HIT, T, U, V, INSTANCE, TRIANGLE, NORMAL, OCCLUDED,
-    VISIBLE, STEPS, BODY, NODE, MESH, PRIMITIVE, PRIMITIVE_TRIANGLE, MATERIAL, POSITION, POSITION64, OFFSET, RAY, COUNT,
-    TRANSMITTANCE, DISTANCE, SIGNED_DISTANCE, WINDING_NUMBER, IS_INSIDE, SHADING_NORMAL, TEXCOORD, COLOR,
+    VISIBLE, STEPS, BODY, NODE, MESH, PRIMITIVE, PRIMITIVE_TRIANGLE, MATERIAL, POLYGON, POSITION, POSITION64, OFFSET, RAY,
+    COUNT, TRANSMITTANCE, DISTANCE, SIGNED_DISTANCE, WINDING_NUMBER, IS_INSIDE, SHADING_NORMAL, TEXCOORD, COLOR,
     FIELD_COUNT
 };
 // clang-format on
@@ -88,6 +88,7 @@ struct Batch {
         store(PRIMITIVE, place, own.primitive);
         store(PRIMITIVE_TRIANGLE, place, own.primitive_triangle);
         store(MATERIAL, place, own.material);
+        if (columns[POLYGON]) store(POLYGON, place, ids.polygon(hit.instance, hit.triangle));
         if (wanted & (1 << POSITION | 1 << POSITION64 | 1 << OFFSET))
             resolve_spot(place, index, found, hit.is_hit());
         if (wanted >= 1 << SHADING_NORMAL) resolve_attributes(place, found, ids.surfaces);

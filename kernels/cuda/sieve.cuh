@@ -12,8 +12,6 @@ enum Rule : u32 {
     BY_POINT = 32
 };
 
-struct Family;
-
 struct Rules {
     float min_alpha;
     // Of what it keeps, once they are wanted.
@@ -28,10 +26,7 @@ struct Sieve {
     const Rules* rules;
     Ids ids;
 
-    // Those of the whole scene follow its surfaces.
-    DEVICE const Family* windings() const {
-        return rules ? rules->windings : *reinterpret_cast<const Family* const*>(ids.surfaces + 1);
-    }
+    DEVICE const Family* windings() const { return rules ? rules->windings : ids.own_tables().windings; }
 };
 
 struct SiftedBvh : Bvh {

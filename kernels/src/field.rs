@@ -126,6 +126,8 @@ fields! {
     PrimitiveTriangle: "primitive_triangle", of_spots!(), Ids, ["primitive_triangle": Integer];
     /// That primitive's material.
     Material: "material", of_spots!(), Ids, ["material": Integer];
+    /// The face of an OBJ, PLY or STL file that the triangle is a part of, counted through that file. Otherwise, the triangle.
+    Polygon: "polygon", of_spots!(), Ids, ["polygon": Integer];
     /// The point of the triangle that was hit, as exact as its corners however far the ray came. NaNs for a miss.
     Position: "position", of_spots!(), General, ["x": Float, "y": Float, "z": Float];
     /// The same in `f64`.

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use bytemuck::{Pod, Zeroable, cast_slice};
 use raykiln_cache_format::parts::SceneView;
 use raykiln_cache_format::parts::alpha::Alpha;
+use raykiln_cache_format::parts::polygons::{POLYGONS, PolygonRun};
 use raykiln_cache_format::parts::scene::{Instance, NONE, Primitive, Run};
 use raykiln_cache_format::{Error, Part, Records};
 
@@ -37,12 +38,13 @@ impl SourceIds {
         SourceIds { node: NONE, mesh: NONE, primitive: NONE, material: NONE, primitive_triangle: NONE };
 }
 
-/// A scene's ids, in two flat tables.
+/// A scene's ids, in flat tables.
 pub struct Ids {
     /// For each instance.
     pub instances: Vec<InstanceIds>,
     /// Those of one mesh after another.
     pub primitives: Records<Primitive>,
+    polygons: Records<PolygonRun>,
     /// Of those, unless all are opaque.
     pub alpha: Option<Alpha>,
     /// Of the whole scene, once they are wanted.
@@ -65,7 +67,7 @@ pub struct DeviceIds {
     pub unused: u32,
 }
 
-/// The twin of `Surfaces` in `cuda/raykiln/surfaces.cuh`.
+/// The twin of `Surfaces` in `cuda/raykiln/surfaces.cuh`, and then of `OwnTables` in `cuda/ids.cuh`.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]
 pub struct DeviceSurfaces {
@@ -76,6 +78,8 @@ pub struct DeviceSurfaces {
     pub attributes: [u64; 6],
     /// That of [its windings](Ids::windings), likewise.
     pub windings: u64,
+    /// The address of the runs of polygons, and how many there are.
+    polygons: [u64; 2],
 }
 
 impl DeviceSurfaces {
@@ -83,6 +87,9 @@ impl DeviceSurfaces {
     pub fn new<E>(ids: &Ids, mut place: impl FnMut(&[u8]) -> Result<u64, E>) -> Result<DeviceSurfaces, E> {
         let mut own = DeviceSurfaces { instance_count: ids.instances.len() as u64, ..Zeroable::zeroed() };
         own.ids = [place(cast_slice(&ids.instances))?, place(cast_slice(&ids.primitives))?];
+        if !ids.polygons.is_empty() {
+            own.polygons = [place(cast_slice(&ids.polygons))?, ids.polygons.len() as u64];
+        }
         for (address, array) in own.alpha.iter_mut().zip(ids.alpha.iter().flat_map(Alpha::arrays)) {
             *address = place(array)?;
         }
@@ -110,6 +117,7 @@ impl Ids {
         Ok(Ids {
             instances: view.instances.iter().map(ids).collect(),
             primitives: view.primitives.clone(),
+            polygons: view.part.records(&POLYGONS)?,
             alpha: alpha.map(|part| Alpha::open(part, view.primitives.len())).transpose()?,
             windings: OnceLock::new(),
         })
@@ -147,6 +155,11 @@ impl Ids {
         let own = self.instances[instance as usize].primitives.range();
         let begun = self.primitives[own.clone()].partition_point(|run| run.first_triangle <= triangle);
         own.start + begun.saturating_sub(1)
+    }
+
+    pub(crate) fn polygon(&self, instance: u32, triangle: u32) -> u32 {
+        let own = self.instances.get(instance as usize).filter(|own| own.primitives.count > 0);
+        own.map_or(triangle, |own| PolygonRun::find(&self.polygons, own.primitives.first, triangle))
     }
 
     pub(crate) fn of_hit(&self, instance: u32, triangle: u32) -> SourceIds {

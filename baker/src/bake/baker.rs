@@ -64,7 +64,7 @@ pub enum Subject<'a> {
 }
 
 impl Subject<'_> {
-    /// Its glTF files.
+    /// Its scene files.
     pub(super) fn paths(&self) -> Vec<&Path> {
         match self {
             Subject::Gltf(path, _) => vec![path],

@@ -14,7 +14,7 @@ use crate::Error;
 use crate::cache::{self, memo};
 use crate::import::{ImportOptions, Reading};
 
-/// What a cache has of a glTF file as it is now.
+/// What a cache has of a scene file as it is now.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Bakes {
@@ -25,7 +25,7 @@ pub struct Bakes {
 }
 
 impl Baker {
-    /// Looks for the bakes of a glTF file in the local cache. Nothing is baked, or counts as used.
+    /// Looks for the bakes of a scene file in the local cache. Nothing is baked, or counts as used.
     pub fn find_gltf(&self, path: impl AsRef<Path>, options: &ImportOptions) -> Result<Bakes, Error> {
         self.finder()?.find(path.as_ref(), options)
     }

@@ -46,7 +46,7 @@ use crate::import::ImportOptions;
 use crate::scene::Scene;
 
 impl Baker {
-    /// Bakes a `.gltf` or `.glb` file.
+    /// Bakes a glTF file, or one of OBJ, PLY or STL. Its content tells which.
     pub fn bake_gltf(&self, path: impl AsRef<Path>, options: &ImportOptions) -> Result<Baked, Error> {
         bake(Job::new(self, Subject::Gltf(path.as_ref(), options), None))
     }

@@ -71,7 +71,7 @@ pub fn note_builder(store: &Store, layout: Key, builder: Backend) {
     }
 }
 
-/// What a cache remembers of the last reading of a glTF file.
+/// What a cache remembers of the last reading of a scene file.
 pub struct LastReading<'a> {
     store: &'a Store,
     memo: Key,

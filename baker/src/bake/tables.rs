@@ -1,6 +1,7 @@
 //! The scene part: a scene's summary, names and ids, and which layout and surfaces it has.
 
 use raykiln_cache_format::parts::packs::{BOUNDS, LAYOUT_KEY};
+use raykiln_cache_format::parts::polygons::{POLYGONS, PolygonRun};
 use raykiln_cache_format::parts::scene::{self, NONE, Run};
 use raykiln_cache_format::parts::surfaces::Links;
 use raykiln_cache_format::parts::{alpha, attributes};
@@ -53,7 +54,7 @@ fn named_sections(scene: &Scene, geometry_of_mesh: &[u32]) -> Vec<Section> {
     let mut text = Vec::new();
     let mut store = |words: &str| Run::append(&mut text, words.bytes());
 
-    let mut primitives = Vec::new();
+    let (mut primitives, mut polygons) = (Vec::new(), Vec::new());
     let meshes = scene.meshes.iter().zip(geometry_of_mesh).map(|(mesh, &geometry)| {
         let records = mesh.primitives.iter().map(|primitive| scene::Primitive {
             first_triangle: primitive.first_triangle,
@@ -62,6 +63,7 @@ fn named_sections(scene: &Scene, geometry_of_mesh: &[u32]) -> Vec<Section> {
             flags: 0,
         });
         let primitives = Run::append(&mut primitives, records);
+        PolygonRun::append(&mut polygons, primitives.first, &mesh.polygons);
         let gltf_mesh = mesh.source_mesh.unwrap_or(NONE);
         scene::Mesh { geometry, gltf_mesh, primitives, name: store(&mesh.name) }
     });
@@ -84,6 +86,7 @@ fn named_sections(scene: &Scene, geometry_of_mesh: &[u32]) -> Vec<Section> {
         Section::new(&scene::TEXT, text),
     ];
     sections.extend((!materials.is_empty()).then(|| Section::new(&scene::MATERIALS, materials)));
+    sections.extend((!polygons.is_empty()).then(|| Section::new(&POLYGONS, polygons)));
     sections
 }
 

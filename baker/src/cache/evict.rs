@@ -54,7 +54,7 @@ pub struct EvictedEntry {
     /// Its key.
     #[serde(with = "crate::step::hex")]
     pub key: Key,
-    /// The glTF file that it was baked from, if any.
+    /// The scene file that it was baked from, if any.
     pub source: Option<PathBuf>,
     /// The size of its file and its parts, shared ones included.
     pub bytes: u64,

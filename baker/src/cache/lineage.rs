@@ -19,7 +19,7 @@ const MOST_LINES: usize = 64;
 /// The memo under an entry's key.
 #[derive(Clone, Default, Serialize, Deserialize, PartialEq)]
 pub struct Provenance {
-    /// The glTF file of the bake that made it, if there was one.
+    /// The scene file of the bake that made it, if there was one.
     pub source: Option<String>,
     pub microseconds: u64,
     /// 0.1 wrote none.

@@ -46,7 +46,7 @@ pub struct EntryInfo {
     pub key: Key,
     /// Its file, which [`Bundle::open`] takes.
     pub path: PathBuf,
-    /// The glTF file that it was baked from, if any.
+    /// The scene file that it was baked from, if any.
     pub source: Option<PathBuf>,
     /// The size of its file and its parts, shared ones included.
     pub bytes: u64,

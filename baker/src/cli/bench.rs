@@ -7,13 +7,13 @@ use raykiln_baker::bench::{RayKind, Workload, rate_in_place};
 use raykiln_loader::Backend;
 use serde_json::json;
 
-use crate::options::{BackendName, Common, GltfArgs};
+use crate::options::{BackendName, Common, ImportArgs};
 use crate::output;
 use crate::source::Opened;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A bundle file, a pinned name, a key or the start of one, or a glTF file
+    /// A bundle file, a pinned name, a key or the start of one, or a scene file
     source: PathBuf,
     /// A back end to measure (repeatable) [default: all that work here]
     #[arg(long, value_enum)]
@@ -25,11 +25,11 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..))]
     runs: u16,
     #[command(flatten)]
-    gltf: GltfArgs,
+    import: ImportArgs,
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    let opened = Opened::new(&args.source, Backend::Auto, common, &args.gltf)?;
+    let opened = Opened::new(&args.source, Backend::Auto, common, &args.import)?;
     let mut tracers = Vec::new();
     for name in &args.backend {
         tracers.push(opened.tracer(name.backend(), common)?);

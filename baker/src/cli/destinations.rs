@@ -63,10 +63,10 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 /// The format that a table's name says.
 pub fn table_format(path: &Path) -> anyhow::Result<Format> {
     Format::of_output(path)
-        .map_err(|_| misuse(&format!("{}: a table's name must end in .npy or .csv", path.display())))
+        .map_err(|_| misuse(&format!("{}: a table's name must end in .npy, .csv or .ply", path.display())))
 }
 
-/// An output file that is an array or text.
+/// An output file that is an array, text or a point cloud.
 pub struct Table {
     pub file: PendingFile,
     pub format: Format,

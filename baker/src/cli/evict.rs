@@ -15,7 +15,7 @@ use raykiln_loader::{Cache, Key};
 use serde_json::{Value, json};
 
 use crate::folders;
-use crate::options::{Common, GltfArgs};
+use crate::options::{Common, ImportArgs};
 use crate::output::{self, counted, inert, size};
 use crate::source::Found;
 
@@ -25,7 +25,7 @@ use crate::source::Found;
     override_usage = "raykiln evict [--dry-run] <SOURCE...|--max-size <SIZE>|--older-than <AGE>|--superseded|--stale|--all>"
 )]
 pub struct Args {
-    /// A key or the start of one, a bundle file, or a glTF file or a folder, of which every bake goes
+    /// A key or the start of one, a bundle file, or a scene file or a folder, of which every bake goes
     #[arg(value_name = "SOURCE", group = "selectors")]
     sources: Vec<PathBuf>,
     /// Evict the least recently used until the cache is no larger, such as 10G or "1.5 GiB"
@@ -47,13 +47,13 @@ pub struct Args {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    gltf: GltfArgs,
+    import: ImportArgs,
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     common.refuse_remote()?;
     if args.sources.is_empty() {
-        args.gltf.refuse("no SOURCE was given")?;
+        args.import.refuse("no SOURCE was given")?;
     }
     let cache = common.cache()?;
     let mut eviction = Eviction::default();
@@ -79,20 +79,20 @@ fn named_entries(cache: &Cache, args: &Args, common: &Common) -> anyhow::Result<
     let of_export = |path: &Path| anyhow::Ok(PartKeys::among(&container::open(path)?, path)?.entry);
     for name in &args.sources {
         let lineage = || lineage.as_ref().map_err(|error| anyhow!("{error}"));
-        let mut keys = match Found::find_here(name, common, &args.gltf)? {
+        let mut keys = match Found::find_here(name, common, &args.import)? {
             Found::Entry(key, _) => vec![key],
             Found::File(path) => vec![of_export(&path)?],
-            Found::Gltf if name.is_dir() || name.to_string_lossy().ends_with(std::path::is_separator) => {
-                args.gltf.refuse("every bake of a folder's files goes")?;
+            Found::Scene if name.is_dir() || name.to_string_lossy().ends_with(std::path::is_separator) => {
+                args.import.refuse("every bake of a folder's files goes")?;
                 let exports =
                     folders::files_in(name, &["rkb"]).filter_map(|path| of_export(&path.ok()?).ok());
                 lineage()?.entries_below(name).into_iter().chain(exports).collect()
             }
-            Found::Gltf => {
+            Found::Scene => {
                 let finder = finder.as_ref().map_err(|error| anyhow!("{error}"))?;
                 // A file that has changed or gone still names its bakes.
-                let earlier = if args.gltf.changes_the_key() { &[] } else { lineage()?.entries_of(name) };
-                match finder.find(name, &args.gltf.options()) {
+                let earlier = if args.import.changes_the_key() { &[] } else { lineage()?.entries_of(name) };
+                match finder.find(name, &args.import.options()) {
                     Ok(bakes) => [&bakes.entries, earlier].concat(),
                     Err(Error::Import(error))
                         if error.kind() != ErrorKind::Forbidden && !earlier.is_empty() =>

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
+use raykiln_baker::import::is_no_scene;
 use raykiln_loader::FileError;
 use walkdir::{DirEntry, WalkDir};
 
 use crate::destinations::has_extension;
 
-pub const SCENE_EXTENSIONS: &[&str] = &["gltf", "glb"];
-pub const FILE_EXTENSIONS: &[&str] = &["gltf", "glb", "rkb"];
+pub const FILE_EXTENSIONS: &[&str] = &["gltf", "glb", "obj", "ply", "stl", "rkb"];
 
 /// What an argument names: itself, or the files of a folder that have one of these extensions, which must be some.
 pub fn expand(name: &Path, extensions: &[&str]) -> Vec<anyhow::Result<PathBuf>> {
@@ -29,11 +29,12 @@ pub fn expand(name: &Path, extensions: &[&str]) -> Vec<anyhow::Result<PathBuf>> 
 }
 
 /// The files in and below a folder, by name, and an error for each folder that cannot be listed. Hidden files and folders are
-/// passed over, and so are links to folders.
+/// passed over, and so are links to folders, and point clouds.
 pub fn files_in(folder: &Path, extensions: &[&str]) -> impl Iterator<Item = Result<PathBuf, FileError>> {
     let is_shown =
         |file: &DirEntry| file.depth() == 0 || !file.file_name().as_encoded_bytes().starts_with(b".");
-    let is_scene = move |path: &PathBuf| has_extension(path, extensions) && !path.is_dir();
+    let is_scene =
+        move |path: &PathBuf| has_extension(path, extensions) && !path.is_dir() && !is_no_scene(path);
     let unlisted = move |error: walkdir::Error| {
         let path = error.path().unwrap_or(folder).to_owned();
         let cause = error.into_io_error().unwrap_or_else(|| std::io::Error::other("links form a loop"));

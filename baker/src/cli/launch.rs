@@ -15,7 +15,7 @@ use serde_json::json;
 use crate::destinations::{Outputs, check_format};
 use crate::fields;
 use crate::filter::FilterArgs;
-use crate::options::{BackendName, Common, GltfArgs, misuse};
+use crate::options::{BackendName, Common, ImportArgs, misuse};
 use crate::output::{self, counted};
 use crate::source::{Found, Opened, tell_notes};
 use crate::tables::array::{self, AnyNumber};
@@ -23,7 +23,7 @@ use crate::tables::write_array_header;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A bundle that was baked with --program: a file, a pinned name, a key or the start of one, or its glTF file
+    /// A bundle that was baked with --program: a file, a pinned name, a key or the start of one, or its scene file
     source: PathBuf,
     /// The program to run; `inspect` on the bundle lists them with their parameters
     #[arg(long, value_name = "NAME")]
@@ -52,7 +52,7 @@ pub struct Args {
     #[command(flatten)]
     filter: FilterArgs,
     #[command(flatten)]
-    gltf: GltfArgs,
+    import: ImportArgs,
 }
 
 #[derive(Clone)]
@@ -147,9 +147,9 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     common.print(fields::of_tracer(&opened.bundle, &tracer, own), ran + &traced.unwrap_or_default())
 }
 
-/// A glTF file stands for the last used of its bakes that have the program. A new bake would have none.
+/// A scene file stands for the last used of its bakes that have the program. A new bake would have none.
 fn open(args: &Args, common: &Common) -> anyhow::Result<Opened> {
-    if let Some(path) = Found::find(&args.source, common, &args.gltf)?.bundle_path() {
+    if let Some(path) = Found::find(&args.source, common, &args.import)?.bundle_path() {
         return Opened::bundle_at(path);
     }
     let cache = common.cache()?;
@@ -157,7 +157,7 @@ fn open(args: &Args, common: &Common) -> anyhow::Result<Opened> {
         let programs = Bundle::peek(path).and_then(|bundle| bundle.programs());
         programs.is_ok_and(|programs| programs.iter().any(|program| program.name == args.entry))
     };
-    let bakes = Baker::new(cache.clone()).find_gltf(&args.source, &args.gltf.options())?;
+    let bakes = Baker::new(cache.clone()).find_gltf(&args.source, &args.import.options())?;
     let paths = bakes.entries.into_iter().map(|key| cache.store().entry_path(key)).filter(has_program);
     let Some(path) = paths.max_by_key(|path| path.metadata().and_then(|it| it.modified()).ok()) else {
         let Args { source, entry, .. } = args;

@@ -33,7 +33,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::options::Common;
 
-/// Bakes glTF scenes into bundles that ray tracing programs map and trace at once.
+/// Bakes scenes into bundles that ray tracing programs map and trace at once.
 #[derive(Parser)]
 #[command(name = "raykiln", version, max_term_width = 110)]
 struct Cli {

@@ -12,7 +12,7 @@ use crate::destinations::{Outputs, table_format};
 use crate::fields;
 use crate::filter::FilterArgs;
 use crate::numbers::{parse_distance, parse_finite, parse_point};
-use crate::options::{BackendName, Common, GltfArgs, misuse};
+use crate::options::{BackendName, Common, ImportArgs, misuse};
 use crate::output::{self, counted};
 use crate::source::Opened;
 use crate::tables::{HitFile, RayReader};
@@ -39,9 +39,9 @@ const MAX_SIDE: u64 = 1 << 20;
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("input").args(["points", "grid"]).required(true))]
 pub struct Args {
-    /// A bundle file, a pinned name, a key or the start of one, or a glTF file
+    /// A bundle file, a pinned name, a key or the start of one, or a scene file
     source: PathBuf,
-    /// Rows of x,y,z, as .npy or .csv, in the scene's own coordinates; - for standard input
+    /// Rows of x,y,z, as .npy, .csv or .ply, in the scene's own coordinates; - for standard input
     #[arg(long, value_name = "FILE")]
     points: Option<PathBuf>,
     /// In place of a file, this many points along x, y and z, of which z counts fastest
@@ -53,7 +53,7 @@ pub struct Args {
     /// From one of its points to the next: one number, or one for each axis
     #[arg(long, value_parser = parse_step, allow_hyphen_values = true, conflicts_with = "points")]
     step: Option<DVec3>,
-    /// Where the answers go, as .npy or .csv
+    /// Where the answers go, as .npy, .csv or a .ply point cloud
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// Make the distance negative inside
@@ -70,7 +70,7 @@ pub struct Args {
     #[command(flatten)]
     filter: FilterArgs,
     #[command(flatten)]
-    gltf: GltfArgs,
+    import: ImportArgs,
 }
 
 fn parse_grid(text: &str) -> anyhow::Result<U64Vec3> {
@@ -92,14 +92,15 @@ fn parse_step(text: &str) -> anyhow::Result<DVec3> {
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let inputs = Vec::from_iter(args.points.iter().chain([&args.source]).map(PathBuf::as_path));
     let outputs = Outputs::new([&args.output], &inputs)?;
-    table_format(&args.output)?;
+    let format = table_format(&args.output)?;
     // A mistake in the fields or in either file shows before a bake, which can be long.
     let named =
         args.fields.iter().map(|name| field(name.trim(), Kind::Nearest)).collect::<Result<Vec<_>, _>>()?;
     let columns = Question::new(
         Kind::Nearest,
         if named.is_empty() { &USUAL_FIELDS[..] } else { &named }.iter().copied(),
-    );
+    )
+    .in_format(format)?;
     if args.signed
         && columns.fields.contains(&Field::Distance) == columns.fields.contains(&Field::SignedDistance)
     {
@@ -108,7 +109,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let reader = args.points.as_deref().map(RayReader::open_points).transpose()?;
     let file = HitFile::create(&args.output)?;
     let opened =
-        Opened::new(&args.source, args.backend.backend(), common, &args.gltf.giving(&columns.fields))?;
+        Opened::new(&args.source, args.backend.backend(), common, &args.import.giving(&columns.fields))?;
     outputs.spare(&opened.files)?;
     let origin = DVec3::from(opened.bundle.origin());
     let mut reader = reader.map(|reader| reader.relative_to(origin.into()));
@@ -116,7 +117,8 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let expected = in_grid.or(reader.as_ref().map(RayReader::estimated_len)).unwrap_or(0);
     let (tracer, _) = args.filter.apply(opened.tracer(args.backend.backend_for(expected), common)?)?;
 
-    let is_f32 = reader.as_ref().is_some_and(RayReader::is_f32);
+    let file = file.for_scene(&opened.bundle);
+    let is_f32 = !file.is_far && reader.as_ref().is_some_and(RayReader::is_f32);
     let columns = if is_f32 { columns.in_f32() } else { columns };
     let mut writer = file.begin(&columns.fields)?;
     let signed = |&field| if args.signed && field == Field::Distance { Field::SignedDistance } else { field };

@@ -140,8 +140,8 @@ impl BackendName {
 }
 
 #[derive(Args, Clone)]
-#[command(next_help_heading = "Reading glTF")]
-pub struct GltfArgs {
+#[command(next_help_heading = "Reading scenes")]
+pub struct ImportArgs {
     /// Which of the file's scenes to use [default: its default scene, else the first]
     #[arg(long, value_name = "INDEX|NAME")]
     scene: Option<String>,
@@ -166,16 +166,16 @@ pub struct GltfArgs {
     needs_attributes: bool,
 }
 
-impl GltfArgs {
+impl ImportArgs {
     /// For the files that an argument names, which may read all of it if it is a folder.
-    pub fn within(&self, argument: &Path) -> GltfArgs {
-        GltfArgs { found_in: argument.is_dir().then(|| argument.to_owned()), ..self.clone() }
+    pub fn within(&self, argument: &Path) -> ImportArgs {
+        ImportArgs { found_in: argument.is_dir().then(|| argument.to_owned()), ..self.clone() }
     }
 
     /// For a command that is asked for these fields, so that a source which it bakes has them.
-    pub fn giving(&self, fields: &[Field]) -> GltfArgs {
+    pub fn giving(&self, fields: &[Field]) -> ImportArgs {
         let needs_attributes = FieldSet::from_iter(fields.iter().copied()).needs(Needs::Attributes);
-        GltfArgs { needs_attributes, ..self.clone() }
+        ImportArgs { needs_attributes, ..self.clone() }
     }
 
     pub fn options(&self) -> ImportOptions {
@@ -196,11 +196,11 @@ impl GltfArgs {
             || self.attributes
     }
 
-    /// Fails if any was given, since there is no glTF file for it: `because` says why.
+    /// Fails if any was given, since there is no scene file for it: `because` says why.
     pub fn refuse(&self, because: &str) -> anyhow::Result<()> {
         match self.changes_the_key() || self.root.is_some() {
             true => Err(misuse(&format!(
-                "--scene, --origin, --ignore-extension, --opaque, --attributes and --root apply to a glTF file, and {because}"
+                "--scene, --origin, --ignore-extension, --opaque, --attributes and --root apply to a scene file, and {because}"
             ))),
             false => Ok(()),
         }

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::destinations::has_extension;
 use crate::folders::FILE_EXTENSIONS;
-use crate::options::{Common, GltfArgs, Sharing, misuse};
+use crate::options::{Common, ImportArgs, Sharing, misuse};
 use crate::output;
 use crate::source::{self, Found, Opened};
 
@@ -18,10 +18,10 @@ pub struct PinArgs {
     /// Letters, digits and . _ - + @. A name that is in use moves to SOURCE
     #[arg(value_parser = |name: &str| Store::check_pin_name(name).map(|()| name.to_owned()))]
     name: String,
-    /// A bundle file, a pinned name, a key or the start of one, or a glTF file [default: what the remote has as NAME]
+    /// A bundle file, a pinned name, a key or the start of one, or a scene file [default: what the remote has as NAME]
     source: Option<PathBuf>,
     #[command(flatten)]
-    gltf: GltfArgs,
+    import: ImportArgs,
 }
 
 #[derive(clap::Args)]
@@ -35,9 +35,9 @@ pub fn pin(args: &PinArgs, common: &Common) -> anyhow::Result<()> {
         return Err(misuse("the name comes first, and then the file: pin NAME SOURCE"));
     }
     let key = match &args.source {
-        Some(source) => entry_of(source, &args.gltf, common)?,
+        Some(source) => entry_of(source, &args.import, common)?,
         None => {
-            args.gltf.refuse("no SOURCE was given")?;
+            args.import.refuse("no SOURCE was given")?;
             let absent = || misuse(&format!("give a SOURCE, or a --remote that has the pin {}", args.name));
             common.fetch(&args.name)?.ok_or_else(absent)?
         }
@@ -53,15 +53,15 @@ pub fn pin(args: &PinArgs, common: &Common) -> anyhow::Result<()> {
     common.print(json!({ "name": args.name, "key": key.to_string(), "sent": is_sent }), text)
 }
 
-fn entry_of(source: &Path, gltf: &GltfArgs, common: &Common) -> anyhow::Result<Key> {
-    Ok(match Found::find(source, common, gltf)? {
+fn entry_of(source: &Path, import: &ImportArgs, common: &Common) -> anyhow::Result<Key> {
+    Ok(match Found::find(source, common, import)? {
         Found::Entry(key, _) => key,
         Found::File(path) => {
             common.baker(Sharing::FetchAndSend)?.bake_bundle(&Bundle::open(path)?)?.bundle.key()
         }
-        Found::Gltf => {
+        Found::Scene => {
             let baker = source::baker(common, Backend::Auto, Sharing::FetchAndSend)?;
-            let bundle = Opened::bake(source, baker, gltf)?.bundle;
+            let bundle = Opened::bake(source, baker, import)?.bundle;
             if cache::entries_by_scene(&common.cache()?)?
                 .get(&bundle.scene().key())
                 .is_some_and(|all| all.len() > 1)

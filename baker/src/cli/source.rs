@@ -1,4 +1,4 @@
-//! What a SOURCE argument names: a bundle file, a glTF file, or an entry in the cache.
+//! What a SOURCE argument names: a bundle file, a scene file, or an entry in the cache.
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,7 @@ use raykiln_loader::{Backend, Bundle, FileError, Key, Tracer};
 
 use crate::destinations::has_extension;
 use crate::folders::FILE_EXTENSIONS;
-use crate::options::{Common, GltfArgs, Sharing};
+use crate::options::{Common, ImportArgs, Sharing};
 use crate::output;
 
 pub enum Found {
@@ -19,33 +19,34 @@ pub enum Found {
     File(PathBuf),
     /// An entry of the cache, with its path.
     Entry(Key, PathBuf),
-    Gltf,
+    /// A file to import.
+    Scene,
 }
 
 impl Found {
     /// A file comes before a pin, a pin before a key, and the cache before the remote. Nothing counts as used.
-    pub fn find(name: &Path, common: &Common, gltf: &GltfArgs) -> anyhow::Result<Found> {
-        Found::find_with(name, common, gltf, |word| common.fetch(word))
+    pub fn find(name: &Path, common: &Common, import: &ImportArgs) -> anyhow::Result<Found> {
+        Found::find_with(name, common, import, |word| common.fetch(word))
     }
 
     /// The same, but the remote is not asked.
-    pub fn find_here(name: &Path, common: &Common, gltf: &GltfArgs) -> anyhow::Result<Found> {
-        Found::find_with(name, common, gltf, |_| Ok(None))
+    pub fn find_here(name: &Path, common: &Common, import: &ImportArgs) -> anyhow::Result<Found> {
+        Found::find_with(name, common, import, |_| Ok(None))
     }
 
     fn find_with(
         name: &Path,
         common: &Common,
-        gltf: &GltfArgs,
+        import: &ImportArgs,
         fetch: impl Fn(&str) -> anyhow::Result<Option<Key>>,
     ) -> anyhow::Result<Found> {
         let cached = || common.cache().ok()?.store().entry_at(name);
         let source = match Found::find_entry(name, common, fetch)? {
             Some(entry) => entry,
-            None if !is_bundle(name) => return Ok(Found::Gltf),
+            None if !is_bundle(name) => return Ok(Found::Scene),
             None => cached().map_or(Found::File(name.to_owned()), |key| Found::Entry(key, name.to_owned())),
         };
-        gltf.refuse("this source is already baked").map(|()| source)
+        import.refuse("this source is already baked").map(|()| source)
     }
 
     fn find_entry(
@@ -81,7 +82,7 @@ impl Found {
     pub fn bundle_path(&self) -> Option<&Path> {
         match self {
             Found::File(path) | Found::Entry(_, path) => Some(path),
-            Found::Gltf => None,
+            Found::Scene => None,
         }
     }
 }
@@ -110,19 +111,24 @@ pub struct Opened {
 
 impl Opened {
     /// Finds a source, and bakes it if need be.
-    pub fn new(name: &Path, backend: Backend, common: &Common, gltf: &GltfArgs) -> anyhow::Result<Opened> {
-        if let Some(path) = Found::find(name, common, gltf)?.bundle_path() {
+    pub fn new(
+        name: &Path,
+        backend: Backend,
+        common: &Common,
+        import: &ImportArgs,
+    ) -> anyhow::Result<Opened> {
+        if let Some(path) = Found::find(name, common, import)?.bundle_path() {
             return Opened::bundle_at(path);
         }
-        Opened::bake(name, baker(common, backend, Sharing::FetchOnly)?, gltf)
+        Opened::bake(name, baker(common, backend, Sharing::FetchOnly)?, import)
     }
 
     pub fn bake(
         name: &Path,
         (baker, spinner): (Baker, ProgressBar),
-        gltf: &GltfArgs,
+        import: &ImportArgs,
     ) -> anyhow::Result<Opened> {
-        let baked = baker.bake_gltf(name, &gltf.options())?;
+        let baked = baker.bake_gltf(name, &import.options())?;
         spinner.finish_and_clear();
         warn_of(name, &baked);
         if baked.reasons.iter().any(|reason| *reason != Reason::First) {

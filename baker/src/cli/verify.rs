@@ -10,20 +10,20 @@ use raykiln_loader::{Backend, Key};
 use serde_json::{Value, json};
 
 use crate::folders::{self, FILE_EXTENSIONS};
-use crate::options::{Common, GltfArgs};
+use crate::options::{Common, ImportArgs};
 use crate::output::{self, counted, inert, size};
 use crate::source::{Found, Opened};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Bundle files, pinned names, keys or their starts, glTF files, or folders of files [default: the whole cache]
+    /// Bundle files, pinned names, keys or their starts, scene files, or folders of files [default: the whole cache]
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
     /// Drop what is damaged from the cache, so that it is baked again
     #[arg(long)]
     repair: bool,
     #[command(flatten)]
-    gltf: GltfArgs,
+    import: ImportArgs,
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
@@ -47,27 +47,27 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
 
 fn check(args: &Args, common: &Common) -> anyhow::Result<Verification> {
     if args.sources.is_empty() {
-        args.gltf.refuse("no SOURCE was given")?;
+        args.import.refuse("no SOURCE was given")?;
     }
     let (mut files, mut keys) = (Vec::new(), Vec::new());
     let baker = LazyCell::new(|| common.cache().map(Baker::new));
     let finder = LazyCell::new(|| anyhow::Ok(baker.as_ref().map_err(|error| anyhow!("{error}"))?.finder()?));
     for argument in &args.sources {
-        let gltf = args.gltf.within(argument);
+        let import = args.import.within(argument);
         for name in folders::expand(argument, FILE_EXTENSIONS) {
             let name = name?;
-            match Found::find_here(&name, common, &gltf)? {
+            match Found::find_here(&name, common, &import)? {
                 Found::Entry(key, _) => keys.push(key),
                 Found::File(path) => files.push(path),
                 // Baking first would mend what is to be reported.
-                Found::Gltf => match finder
+                Found::Scene => match finder
                     .as_ref()
                     .map_err(|error| anyhow!("{error}"))?
-                    .find(&name, &gltf.options())?
+                    .find(&name, &import.options())?
                     .entries
                 {
                     own if own.is_empty() => {
-                        keys.push(Opened::new(&name, Backend::Auto, common, &gltf)?.bundle.key())
+                        keys.push(Opened::new(&name, Backend::Auto, common, &import)?.bundle.key())
                     }
                     own => keys.extend(own),
                 },

@@ -6,10 +6,13 @@ use std::path::Path;
 
 use raykiln_cache_format::container;
 
-/// Whether a file is a bundle. One may hold GPU code, so a file that calls itself glTF is never taken for one.
+/// Those of the files that are imported. What a file is goes by its content all the same.
+pub const SCENE_EXTENSIONS: &[&str] = &["gltf", "glb", "obj", "ply", "stl"];
+
+/// Whether a file is a bundle. One may hold GPU code, so a file that calls itself a scene is never taken for one.
 pub fn is_bundle(path: &Path) -> bool {
-    let is_named = |extension| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
-    is_named("rkb") || !(is_named("gltf") || is_named("glb")) && begins_as_bundle(path)
+    let is_named = |extension: &&str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+    is_named(&"rkb") || !SCENE_EXTENSIONS.iter().any(is_named) && begins_as_bundle(path)
 }
 
 fn begins_as_bundle(path: &Path) -> bool {

@@ -76,6 +76,13 @@ pub fn read(path: &Path, max_bytes: u64) -> Result<Contents> {
     read().map_err(unreadable)
 }
 
-fn unreadable(error: io::Error) -> Fault {
+pub fn refuse_lfs_pointer(bytes: &[u8]) -> Result<()> {
+    if bytes.starts_with(b"version https://git-lfs.") {
+        refuse!(NotGltf, "this is a Git LFS pointer, not the file itself; run `git lfs pull`");
+    }
+    Ok(())
+}
+
+pub fn unreadable(error: io::Error) -> Fault {
     ErrorKind::Unreadable.because(format_args!("cannot be read: {error}"))
 }

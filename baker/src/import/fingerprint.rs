@@ -14,10 +14,10 @@ use crate::step::{Input, InputKind, Keyed, Recipe, hex};
 /// Raise this with any change that makes the same file import differently, warnings included.
 pub const REVISION: u32 = 4;
 
-/// The ingredients of a glTF file's key.
+/// The ingredients of a scene file's key.
 #[derive(Clone, Serialize, Deserialize, PartialEq)]
 pub struct Fingerprint {
-    /// The glTF file, then its buffers and images.
+    /// The scene's own, then those that it names.
     pub files: Vec<FilePrint>,
     /// The options that the key covers, by their flags.
     pub options: Vec<(String, String)>,
@@ -25,7 +25,7 @@ pub struct Fingerprint {
 
 #[derive(Clone, Serialize, Deserialize, PartialEq)]
 pub struct FilePrint {
-    /// From the glTF file's folder. `None` for that file itself.
+    /// From the scene file's folder. `None` for that file itself.
     pub name: Option<String>,
     /// Of the bytes that are used.
     #[serde(with = "hex")]
@@ -35,7 +35,7 @@ pub struct FilePrint {
 }
 
 impl Fingerprint {
-    /// The key of the glTF file at `path`, which it does not cover.
+    /// The key of the scene file at `path`, which it does not cover.
     pub fn key(&self, path: &Path) -> Keyed {
         let mut recipe = Recipe::new("raykiln glTF source")
             .with(REVISION.to_le_bytes(), [Input::revision("importer", REVISION)]);
@@ -70,7 +70,7 @@ impl Fingerprint {
             .finish()
     }
 
-    /// Whether reading the glTF file at `path` would give this fingerprint again. Nothing is read.
+    /// Whether reading the scene file at `path` would give this fingerprint again. Nothing is read.
     pub fn holds(&self, path: &Path, options: &ImportOptions) -> bool {
         let Ok(confinement) = Confinement::new(path, options) else { return false };
         let stamp_now = |file: &FilePrint| {
@@ -83,14 +83,35 @@ impl Fingerprint {
 }
 
 impl FilePrint {
-    /// Where it is, for the glTF file at `scene`.
+    pub fn new(name: Option<String>, hash: Key, stamp: Option<Key>) -> FilePrint {
+        FilePrint { name, hash, stamp: stamp.map(|stamp| stamp.to_string()) }
+    }
+
+    /// Where it is, for the scene file at `scene`.
     fn path(&self, scene: &Path) -> PathBuf {
         self.name.as_ref().map_or_else(|| scene.to_owned(), |name| scene.with_file_name("").join(name))
     }
 }
 
+/// The options that a key covers, by their flags. It has only the scene that was chosen, and the extensions that make a difference.
+pub fn option_words(
+    options: &ImportOptions,
+    scene: Option<usize>,
+    ignored_extensions: &[String],
+) -> Vec<(String, String)> {
+    let flags = [
+        ("--scene", scene.map(|index| index.to_string())),
+        ("--origin", origin_words(options.origin)),
+        ("--ignore-extension", Some(ignored_extensions.join(" ")).filter(|names| !names.is_empty())),
+        ("--opaque", options.opaque.then(|| "on".into())),
+        ("--attributes", options.attributes.then(|| "on".into())),
+    ];
+    let flags = flags.into_iter().chain(node_words(options));
+    flags.filter_map(|(flag, value)| Some((flag.to_owned(), value?))).collect()
+}
+
 /// As `--origin` takes it. Distinct origins have distinct words.
-pub fn origin_words(origin: Origin) -> Option<String> {
+fn origin_words(origin: Origin) -> Option<String> {
     match origin {
         Origin::Source => None,
         Origin::Center => Some("center".into()),
@@ -99,7 +120,7 @@ pub fn origin_words(origin: Origin) -> Option<String> {
 }
 
 /// The flags that select nodes, each with its values, if any. Distinct selectors have distinct words.
-pub fn node_words(options: &ImportOptions) -> [(&'static str, Option<String>); 2] {
+fn node_words(options: &ImportOptions) -> [(&'static str, Option<String>); 2] {
     let word = |selector: &Selector| match selector {
         Selector::Index(index) => format!("#{index}"),
         Selector::Pattern(pattern) => Value::from(&**pattern).to_string(),

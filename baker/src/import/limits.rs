@@ -12,6 +12,9 @@ use super::fault::{Result, refuse};
 pub const MAX_ELEMENTS: usize = 1 << 30;
 pub const MAX_INSTANCES: usize = 1 << 28;
 
+/// Cutting one takes time by the square of its corners.
+pub const MAX_CONCAVE_CORNERS: usize = 1 << 14;
+
 const FREE_BYTES: usize = 256 << 20;
 const BYTES_PER_INPUT_BYTE: usize = 256;
 
@@ -31,6 +34,12 @@ pub struct Budget {
 impl Budget {
     pub fn for_input(input_bytes: usize) -> Budget {
         Budget { input_bytes, left: AtomicUsize::new(allowance(input_bytes)) }
+    }
+
+    /// For a further file that has been read.
+    pub fn add_input(&mut self, bytes: usize) {
+        self.input_bytes += bytes;
+        *self.left.get_mut() += bytes * BYTES_PER_INPUT_BYTE;
     }
 
     /// Pays for `count` things of `bytes_each`, before they are made.

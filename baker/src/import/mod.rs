@@ -1,4 +1,4 @@
-//! Reading glTF: its options and its errors. `docs/gltf.md` lists what is supported.
+//! Reading glTF, OBJ, PLY and STL: its options and its errors. `docs/gltf.md` and `docs/meshes.md` list what is supported.
 //!
 //! ```
 //! use raykiln_baker::Baker;
@@ -14,22 +14,36 @@
 //! ```
 
 mod baked_file;
+mod companions;
 mod confinement;
 mod digests;
 mod extent;
 mod fault;
+mod file;
 mod files;
 mod fingerprint;
+mod format;
 mod gltf;
 mod limits;
+mod mesh_file;
+mod model;
+mod obj;
 mod options;
 mod parallel;
+mod ply;
+mod polygons;
+mod reading;
+mod selection;
+mod stl;
+mod text;
 mod warnings;
 
-pub use self::baked_file::is_bundle;
+pub use self::baked_file::{SCENE_EXTENSIONS, is_bundle};
 pub(crate) use self::digests::Memory;
 pub(crate) use self::fingerprint::Fingerprint;
-pub use self::gltf::GltfFile;
-pub(crate) use self::gltf::Reading;
+pub use self::format::is_no_scene;
 pub use self::options::{ImportOptions, Origin, ParseOriginError};
+pub use self::ply::PlyPoints;
+pub use self::reading::GltfFile;
+pub(crate) use self::reading::Reading;
 pub use crate::error::{ErrorKind, ImportError};

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use raykiln_loader::Selector;
 
-/// How to read a glTF file.
+/// How to read a scene's file.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ImportOptions {

@@ -1,6 +1,7 @@
 //! Fits vertices that came in `f64` into `f32`.
 
 use glam::DVec3;
+use rayon::prelude::*;
 
 use crate::Error;
 
@@ -12,16 +13,25 @@ const CELL: f64 = 256.0;
 /// A triangle is blurred where a corner moves by more than about a centimetre, and by this part of its size.
 const BLUR: (f64, f64) = (1.0 / 128.0, 1e-3);
 
+/// How many vertices are worth a thread.
+const RUN: usize = 1 << 14;
+
 fn rounding(vertex: DVec3) -> f64 {
     (vertex - vertex.as_vec3().as_dvec3()).abs().max_element()
 }
 
 /// A centre, which is zero unless another is needed, and the vertices less that.
 pub fn centred(vertices: &[[f64; 3]]) -> (DVec3, Vec<[f32; 3]>) {
-    let finite =
-        || vertices.iter().map(|&vertex| DVec3::from(vertex)).filter(|vertex| vertex.as_vec3().is_finite());
-    let (low, high) =
-        finite().fold((DVec3::MAX, DVec3::MIN), |(low, high), vertex| (low.min(vertex), high.max(vertex)));
+    let finite = || {
+        vertices
+            .par_iter()
+            .with_min_len(RUN)
+            .map(|&vertex| DVec3::from(vertex))
+            .filter(|vertex| vertex.as_vec3().is_finite())
+    };
+    let (low, high) = finite()
+        .map(|vertex| (vertex, vertex))
+        .reduce(|| (DVec3::MAX, DVec3::MIN), |a, b| (a.0.min(b.0), a.1.max(b.1)));
     let size = (high - low).max_element();
     let mut centre = DVec3::ZERO;
     if size > 0.0 && finite().any(|vertex| rounding(vertex) > HARMLESS * size.min(1.0)) {
@@ -29,11 +39,21 @@ pub fn centred(vertices: &[[f64; 3]]) -> (DVec3, Vec<[f32; 3]>) {
             (high - low).max(DVec3::splat(CELL * size.min(1.0))).map(|length| length.log2().floor().exp2());
         centre = (low.midpoint(high) / step).round() * step;
     }
-    (centre, vertices.iter().map(|&vertex| (DVec3::from(vertex) - centre).as_vec3().into()).collect())
+    (
+        centre,
+        vertices
+            .par_iter()
+            .with_min_len(RUN)
+            .map(|&vertex| (DVec3::from(vertex) - centre).as_vec3().into())
+            .collect(),
+    )
 }
 
 /// Fails where rounding blurs a triangle even about `centre`.
 pub fn check_resolved(vertices: &[[f64; 3]], centre: DVec3, triangles: &[[u32; 3]]) -> Result<(), Error> {
+    if vertices.par_iter().with_min_len(RUN).all(|&vertex| rounding(DVec3::from(vertex) - centre) <= BLUR.0) {
+        return Ok(());
+    }
     let corner =
         |index: u32| vertices.get(index as usize).map_or(DVec3::NAN, |&vertex| DVec3::from(vertex) - centre);
     for (number, corners @ [a, b, c]) in triangles.iter().map(|indices| indices.map(corner)).enumerate() {

@@ -33,9 +33,10 @@ impl<'a> Draft<'a> {
         scene.check_meshes()?;
         let outlines = scene.meshes.par_iter().map(Outline::of).collect();
         let (files, mut own) = (Vec::from_iter(Some(0..scene.meshes.len())), Cow::Borrowed(scene));
-        // Attributes are kept primitive by primitive.
-        for (index, mesh) in scene.meshes.iter().enumerate().filter(|_| scene.keeps_attributes) {
-            if mesh.primitives.is_empty() && !mesh.triangles.is_empty() && !mesh.shading.is_empty() {
+        // Attributes and polygons are found by way of primitives.
+        for (index, mesh) in scene.meshes.iter().enumerate() {
+            let needs_one = !mesh.polygons.is_empty() || (scene.keeps_attributes && !mesh.shading.is_empty());
+            if mesh.primitives.is_empty() && !mesh.triangles.is_empty() && needs_one {
                 own.to_mut().meshes[index].primitives.push(Primitive::new(0, 0, None));
             }
         }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use basisu::{DecodeFlags, TargetFormat, Transcoder};
-use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, Limits};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use raykiln_cache_format::parts::texture::Texture;
 use raykiln_cache_format::{Key, inert};
 
@@ -46,17 +46,28 @@ enum Encoding {
     None,
     Ktx2,
     Other,
+    /// Its bytes do not say so.
+    Tga,
 }
 
 impl Header {
     pub fn of(bytes: &[u8]) -> Result<Header, String> {
         if !bytes.starts_with(KTX2_MAGIC) {
-            let decoder = decoder(bytes, 0)?;
-            return Header::new(Encoding::Other, decoder.dimensions().into(), decoder.total_bytes());
+            return Header::read(Encoding::Other, bytes);
         }
         let inflated = bytes.get(KTX2_INFLATED_LENGTH..).and_then(<[u8]>::first_chunk).copied();
         let size = Transcoder::new(bytes).map_err(basis_fault)?.base_dimensions();
         Header::new(Encoding::Ktx2, size.into(), inflated.map_or(0, u64::from_le_bytes))
+    }
+
+    /// Of a file that is named as a TGA, unless it is plainly something else.
+    pub fn of_tga(bytes: &[u8]) -> Result<Header, String> {
+        Header::read(Encoding::Tga, bytes)
+    }
+
+    fn read(encoding: Encoding, bytes: &[u8]) -> Result<Header, String> {
+        let decoder = decoder(encoding, bytes, 0)?;
+        Header::new(encoding, decoder.dimensions().into(), decoder.total_bytes())
     }
 
     fn new(encoding: Encoding, size @ [width, height]: [u32; 2], bytes: u64) -> Result<Header, String> {
@@ -68,7 +79,7 @@ impl Header {
 }
 
 impl Image {
-    /// From the bytes of a PNG, JPEG, WebP or KTX2 file. Only its header is read now. `name` is for messages.
+    /// From the bytes of a PNG, JPEG, WebP, KTX2 or BMP file. Only its header is read now. `name` is for messages.
     pub fn encoded(name: &str, bytes: Vec<u8>) -> Result<Image, Error> {
         let header = Header::of(&bytes).map_err(|cause| bad_image(name, &cause))?;
         Ok(Image::new(name.into(), None, header, bytes))
@@ -110,10 +121,12 @@ impl Image {
                 Encoding::Ktx2 => Transcoder::new(bytes)
                     .and_then(|file| file.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE))
                     .map_err(basis_fault)?,
-                Encoding::Other => DynamicImage::from_decoder(decoder(bytes, header.decoded_bytes)?)
-                    .map_err(fault)?
-                    .into_rgba8()
-                    .into_raw(),
+                Encoding::Other | Encoding::Tga => {
+                    DynamicImage::from_decoder(decoder(header.encoding, bytes, header.decoded_bytes)?)
+                        .map_err(fault)?
+                        .into_rgba8()
+                        .into_raw()
+                }
             };
             channels.shrink_to_fit();
             let texels = bytemuck::try_cast_vec(channels).ok();
@@ -131,9 +144,12 @@ impl Image {
     }
 }
 
-fn decoder(bytes: &[u8], decoded_bytes: u64) -> Result<impl ImageDecoder, String> {
-    let mut reader =
-        ImageReader::new(Cursor::new(bytes)).with_guessed_format().map_err(|it| fault(it.into()))?;
+fn decoder(encoding: Encoding, bytes: &[u8], decoded_bytes: u64) -> Result<impl ImageDecoder, String> {
+    let mut reader = ImageReader::new(Cursor::new(bytes));
+    if let Encoding::Tga = encoding {
+        reader.set_format(ImageFormat::Tga);
+    }
+    let mut reader = reader.with_guessed_format().map_err(|it| fault(it.into()))?;
     let mut limits = Limits::no_limits();
     limits.max_alloc = Some(decoded_bytes + METADATA_BYTES);
     reader.limits(limits);
@@ -143,7 +159,7 @@ fn decoder(bytes: &[u8], decoded_bytes: u64) -> Result<impl ImageDecoder, String
 fn fault(error: ImageError) -> String {
     match error {
         ImageError::Unsupported(_) => {
-            "this is no PNG, JPEG, WebP or KTX2 image that raykiln can decode".into()
+            "this is no PNG, JPEG, WebP, KTX2, BMP or TGA image that raykiln can decode".into()
         }
         other => format!("broken image: {other}"),
     }

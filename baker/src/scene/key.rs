@@ -43,9 +43,14 @@ impl Scene {
                 .input([*keeps_attributes, *lacks_color_maps].map(u8::from))
                 .input(cast_slice(&Vec::from_iter(looks.chain(shadings))));
         }
-        for Mesh { name, vertices, centre, triangles, source_mesh, primitives, shading: _ } in meshes {
+        for Mesh { name, vertices, centre, triangles, source_mesh, primitives, polygons, shading: _ } in
+            meshes
+        {
             if *centre != [0.0; 3] {
                 key = key.input(cast_slice(centre));
+            }
+            if !polygons.is_empty() {
+                key = key.input("polygons").input(cast_slice(polygons));
             }
             let text = format!("({}, {}, [{}])", quoted(name), id(*source_mesh), list(primitives, primitive));
             key = key.input(text).input(cast_slice(vertices)).input(cast_slice(triangles));

@@ -15,6 +15,8 @@ pub struct Look {
     pub color: [f32; 4],
     /// At [`Shading::texcoords`](super::Shading::texcoords).
     pub color_map: Option<Map>,
+    /// It cuts and blends in place of that map's alpha: by its own, or where it is opaque all over, by its red.
+    pub alpha_map: Option<Map>,
     /// What the colour's alpha means.
     pub alpha: AlphaMode,
     /// The part of the light that passes where it is solid, from 0 to 1. It multiplies the red of its map.
@@ -58,6 +60,11 @@ impl Map {
         Map { image, wraps: [Wrap::REPEAT; 2], is_nearest: false, transform: Map::IDENTITY }
     }
 
+    /// For coordinates that begin at the bottom left, and are scaled and then moved.
+    pub(crate) fn upright(image: Image, scale: [f32; 2], offset: [f32; 2]) -> Map {
+        Map { transform: [[scale[0], 0.0, offset[0]], [0.0, -scale[1], 1.0 - offset[1]]], ..Map::new(image) }
+    }
+
     /// As a part has it, where its texels begin at that word.
     pub(crate) fn texture(&self, first_word: u32, bits: u8) -> Texture {
         Texture {
@@ -80,6 +87,7 @@ impl Look {
     pub const PLAIN: Look = Look {
         color: [1.0; 4],
         color_map: None,
+        alpha_map: None,
         alpha: AlphaMode::Opaque,
         transmission: 0.0,
         transmission_map: None,
@@ -100,7 +108,12 @@ impl Look {
     }
 
     pub(crate) fn is_finite(&self) -> bool {
-        let maps = self.color_map.iter().chain(&self.transmission_map).flat_map(|map| map.transform);
+        let maps = self
+            .color_map
+            .iter()
+            .chain(&self.alpha_map)
+            .chain(&self.transmission_map)
+            .flat_map(|map| map.transform);
         maps.flatten().chain(self.color).chain(self.cutoff()).chain([self.transmission]).all(f32::is_finite)
     }
 
@@ -109,8 +122,9 @@ impl Look {
         let mut key = Key::builder("raykiln alpha of a look");
         if let Some(cutoff) = self.cutoff() {
             let numbers = [cutoff, self.color[3], (self.alpha == AlphaMode::Blend).into()];
-            key =
-                key.input(cast_slice(&numbers)).input(self.color_map.as_ref().map_or(Vec::new(), Map::bytes));
+            let own = self.alpha_map.as_ref().map(|map| [map.bytes(), vec![1]].concat());
+            let map = own.or_else(|| self.color_map.as_ref().map(Map::bytes));
+            key = key.input(cast_slice(&numbers)).input(map.unwrap_or_default());
         }
         let map = self.transmission_map.as_ref().map_or(Vec::new(), Map::bytes);
         key.input(self.transmission.to_le_bytes()).input(map).finish()

@@ -7,6 +7,7 @@ mod key;
 mod look;
 mod nodes;
 mod outline;
+mod renumbering;
 mod shading;
 
 use std::collections::BTreeMap;
@@ -22,7 +23,9 @@ pub use self::image::Image;
 pub use self::look::{AlphaMode, Look, Map, Wrap};
 pub use self::nodes::Node;
 pub(crate) use self::outline::Outline;
+pub(crate) use self::renumbering::renumbered;
 pub use self::shading::Shading;
+pub(crate) use self::shading::linear;
 use crate::Error;
 
 /// A larger coordinate counts as infinite: a few hundred times a scene's size must not overflow.
@@ -86,6 +89,15 @@ impl Scene {
         DAffine3 { translation: instance.transform.transform_point3(centre), ..instance.transform }
     }
 
+    pub(crate) fn translate(&mut self, offset: DVec3) {
+        for instance in &mut self.instances {
+            instance.transform.translation += offset;
+        }
+        for camera in &mut self.cameras {
+            camera.eye = (DVec3::from(camera.eye) + offset).into();
+        }
+    }
+
     /// Fails on an index of a mesh that is out of range.
     pub(crate) fn check_meshes(&self) -> Result<(), Error> {
         for (number, mesh) in self.meshes.iter().enumerate() {
@@ -102,6 +114,9 @@ impl Scene {
                 Some(index) => format!("mesh {number} uses vertex {index}, but has only {count}"),
                 None if mesh.shading.lengths().iter().any(|&own| own != 0 && own != count) => {
                     format!("the shading of mesh {number} is not for its {count} vertices")
+                }
+                None if ![0, mesh.triangles.len()].contains(&mesh.polygons.len()) => {
+                    format!("the polygons of mesh {number} are not one for each triangle")
                 }
                 None if is_divided => continue,
                 None => format!("the primitives of mesh {number} do not divide its triangles"),
@@ -168,6 +183,8 @@ pub struct Mesh {
     pub source_mesh: Option<u32>,
     /// The source's primitives that gave it at least one triangle, in order; or none.
     pub primitives: Vec<Primitive>,
+    /// For each triangle, the source's polygon that it is a part of; or none, where that is the triangle's own number.
+    pub polygons: Vec<u32>,
     /// What its vertices have besides.
     pub shading: Shading,
 }

@@ -56,3 +56,8 @@ impl Shading {
             .finish()
     }
 }
+
+/// What a value of sRGB, from 0 to 1, stands for.
+pub fn linear(value: f64) -> f32 {
+    (if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }) as f32
+}

@@ -42,7 +42,7 @@ fn folders_are_searched_and_results_come_in_order() {
     assert_eq!(outcomes(&lines), expected);
     assert_eq!(shell.run("bake assets", 0)[1], "note: 3 scenes: 3 already in the cache\n");
     shell.refuses("bake assets -o one.rkb", 2, &["one scene"]);
-    shell.refuses("bake empty", 1, &["empty: the folder has no .gltf or .glb"]);
+    shell.refuses("bake empty", 1, &["empty: the folder has no .gltf, .glb, .obj, .ply or .stl"]);
 }
 
 #[test]
@@ -56,7 +56,7 @@ fn a_bad_file_stops_nothing_and_is_in_the_summary() {
         ["assets/a.glb miss", "assets/b.GLB hit", "assets/inner/c.gltf miss", "cube.glb miss"]
     );
     assert!(
-        errors.contains("assets/aa.glb: this is an STL file")
+        errors.contains("assets/aa.glb: line 1: the STL file is cut short")
             && errors.contains("absent.glb: cannot be read")
     );
     let summary =

@@ -2,6 +2,7 @@
 
 mod backends;
 mod bake;
+mod clouds;
 mod compiling;
 mod filters;
 #[path = "../import/support.rs"]
@@ -14,10 +15,11 @@ mod inspect;
 mod launch;
 #[cfg(target_os = "linux")]
 mod memory;
+mod mesh_files;
 mod misuse;
 mod names;
-#[cfg(feature = "optix")]
 mod nearest;
+#[cfg(feature = "optix")]
 mod optix;
 #[cfg(unix)]
 mod pipes;

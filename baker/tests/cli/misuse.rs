@@ -32,7 +32,7 @@ fn each_mistake_is_named() {
         ("trace cube.glb --rays rays.csv -o ./rays.csv", "is an input"),
         ("trace cube.rkb --rays rays.csv -o hits.csv --scene 1", "already baked"),
         ("trace cube.rkb --rays rays.csv -o hits.csv --root .", "already baked"),
-        ("trace cube.glb --rays rays.csv -o hits.txt", ".npy or .csv"),
+        ("trace cube.glb --rays rays.csv -o hits.txt", ".npy, .csv or .ply"),
         ("bake -o cube.glb kiln.glb", "is not a bundle"),
         ("bake cube.glb -o new.rkb --depfile ./new.rkb", "two outputs"),
         (

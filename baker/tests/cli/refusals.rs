@@ -68,7 +68,7 @@ fn another_format_is_called_what_it_is() {
     let shell = in_use();
     let files: [(&[u8], _); _] = [
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", "Git LFS"),
-        (b"v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n", "OBJ"),
+        (b"v 0 0 0\nv 1 0 0\nv 0 1 0\n", "point cloud"),
         (b"Kaydara FBX Binary  \0\x1a\0", "FBX"),
         (b"", "empty"),
     ];

@@ -88,13 +88,10 @@ fn a_broken_container_is_refused() {
 
 #[test]
 fn other_formats_are_called_what_they_are() {
-    let files: [(&[u8], &str); 12] = [
+    let files: [(&[u8], &str); 9] = [
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n", "Git LFS pointer"),
-        (b"# exported\r\no Cube\r\nv 0 0 0\r\nv 1 0 0\r\n", "OBJ"),
         (b"Kaydara FBX Binary  \0\x1a\0\xe8\x1c\0\0", "FBX"),
         (b"; FBX 7.4.0 project file\n", "FBX"),
-        (b"ply\nformat ascii 1.0\n", "PLY"),
-        (b"solid part\n", "STL"),
         (b"PK\x03\x04\x14\0", "ZIP"),
         (b"\x1f\x8b\x08\0", "gzip"),
         (b"\n<!DOCTYPE html>", "HTML"),

@@ -1,4 +1,4 @@
-//! The glTF importer, on files that the tests generate.
+//! The importers, on files that the tests generate.
 
 mod buffers;
 mod compression;
@@ -7,9 +7,14 @@ mod geometry;
 mod hierarchy;
 mod keys;
 mod limits;
+mod mtl;
 mod mutation;
+mod obj;
 mod origin;
+mod ply;
+mod polygons;
 mod poses;
+mod stl;
 mod streams;
 mod support;
 mod surfaces;

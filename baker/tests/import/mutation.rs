@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use crate::poses::{morphed, skinned};
 use crate::streams::{EDGEBREAKER, Grid, SEQUENTIAL};
 use crate::support::*;
+use crate::{obj, ply, stl};
 
 /// Between them, these use every feature.
 fn samples() -> Vec<(&'static str, Gltf)> {
@@ -60,8 +61,8 @@ fn samples() -> Vec<(&'static str, Gltf)> {
 }
 
 /// Imports the files, checks what the builder relies on, and returns how many were accepted and refused.
-fn survive(files: impl Iterator<Item = Vec<u8>>) -> (usize, usize) {
-    let options = options(|it| it.origin = Origin::Center);
+fn survive(files: impl Iterator<Item = Vec<u8>>, attributes: bool) -> (usize, usize) {
+    let options = options(|it| (it.origin, it.attributes) = (Origin::Center, attributes));
     let (mut accepted, mut refused) = (0, 0);
     for bytes in files {
         match read_bytes(&bytes, &options).and_then(|source| source.import()) {
@@ -142,11 +143,14 @@ fn any_json_value_may_be_wrong() {
         let pointers = pointers(&gltf.json);
         let edits =
             pointers.iter().flat_map(|at| wrong.as_array().unwrap().iter().map(move |value| (at, value)));
-        let (accepted, refused) = survive(edits.map(|(at, value)| {
-            let mut damaged = gltf.clone();
-            *damaged.json.pointer_mut(at).unwrap() = value.clone();
-            damaged.to_glb()
-        }));
+        let (accepted, refused) = survive(
+            edits.map(|(at, value)| {
+                let mut damaged = gltf.clone();
+                *damaged.json.pointer_mut(at).unwrap() = value.clone();
+                damaged.to_glb()
+            }),
+            false,
+        );
         assert!(accepted > 0 && refused > 0, "{name}");
     }
 }
@@ -156,17 +160,67 @@ fn any_bytes_may_be_wrong() {
     let mut rng = Rng::with_seed(1);
     for (name, gltf) in samples() {
         let original = gltf.to_glb();
-        let (accepted, refused) = survive((0..1500).map(|round| {
-            // Most damage to the JSON is a mere syntax error, so two rounds in three aim at the data.
-            let start = if round % 3 == 0 { 0 } else { original.len() - gltf.data.len() };
-            let mut bytes = original.clone();
-            for _ in 0..rng.usize(1..4) {
-                let byte = &mut bytes[rng.usize(start..original.len())];
-                *byte = [rng.u8(..), *byte ^ (1 << rng.u8(..8)), 0, 0xFF][rng.usize(..4)];
-            }
-            bytes
-        }));
+        let (accepted, refused) = survive(
+            (0..1500).map(|round| {
+                // Most damage to the JSON is a mere syntax error, so two rounds in three aim at the data.
+                let start = if round % 3 == 0 { 0 } else { original.len() - gltf.data.len() };
+                let mut bytes = original.clone();
+                for _ in 0..rng.usize(1..4) {
+                    let byte = &mut bytes[rng.usize(start..original.len())];
+                    *byte = [rng.u8(..), *byte ^ (1 << rng.u8(..8)), 0, 0xFF][rng.usize(..4)];
+                }
+                bytes
+            }),
+            false,
+        );
         assert!(accepted > 0 && refused > 0, "{name}");
+    }
+}
+
+#[test]
+fn a_mesh_file_may_have_any_bytes_changed_added_or_lost() {
+    let mut rng = Rng::with_seed(3);
+    let texts = [obj::HOUSE.replace("mtllib", "#"), stl::text("a", &[TRIANGLE; 2])].map(String::into_bytes);
+    let others = ply::FORMATS.map(|format| ply::cluttered(format, ply::USUAL));
+    let (samples, seeds) = (
+        texts.into_iter().chain(others).chain([stl::binary("solid", &[TRIANGLE; 2])]),
+        Path::new(env!("CARGO_TARGET_TMPDIR")),
+    );
+    let words: [&[u8]; 12] = [
+        b"\n",
+        b"\\\n",
+        b"/",
+        b"-",
+        b" 0",
+        b"nan",
+        b"1e999",
+        b"4294967296",
+        b"\xff\xff\xff\x7f",
+        b"\0",
+        b"\r",
+        b"#",
+    ];
+    for (number, (format, original)) in
+        ["obj", "stl", "ply", "ply", "ply", "stl"].into_iter().zip(samples).enumerate()
+    {
+        fs::create_dir_all(seeds.join(format!("{format}-seeds"))).unwrap();
+        fs::write(seeds.join(format!("{format}-seeds/{number}")), &original).unwrap();
+        for attributes in [false, true] {
+            let changed = (0..800).map(|_| {
+                let mut bytes = original.clone();
+                for _ in 0..rng.usize(1..3) {
+                    let (start, other) = (rng.usize(..bytes.len()), rng.usize(..original.len() - 8));
+                    let new =
+                        [&[rng.u8(..)], words[rng.usize(..words.len())], &original[other..other + 8], &[]]
+                            [rng.usize(..4)]
+                        .to_vec();
+                    bytes.splice(start..bytes.len().min(start + [0, 1, new.len()][rng.usize(..3)]), new);
+                }
+                bytes
+            });
+            let (accepted, refused) = survive(changed, attributes);
+            assert!(accepted > 0 && refused > 0, "{number}");
+        }
     }
 }
 

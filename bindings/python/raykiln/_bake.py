@@ -52,10 +52,10 @@ def bake(
 ) -> Bundle:
     """Bakes a scene, unless the cache or the remote has the result.
 
-    `source` is a glTF file, or a list of them to merge; a `Bundle` or its file, to add this machine's target parts
-    to; a trimesh scene; or one mesh of trimesh or Open3D, or a list of such meshes and of pairs (vertices,
-    triangles). `instances` are pairs of a mesh's index and a 4x4 or 3x4 matrix; without them each mesh is placed
-    once, as it is.
+    `source` is a glTF, OBJ, PLY or STL file, or a list of them to merge; a `Bundle` or its file, to add this
+    machine's target parts to; a trimesh scene; or one mesh of trimesh or Open3D, or a list of such meshes and of
+    pairs (vertices, triangles). `instances` are pairs of a mesh's index and a 4x4 or 3x4 matrix; without them each
+    mesh is placed once, as it is.
 
     The keywords are the options of `raykiln bake`, with `nodes` for --node, `programs` for --program, `defines` for
     -D, `include_folders` for -I, and `cache`, a `Cache` or its folder, for --cache-dir. With `cache=False` the bundle
@@ -87,9 +87,9 @@ def bake(
     if paths and not any(map(_native.is_baked, paths)):
         native_source = (paths, reading)
     elif len(paths) > 1:
-        raise ValueError("only glTF files are merged; a World takes bundles")
+        raise ValueError("only scene files are merged; a World takes bundles")
     elif given := [name for name, value in reading.items() if value not in (None, [], False)]:
-        raise ValueError(f"{' and '.join(given)} {'are' if given[1:] else 'is'} for a glTF file")
+        raise ValueError(f"{' and '.join(given)} {'are' if given[1:] else 'is'} for a glTF file, OBJ, PLY or STL")
     elif paths:
         native_source = (Bundle(paths[0])._native, paths[0])
     elif isinstance(source, Bundle):

@@ -131,7 +131,7 @@ def test_a_list_of_files_is_merged_and_nodes_are_selected(root):
         raykiln.bake(cube, nodes="sphere")
     with pytest.raises(ValueError, match="nodes is empty"):
         raykiln.bake(cube, nodes=[])
-    with pytest.raises(ValueError, match="only glTF files are merged"):
+    with pytest.raises(ValueError, match="only scene files are merged"):
         raykiln.bake([cube, alone.path])
 
 

@@ -9,6 +9,7 @@ pub mod optix_accel;
 pub mod optix_modules;
 pub mod optix_options;
 pub mod packs;
+pub mod polygons;
 pub mod program;
 pub mod scene;
 mod scene_view;

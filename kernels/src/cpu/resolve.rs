@@ -76,6 +76,13 @@ pub fn resolve_apart(
     columns.store(Field::Primitive, place, ids.primitive);
     columns.store(Field::PrimitiveTriangle, place, ids.primitive_triangle);
     columns.store(Field::Material, place, ids.material);
+    if wanted.has(Field::Polygon) {
+        columns.store(
+            Field::Polygon,
+            place,
+            scene.ids.map_or(hit.triangle, |ids| ids.polygon(hit.instance, hit.triangle)),
+        );
+    }
     if wanted.reaches(Field::ShadingNormal) {
         let Shaded { normal, texcoord, color } =
             match (scene.attributes, scene.ids.and_then(|ids| ids.point(&hit))) {

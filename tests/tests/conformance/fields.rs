@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 use glam::{DAffine3, DMat3, DVec3, Vec3};
+use raykiln_baker::scene::Mesh;
 use raykiln_baker::scene::Scene;
 use raykiln_fixtures::{Shape, cuboid, height_grid, sphere};
 use raykiln_loader::{Field, Hit, Kind, Ray, Ray64, RayArrays, Surface};
@@ -23,6 +24,13 @@ pub fn every_field_is_the_same_alone_and_with_the_others(subject: Subject) {
     let mut random = Rng::with_seed(3);
     let mut scene = with_ids(jumble(&mut random), &mut random);
     scene.keeps_attributes = true;
+    for mesh in scene.meshes.iter_mut().skip(1) {
+        let mut polygon = 7;
+        mesh.polygons.resize_with(mesh.triangles.len(), || {
+            polygon += [0, 0, 1, 1, 1, 0, 1, 0, 1, 5][random.usize(..10)];
+            polygon
+        });
+    }
     let (rays, asking) =
         (aimed_rays(&mut random, &Reference::new(&scene), 600), Asking::new(subject, &scene));
     for kind in [Kind::Closest, Kind::First(2), Kind::All] {
@@ -37,11 +45,12 @@ pub fn every_field_is_the_same_alone_and_with_the_others(subject: Subject) {
             Field::Primitive,
             Field::PrimitiveTriangle,
             Field::Material,
+            Field::Polygon,
         ];
         let ids = ids.map(|field| together.get::<u32>(field));
         for (place, hit) in together.get::<Hit>(Field::Hit).into_iter().enumerate() {
-            let expected = scene.instances.get(hit.instance as usize).map_or([u32::MAX; 6], |instance| {
-                let primitives = &scene.meshes[instance.mesh as usize].primitives;
+            let expected = scene.instances.get(hit.instance as usize).map_or([u32::MAX; 7], |instance| {
+                let Mesh { primitives, polygons, .. } = &scene.meshes[instance.mesh as usize];
                 let run = primitives.iter().rfind(|it| it.first_triangle <= hit.triangle).unwrap();
                 let within = hit.triangle - run.first_triangle;
                 [
@@ -51,6 +60,7 @@ pub fn every_field_is_the_same_alone_and_with_the_others(subject: Subject) {
                     run.source_primitive,
                     within,
                     run.material.unwrap_or(u32::MAX),
+                    polygons.get(hit.triangle as usize).copied().unwrap_or(hit.triangle),
                 ]
             });
             assert_eq!(ids.each_ref().map(|array| array[place]), expected);

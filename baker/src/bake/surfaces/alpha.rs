@@ -8,13 +8,10 @@ use raykiln_cache_format::parts::texture::Texture;
 use raykiln_cache_format::{Key, Part, Section};
 use rayon::prelude::*;
 
-use super::channel::Channel;
+use super::channel::{ALPHA, ALPHA_OR_RED, Channel, RED};
 use super::patch::{Patch, check_lengths, each_once, in_steps};
 use crate::Error;
 use crate::scene::{AlphaMode, Map};
-
-const RED: usize = 0;
-const ALPHA: usize = 3;
 
 /// What a layer's value is the product of.
 struct Factors<'a> {
@@ -88,7 +85,11 @@ fn factors_of<'a>(&Patch { mesh, look, .. }: &Patch<'a>) -> [Factors<'a>; 2] {
         |factor| Factors { factor, map: None, texcoords: &[], colors: &[], cutoff: 0.0, is_mask: false };
     let alpha = look.cutoff().map_or(constant(1.0), |cutoff| Factors {
         factor: fraction(look.color[ALPHA]),
-        map: look.color_map.as_ref().map(|map| (map, ALPHA)),
+        map: look
+            .alpha_map
+            .as_ref()
+            .map(|map| (map, ALPHA_OR_RED))
+            .or(look.color_map.as_ref().map(|map| (map, ALPHA))),
         texcoords: &shading.texcoords,
         colors: &shading.colors,
         cutoff,

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 
 use super::patch::{Patch, check_lengths, each_once, in_steps};
 use crate::Error;
-use crate::scene::Map;
+use crate::scene::{Map, linear, renumbered};
 
 /// Texture coordinates are kept as `f32` where a step would be longer than this, in the mesh or in its image.
 const COARSEST_STEP: f64 = 1.0 / (1 << 14) as f64;
@@ -65,7 +65,7 @@ pub fn part(key: Key, patches: &[Patch], keeps_normals: bool) -> Result<Part, Er
         Section::new(&attributes::INDICES, indices),
         Section::new(&attributes::VERTICES, vertices),
         Section::new(&attributes::TEXELS, texels),
-        Section::new(&attributes::LINEAR, (0..=255).map(linear).collect()),
+        Section::new(&attributes::LINEAR, (0..=255).map(|byte| linear(f64::from(byte) / 255.0)).collect()),
     ];
     Ok(Part::new(attributes::KIND, key, sections))
 }
@@ -120,22 +120,6 @@ impl Packed {
     }
 }
 
-/// The vertices that they use, and the triangles as they count through those.
-fn renumbered(triangles: &[[u32; 3]]) -> (Vec<u32>, Vec<[u32; 3]>) {
-    let corners = triangles.as_flattened();
-    let (first, last) =
-        corners.iter().fold((u32::MAX, 0), |(first, last), &at| (first.min(at), last.max(at)));
-    if ((last - first) as usize) < corners.len() {
-        return ((first..=last).collect(), triangles.iter().map(|own| own.map(|at| at - first)).collect());
-    }
-    let mut used = corners.to_vec();
-    used.sort_unstable();
-    used.dedup();
-    let indices =
-        triangles.iter().map(|own| own.map(|at| used.partition_point(|&other| other < at) as u32)).collect();
-    (used, indices)
-}
-
 fn packed_normal(normal: [f32; 3]) -> u64 {
     let normal = Vec3::from(normal).as_dvec3();
     let on_octahedron @ DVec3 { x, y, z } = normal / normal.abs().element_sum();
@@ -145,10 +129,4 @@ fn packed_normal(normal: [f32; 3]) -> u64 {
     let unfolded = if z < 0.0 { [(1.0 - y.abs()).copysign(x), (1.0 - x.abs()).copysign(y)] } else { [x, y] };
     let [x, y] = unfolded.map(|own| ((own + 1.0) * f64::from(NORMAL_ZERO)).round() as u64);
     y << NORMAL_BITS | x
-}
-
-/// What a byte of sRGB stands for.
-fn linear(byte: u8) -> f32 {
-    let value = f64::from(byte) / 255.0;
-    (if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }) as f32
 }

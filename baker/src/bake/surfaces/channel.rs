@@ -8,6 +8,11 @@ use raykiln_cache_format::parts::texture::Wrap;
 use crate::Error;
 use crate::scene::{Image, Map};
 
+pub const RED: usize = 0;
+pub const ALPHA: usize = 3;
+/// The red of an image that is opaque all over.
+pub const ALPHA_OR_RED: usize = 4;
+
 /// A box of texels is judged by at most about this many cells a side.
 const CELLS: i64 = 8;
 
@@ -20,7 +25,10 @@ pub struct Channel {
 
 impl Channel {
     pub fn new(image: &Image, index: usize) -> Result<Channel, Error> {
-        let texels = image.decode()?.iter().map(|texel| texel[index]).collect();
+        let texels = image.decode()?;
+        let is_opaque = || texels.iter().all(|texel| texel[ALPHA] == u8::MAX);
+        let index = if index == ALPHA_OR_RED && is_opaque() { RED } else { index.min(ALPHA) };
+        let texels = texels.iter().map(|texel| texel[index]).collect();
         let mut channel = Channel { size: image.size(), texels, levels: Vec::new() };
         while let (finer, [width, height]) = (channel.levels.len(), channel.cells(channel.levels.len()))
             && width.max(height) > CELLS

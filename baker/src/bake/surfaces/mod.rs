@@ -18,7 +18,7 @@ use crate::Error;
 use crate::scene::{Draft, Look, Mesh, Scene};
 
 /// Raise this with any change that makes other parts of the same scene.
-const REVISION: u32 = 1;
+const REVISION: u32 = 2;
 
 /// A part that a scene should have.
 enum Need {

@@ -7,17 +7,17 @@ use raykiln_baker::BakeOptions;
 use raykiln_loader::Selector;
 
 use super::programs::ProgramArgs;
-use crate::options::{BackendName, GltfArgs};
+use crate::options::{BackendName, ImportArgs};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// glTF files (.gltf, .glb), folders of them, or bundles to add this machine's target parts to
+    /// Scene files (glTF, OBJ, PLY or STL), folders of them, or bundles to add this machine's target parts to
     #[arg(required = true, value_name = "SCENE")]
     pub scenes: Vec<PathBuf>,
     /// Also write the bundle as one self-contained file, or each into a folder. One that would not change is left alone
     #[arg(short, long, value_name = "FILE.rkb|FOLDER/")]
     pub output: Option<PathBuf>,
-    /// Make one bundle of all the glTF files, from the trees that each has alone
+    /// Make one bundle of all the scene files, from the trees that each has alone
     #[arg(long)]
     pub merge: bool,
     /// Bake only the nodes that match this glob, or the one with an index such as '#3', and their descendants (repeatable)
@@ -48,7 +48,7 @@ pub struct Args {
     #[arg(long)]
     debug: bool,
     #[command(flatten)]
-    pub gltf: GltfArgs,
+    pub import: ImportArgs,
     #[command(flatten)]
     programs: ProgramArgs,
     #[cfg(feature = "optix")]

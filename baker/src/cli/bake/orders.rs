@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use raykiln_baker::Subject;
-use raykiln_baker::import::ImportOptions;
+use raykiln_baker::import::{ImportOptions, SCENE_EXTENSIONS};
 use raykiln_loader::Bundle;
 
 use super::args::Args;
-use crate::folders::{self, SCENE_EXTENSIONS};
+use crate::folders;
 use crate::options::{Common, misuse};
 use crate::output::counted;
 use crate::source::Found;
@@ -17,7 +17,7 @@ use crate::source::Found;
 pub struct Order {
     /// Several for a merge.
     pub names: Vec<PathBuf>,
-    /// `None` for glTF files.
+    /// `None` for scene files.
     bundle: Option<Bundle>,
     /// The file that changes when its name comes to mean another bundle.
     pub bundle_file: Option<PathBuf>,
@@ -27,7 +27,7 @@ pub struct Order {
 
 impl Order {
     fn of_files(names: Vec<PathBuf>, found_in: Vec<PathBuf>, args: &Args) -> Order {
-        let mut options = args.gltf.options();
+        let mut options = args.import.options();
         (options.nodes, options.ignored_nodes, options.found_in) =
             (args.node.clone(), args.ignore_node.clone(), found_in);
         Order { names, options, ..Order::default() }
@@ -35,16 +35,16 @@ impl Order {
 
     fn open(name: &Path, args: &Args, common: &Common) -> anyhow::Result<Order> {
         let find = if args.dry_run { Found::find_here } else { Found::find };
-        let source = find(name, common, &args.gltf)?;
+        let source = find(name, common, &args.import)?;
         let bundle_file = match &source {
             Found::File(path) => Some(path.clone()),
             Found::Entry(..) => common.cache()?.store().pin_path(&name.to_string_lossy()),
-            Found::Gltf => return Ok(Order::of_files(vec![name.to_owned()], Vec::new(), args)),
+            Found::Scene => return Ok(Order::of_files(vec![name.to_owned()], Vec::new(), args)),
         };
         if args.merge || args.flatten || !args.node.is_empty() || !args.ignore_node.is_empty() {
             let flags = "--merge, --flatten, --node and --ignore-node";
             return Err(misuse(&format!(
-                "{flags} apply to glTF files, and {} is already baked",
+                "{flags} apply to scene files, and {} is already baked",
                 name.display()
             )));
         }

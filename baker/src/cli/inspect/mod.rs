@@ -23,25 +23,25 @@ use self::meshes::MeshRow;
 use self::selectable::{InFull, Selectable};
 use crate::fields;
 use crate::folders::{self, FILE_EXTENSIONS};
-use crate::options::{Common, GltfArgs};
+use crate::options::{Common, ImportArgs};
 use crate::output::{self, inert, size};
 use crate::source::Opened;
 use crate::tally::Tally;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Bundle files, pinned names, keys or their starts, glTF files, or folders of files [default: list the cache]
+    /// Bundle files, pinned names, keys or their starts, scene files, or folders of files [default: list the cache]
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
     #[command(flatten)]
     in_full: InFull,
     #[command(flatten)]
-    gltf: GltfArgs,
+    import: ImportArgs,
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     if args.sources.is_empty() {
-        args.gltf.refuse("no SOURCE was given")?;
+        args.import.refuse("no SOURCE was given")?;
         return listing::run(common);
     }
     let expand = |argument| {
@@ -51,7 +51,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let (mut tally, is_one_of_many) = (Tally::of(sources.len()), sources.len() > 1);
     for (argument, source) in sources {
         let name = source.as_deref().unwrap_or(argument).to_owned();
-        let shown = source.and_then(|source| describe(&source, &args.gltf.within(argument), args, common));
+        let shown = source.and_then(|source| describe(&source, &args.import.within(argument), args, common));
         let apart = |text| {
             if is_one_of_many && !common.json {
                 format!("{}\n{text}\n", inert(&name.to_string_lossy()))
@@ -64,8 +64,8 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     tally.conclude(common)
 }
 
-fn describe(source: &Path, gltf: &GltfArgs, args: &Args, common: &Common) -> anyhow::Result<String> {
-    let opened = Opened::new(source, Backend::Auto, common, gltf)?;
+fn describe(source: &Path, import: &ImportArgs, args: &Args, common: &Common) -> anyhow::Result<String> {
+    let opened = Opened::new(source, Backend::Auto, common, import)?;
     let (bundle, catalog) = (&opened.bundle, &opened.bundle.catalog()?);
     let costs = sah::costs(&MappedBvh::verified(bundle.scene())?.bvh(), &bundle.scene().records(&GASES)?);
     let (meshes, optix, code) =

@@ -10,6 +10,8 @@ use raykiln_kernels::source::{Ambience, SeenSurface};
 use raykiln_loader::{Bundle, Camera, Field, Hit, Query, Ray64, Surface, Tracer};
 use rayon::prelude::*;
 
+use crate::picture::to_srgb;
+
 const SUN: Vec3 = Vec3::new(0.95, 0.88, 0.74);
 const SKY: Vec3 = Vec3::new(0.52, 0.57, 0.66);
 /// The part of the sky's light that stands for what surfaces throw on each other.
@@ -65,7 +67,7 @@ impl Daylight<'_> {
             }
             (rays, shares) = (next_rays, next_shares);
         }
-        Ok(sums.into_par_iter().map(|sum| sum.map(encoded)).collect())
+        Ok(sums.into_par_iter().map(|sum| sum.map(to_srgb)).collect())
     }
 
     fn along(&self, rays: &[Ray64], first_pixel: u32) -> anyhow::Result<Vec<Lit>> {
@@ -104,9 +106,4 @@ impl Daylight<'_> {
         };
         Ok(each().map(lit).collect())
     }
-}
-
-/// From linear to sRGB.
-fn encoded(linear: f32) -> f32 {
-    if linear <= 0.003_130_8 { 12.92 * linear } else { 1.055 * linear.min(1.0).powf(1.0 / 2.4) - 0.055 }
 }

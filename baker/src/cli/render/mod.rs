@@ -22,7 +22,7 @@ use crate::destinations::Outputs;
 use crate::filter::FilterArgs;
 use crate::kept::Kept;
 use crate::numbers::{parse_positive, parse_size};
-use crate::options::{BackendName, Common, GltfArgs, misuse};
+use crate::options::{BackendName, Common, ImportArgs, misuse};
 use crate::source::Opened;
 use crate::{fields, output, picture};
 
@@ -34,7 +34,7 @@ const MAX_SIDE: u32 = 16_384;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A bundle file, a pinned name, a key or the start of one, or a glTF file
+    /// A bundle file, a pinned name, a key or the start of one, or a scene file
     source: PathBuf,
     /// Where the picture goes
     #[arg(short, long, value_name = "FILE.png")]
@@ -59,7 +59,7 @@ pub struct Args {
     #[command(flatten)]
     filter: FilterArgs,
     #[command(flatten)]
-    gltf: GltfArgs,
+    import: ImportArgs,
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
@@ -69,8 +69,8 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     }
     let outputs = Outputs::new([&args.output], &[&args.source])?;
     let mut file = picture::create(&args.output)?;
-    let gltf = args.gltf.giving((args.mode == Mode::Color).then_some(Field::Color).as_slice());
-    let opened = Opened::new(&args.source, args.backend.backend(), common, &gltf)?;
+    let import = args.import.giving((args.mode == Mode::Color).then_some(Field::Color).as_slice());
+    let opened = Opened::new(&args.source, args.backend.backend(), common, &import)?;
     outputs.spare(&opened.files)?;
     let [width, height] = args.size;
     let samples = args.samples.unwrap_or(32).div_ceil(SUBPIXELS * SUBPIXELS);

@@ -12,7 +12,7 @@ use crate::destinations::{Outputs, table_format};
 use crate::fields;
 use crate::filter::FilterArgs;
 use crate::numbers::{parse_distance, parse_positive};
-use crate::options::{BackendName, Common, GltfArgs, misuse};
+use crate::options::{BackendName, Common, ImportArgs, misuse};
 use crate::output::{self, counted};
 use crate::source::Opened;
 use crate::tables::{HitFile, PoseReader};
@@ -24,7 +24,7 @@ const USUAL_FIELDS: [Field; 2] = [Field::Position64, Field::T];
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A bundle file, a pinned name, a key or the start of one, or a glTF file
+    /// A bundle file, a pinned name, a key or the start of one, or a scene file
     source: PathBuf,
     /// Rows of x,y,z,qx,qy,qz,qw, as .npy or .csv, in the scene's own coordinates; - for standard input
     #[arg(long, value_name = "FILE")]
@@ -32,7 +32,7 @@ pub struct Args {
     /// Where their columns have no names, they are x,y,z,qw,qx,qy,qz
     #[arg(long)]
     scalar_first: bool,
-    /// Where the hits go, pose by pose, as .npy or .csv
+    /// Where the hits go, pose by pose, as .npy, .csv or a .ply point cloud
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// What is nearer is not seen
@@ -51,7 +51,7 @@ pub struct Args {
     #[command(flatten)]
     filter: FilterArgs,
     #[command(flatten)]
-    gltf: GltfArgs,
+    import: ImportArgs,
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
@@ -60,19 +60,20 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         return Err(misuse("--tmin is beyond --range"));
     }
     let outputs = Outputs::new([&args.output], &[&args.poses, &args.source])?;
-    table_format(&args.output)?;
+    let format = table_format(&args.output)?;
     // A mistake in the options or in either file shows before a bake, which can be long.
-    let (pattern, question) = (args.sensor.pattern()?, args.question.question(&USUAL_FIELDS)?);
+    let (pattern, question) = (args.sensor.pattern()?, args.question.question(&USUAL_FIELDS, format)?);
     let (mut reader, file) =
         (PoseReader::open(&args.poses, args.scalar_first)?, HitFile::create(&args.output)?);
     let opened =
-        Opened::new(&args.source, args.backend.backend(), common, &args.gltf.giving(&question.fields))?;
+        Opened::new(&args.source, args.backend.backend(), common, &args.import.giving(&question.fields))?;
     outputs.spare(&opened.files)?;
     let (origin, each) = (opened.bundle.origin(), pattern.directions.len() as u64);
     let expected_rays = reader.table.estimated_len().saturating_mul(each);
     let (tracer, _) = args.filter.apply(opened.tracer(args.backend.backend_for(expected_rays), common)?)?;
 
-    let is_f32 = reader.table.is_f32() && origin == [0.0; 3];
+    let file = file.for_scene(&opened.bundle);
+    let is_f32 = !file.is_far && reader.table.is_f32() && origin == [0.0; 3];
     let question = &if is_f32 { question.in_f32() } else { question };
     let (mut writer, tally) = (file.begin(&question.fields)?, Tally::default());
     let mut answers =

@@ -1,5 +1,6 @@
 //! `raykiln sight`
 
+mod cloud;
 mod observers;
 mod plot;
 mod views;
@@ -18,7 +19,7 @@ use crate::destinations::{Outputs, Table};
 use crate::filter::FilterArgs;
 use crate::kept::Kept;
 use crate::numbers::{parse_direction, parse_distance, parse_finite, parse_positive};
-use crate::options::{BackendName, Common, GltfArgs};
+use crate::options::{BackendName, Common, ImportArgs};
 use crate::output::{self, counted};
 use crate::source::Opened;
 use crate::tables::{Observers, read_observers};
@@ -29,15 +30,15 @@ const BATCH_RAYS: usize = 1 << 25;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A bundle file, a pinned name, a key or the start of one, or a glTF file
+    /// A bundle file, a pinned name, a key or the start of one, or a scene file
     source: PathBuf,
-    /// Rows of x,y,z[,height], as .npy or .csv, in the scene's own coordinates; or the word `vertices` for the scene's
+    /// Rows of x,y,z[,height], as .npy, .csv or .ply, in the scene's own coordinates; or the word `vertices` for the scene's
     #[arg(long, value_name = "FILE|vertices")]
     observers: PathBuf,
     /// How many directions each observer looks in
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=BATCH_RAYS as i64))]
     directions: u32,
-    /// Where the distances go, as .npy or .csv
+    /// Where the distances go, as .npy or .csv; or what is seen, as a .ply point cloud
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// One angle for a ring of directions, or two for a spiral that covers the band between them evenly
@@ -58,7 +59,7 @@ pub struct Args {
     /// Also draw the scene from above, with what the observers see
     #[arg(long, value_name = "FILE.png")]
     plot: Option<PathBuf>,
-    /// Also write where the observers are, as .npy or .csv
+    /// Also write where the observers are, as .npy, .csv or .ply
     #[arg(long, value_name = "FILE")]
     save_observers: Option<PathBuf>,
     /// What traces the rays
@@ -67,7 +68,7 @@ pub struct Args {
     #[command(flatten)]
     filter: FilterArgs,
     #[command(flatten)]
-    gltf: GltfArgs,
+    import: ImportArgs,
 }
 
 fn parse_elevations(text: &str) -> anyhow::Result<[f64; 2]> {
@@ -99,7 +100,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         (Table::create(&args.output)?, args.save_observers.as_deref().map(Table::create).transpose()?);
     let plot = args.plot.as_deref().map(picture::create).transpose()?;
 
-    let opened = Opened::new(&args.source, args.backend.backend(), common, &args.gltf)?;
+    let opened = Opened::new(&args.source, args.backend.backend(), common, &args.import)?;
     outputs.spare(&opened.files)?;
     let (bundle, mut sight, each) = (&opened.bundle, args.sight(), args.directions as usize);
     // A closed mesh has half as many vertices as triangles.
@@ -119,19 +120,20 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let rays = observers.len() as u64 * each as u64;
 
     let failed = &output::cannot_write(&args.output);
-    let mut writer = ViewWriter::new(file, &sight, observers.len(), bundle.catalog()?).map_err(failed)?;
+    let mut writer =
+        ViewWriter::new(file, &sight, observers.len(), (bundle, bundle.catalog()?)).map_err(failed)?;
     let (bar, mut blocked) = (output::bar("observers", Some(observers.len() as u64)), 0);
     let (mut distances, mut blockers) = (Vec::new(), writer.names_blockers().then(Vec::new));
     for batch in observers.chunks(BATCH_RAYS / each) {
         distances.resize(batch.len() * each, 0.0);
         blockers.iter_mut().for_each(|blockers| blockers.resize(distances.len(), 0));
         tracer.sight64(&sight, batch, &mut distances, blockers.as_deref_mut())?;
-        writer.write(&distances, blockers.as_deref().unwrap_or_default()).map_err(failed)?;
+        writer.write(batch, &distances, blockers.as_deref().unwrap_or_default()).map_err(failed)?;
         blocked += distances.iter().filter(|distance| distance.is_finite()).count() as u64;
         bar.inc(batch.len() as u64);
     }
     drop(bar);
-    let save = |(table, path)| observers::write(table, &points).map_err(output::cannot_write(path));
+    let save = |(table, path)| observers::write(table, &points, bundle).map_err(output::cannot_write(path));
     let places = places.zip(args.save_observers.as_deref()).map(save).transpose()?;
     let plot = plot.map(|file| plot::draw(file, &tracer, &kept, &sight, &observers)).transpose()?;
     bundle.check_unchanged()?;

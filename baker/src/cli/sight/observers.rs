@@ -3,11 +3,16 @@
 use std::io::{self, Write};
 
 use raykiln_cache_format::PendingFile;
+use raykiln_loader::Bundle;
 
 use crate::destinations::Table;
-use crate::tables::{CsvWriter, Format, write_array_header};
+use crate::tables::{CloudWriter, CsvWriter, Format, is_far, write_array_header};
 
-pub fn write(Table { mut file, format }: Table, points: &[[f64; 3]]) -> io::Result<PendingFile> {
+pub fn write(
+    Table { mut file, format }: Table,
+    points: &[[f64; 3]],
+    bundle: &Bundle,
+) -> io::Result<PendingFile> {
     match format {
         Format::Csv => {
             let mut csv = CsvWriter::new(file, ["x", "y", "z"])?;
@@ -15,6 +20,11 @@ pub fn write(Table { mut file, format }: Table, points: &[[f64; 3]]) -> io::Resu
                 point.iter().fold(&mut csv, |csv, x| csv.plain(&x.to_string())).end_row()?;
             }
             csv.finish()
+        }
+        Format::Ply => {
+            let mut cloud = CloudWriter::new(file.file().try_clone()?, is_far(bundle), &[])?;
+            points.iter().try_for_each(|&point| cloud.push(point.into(), &[]))?;
+            cloud.finish().map(|()| file)
         }
         Format::Npy => {
             write_array_header(&mut file, "<f8", &[points.len() as u64, 3])?;

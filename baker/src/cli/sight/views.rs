@@ -1,10 +1,11 @@
-//! Writes what observers see: an array of distances, or a row for each view that also names what blocks it.
+//! Writes what observers see: an array of distances, a row for each view that also names what blocks it, or a point cloud.
 
 use std::io::{self, Write};
 
 use raykiln_cache_format::PendingFile;
-use raykiln_loader::{Catalog, Sight};
+use raykiln_loader::{Bundle, Catalog, Sight};
 
+use super::cloud::SeenPoints;
 use crate::destinations::Table;
 use crate::output::without_controls;
 use crate::tables::{CsvWriter, Format, write_array_header};
@@ -14,6 +15,7 @@ const COLUMNS: [&str; 7] = ["observer", "azimuth", "elevation", "distance", "ins
 pub enum ViewWriter {
     Array(PendingFile),
     Rows(Box<Rows>),
+    Cloud(Box<SeenPoints>),
 }
 
 pub struct Rows {
@@ -27,9 +29,16 @@ pub struct Rows {
 }
 
 impl ViewWriter {
-    pub fn new(table: Table, sight: &Sight, observers: usize, catalog: Catalog) -> io::Result<Self> {
+    pub fn new(
+        table: Table,
+        sight: &Sight,
+        observers: usize,
+        (bundle, catalog): (&Bundle, Catalog),
+    ) -> io::Result<Self> {
         let Table { mut file, format } = table;
-        if let Format::Npy = format {
+        if format == Format::Ply {
+            return Ok(Self::Cloud(Box::new(SeenPoints::new(file, sight, (bundle, catalog))?)));
+        } else if format == Format::Npy {
             write_array_header(&mut file, "<f4", &[observers as u64, sight.directions.into()])?;
             return Ok(Self::Array(file));
         }
@@ -40,14 +49,15 @@ impl ViewWriter {
     }
 
     pub fn names_blockers(&self) -> bool {
-        matches!(self, Self::Rows(_))
+        !matches!(self, Self::Array(_))
     }
 
     /// Appends whole observers.
-    pub fn write(&mut self, distances: &[f32], blockers: &[u32]) -> io::Result<()> {
+    pub fn write(&mut self, observers: &[[f64; 3]], distances: &[f32], blockers: &[u32]) -> io::Result<()> {
         match self {
             Self::Array(file) => file.write_all(bytemuck::cast_slice(distances)),
             Self::Rows(rows) => rows.append(distances, blockers),
+            Self::Cloud(cloud) => cloud.append(observers, distances, blockers),
         }
     }
 
@@ -55,6 +65,7 @@ impl ViewWriter {
         match self {
             Self::Array(file) => Ok(file),
             Self::Rows(rows) => rows.csv.finish(),
+            Self::Cloud(cloud) => cloud.finish(),
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
+use raykiln_baker::import::ImportError;
 use raykiln_cache_format::inert;
 use raykiln_loader::FileError;
 
@@ -20,8 +21,12 @@ pub struct TableError {
 pub enum Fault {
     #[error("{0}")]
     Io(#[from] io::Error),
-    #[error("the name must end in .npy or .csv, which says what format it has")]
+    #[error("the name must end in .npy, .csv or .ply, which says what format it has")]
     UnknownFormat,
+    #[error("{}", .0.cause())]
+    Ply(#[from] ImportError),
+    #[error("its vertices have no property {name}; they need {schema}")]
+    MissingProperty { name: &'static str, schema: &'static Schema },
     #[error("is a folder; name a file")]
     Folder,
 

@@ -6,9 +6,11 @@ use raykiln_cache_format::Destination;
 
 use super::error::Fault;
 
+#[derive(Clone, Copy, PartialEq)]
 pub enum Format {
     Npy,
     Csv,
+    Ply,
 }
 
 impl Format {
@@ -16,6 +18,7 @@ impl Format {
         match path.extension() {
             Some(extension) if extension.eq_ignore_ascii_case("npy") => Ok(Self::Npy),
             Some(extension) if extension.eq_ignore_ascii_case("csv") => Ok(Self::Csv),
+            Some(extension) if extension.eq_ignore_ascii_case("ply") => Ok(Self::Ply),
             _ => Err(Fault::UnknownFormat),
         }
     }

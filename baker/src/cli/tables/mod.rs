@@ -1,4 +1,4 @@
-//! Rays in and hits out, as numpy `.npy` or CSV files. Both directions stream.
+//! Rays in and hits out, as numpy `.npy`, CSV or PLY files. Both directions stream.
 //!
 //! `docs/ray-files.md` describes the files.
 
@@ -19,4 +19,4 @@ pub use format::Format;
 pub use observers::{Observers, read_observers};
 pub use poses::PoseReader;
 pub use rays::RayReader;
-pub use write::{CsvWriter, HitFile, HitWriter, write_array_header};
+pub use write::{CloudWriter, CsvWriter, HitFile, HitWriter, is_far, write_array_header};

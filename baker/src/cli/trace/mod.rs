@@ -16,7 +16,7 @@ use self::question::{Question, QuestionArgs};
 use crate::destinations::{Outputs, table_format};
 use crate::fields;
 use crate::filter::FilterArgs;
-use crate::options::{BackendName, Common, GltfArgs};
+use crate::options::{BackendName, Common, ImportArgs};
 use crate::output::{self, counted};
 use crate::source::Opened;
 use crate::tables::{HitFile, RayReader, TableError};
@@ -30,7 +30,7 @@ pub const BATCH_RAYS: usize = 1 << 18;
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("input").args(["rays", "visible"]).required(true))]
 pub struct Args {
-    /// A bundle file, a pinned name, a key or the start of one, or a glTF file
+    /// A bundle file, a pinned name, a key or the start of one, or a scene file
     source: PathBuf,
     /// Rows of ox,oy,oz,dx,dy,dz[,tmin,tmax], as .npy or .csv, in the scene's own coordinates; - for standard input
     #[arg(long, value_name = "FILE")]
@@ -38,7 +38,7 @@ pub struct Args {
     /// In place of rays, rows of x1,y1,z1,x2,y2,z2: find whether nothing lies between each two points
     #[arg(long, value_name = "FILE", conflicts_with_all = ["kind", "fields", "normals"])]
     visible: Option<PathBuf>,
-    /// Where the hits go, as .npy or .csv
+    /// Where the hits go, as .npy, .csv or a .ply point cloud
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// What traces the rays
@@ -49,29 +49,30 @@ pub struct Args {
     #[command(flatten)]
     filter: FilterArgs,
     #[command(flatten)]
-    gltf: GltfArgs,
+    import: ImportArgs,
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let input: &Path = args.rays.as_ref().or(args.visible.as_ref()).expect("clap requires one of them");
     let are_pairs = args.visible.is_some();
     let outputs = Outputs::new([&args.output], &[input, &args.source])?;
-    table_format(&args.output)?;
+    let format = table_format(&args.output)?;
     // A mistake in the fields or in either file shows before a bake, which can be long.
     let (question, reader) = match are_pairs {
-        true => (Question::only(Kind::Any, Field::Visible), RayReader::open_pairs(input)?),
-        false => (args.question.question(&USUAL_FIELDS)?, RayReader::open(input)?),
+        true => (Question::only(Kind::Any, Field::Visible).in_format(format)?, RayReader::open_pairs(input)?),
+        false => (args.question.question(&USUAL_FIELDS, format)?, RayReader::open(input)?),
     };
     let file = HitFile::create(&args.output)?;
     let opened =
-        Opened::new(&args.source, args.backend.backend(), common, &args.gltf.giving(&question.fields))?;
+        Opened::new(&args.source, args.backend.backend(), common, &args.import.giving(&question.fields))?;
     outputs.spare(&opened.files)?;
     let origin = opened.bundle.origin();
     let mut reader = reader.relative_to(origin);
     let expected_rays = reader.estimated_len();
     let (tracer, _) = args.filter.apply(opened.tracer(args.backend.backend_for(expected_rays), common)?)?;
 
-    let is_f32 = reader.is_f32();
+    let file = file.for_scene(&opened.bundle);
+    let is_f32 = !file.is_far && reader.is_f32();
     let question = &if is_f32 { question.in_f32() } else { question };
     let mut writer = file.begin(&question.fields)?;
     let (origin, tally) = (origin.into(), Tally::default());

@@ -3,6 +3,7 @@
 use raykiln_loader::{Field, Kind, field_named};
 
 use crate::options::misuse;
+use crate::tables::Format;
 
 /// One ray's hits must fit in a modest piece of memory.
 const MAX_FIRST: i64 = 1 << 16;
@@ -47,7 +48,14 @@ pub struct Question {
 
 impl QuestionArgs {
     /// For rays in `f64`. A hit has the `usual` fields unless others are named.
-    pub fn question(&self, usual: &[Field]) -> anyhow::Result<Question> {
+    pub fn question(&self, usual: &[Field], format: Format) -> anyhow::Result<Question> {
+        // A point cloud has no rows for misses to tell a hit's ray by.
+        let usual =
+            Vec::from_iter(usual.iter().copied().chain((format == Format::Ply).then_some(Field::Ray)));
+        self.as_asked(&usual)?.in_format(format)
+    }
+
+    fn as_asked(&self, usual: &[Field]) -> anyhow::Result<Question> {
         let (kind, first) = match *self {
             QuestionArgs { count: true, .. } => return Ok(Question::only(Kind::Count, Field::Count)),
             QuestionArgs { occlusion: true, .. } => return Ok(Question::only(Kind::Any, Field::Occluded)),
@@ -94,6 +102,20 @@ impl Question {
 
     pub fn only(kind: Kind, field: Field) -> Question {
         Question { kind, fields: vec![field] }
+    }
+
+    /// A point cloud begins with the position.
+    pub fn in_format(self, format: Format) -> anyhow::Result<Question> {
+        match format {
+            Format::Npy | Format::Csv => Ok(self),
+            Format::Ply if Field::Position64.suits(self.kind) => {
+                Ok(Question::new(self.kind, [Field::Position64].into_iter().chain(self.fields)))
+            }
+            Format::Ply => Err(misuse(&format!(
+                "a .ply file has a point for each hit, and `{}` has none; write .npy or .csv",
+                self.fields[0].name()
+            ))),
+        }
     }
 
     /// The same for rays in `f32`, since positions are as wide as the rays.

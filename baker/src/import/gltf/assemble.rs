@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use glam::{DAffine3, DVec3};
+use glam::DAffine3;
 
 use super::file::File;
 use super::hierarchy::{Hierarchy, Visit};
@@ -55,7 +55,7 @@ pub fn outlined(
     }
     scene.meshes = meshes;
     scene.instances = plan.instances(reader, &file.hierarchy, &digests, warnings)?;
-    translate(&mut scene, extensions::offset(&file.document)?);
+    scene.translate(extensions::offset(&file.document)?);
     Ok((scene, digests.iter().map(|digest| digest.outline).collect()))
 }
 
@@ -175,14 +175,5 @@ impl<'a> Plan<'a> {
             }
         }
         Ok(instances)
-    }
-}
-
-pub fn translate(scene: &mut Scene, offset: DVec3) {
-    for instance in &mut scene.instances {
-        instance.transform.translation += offset;
-    }
-    for camera in &mut scene.cameras {
-        camera.eye = (DVec3::from(camera.eye) + offset).into();
     }
 }

@@ -8,7 +8,7 @@ use data_url::{DataUrl, DataUrlError};
 use raykiln_cache_format::Key;
 
 use super::blob::{Blob, Purpose, image_place};
-use super::container::{Container, LFS_POINTER, is_lfs_pointer};
+use super::container::Container;
 use super::document::Document;
 use crate::import::ErrorKind;
 use crate::import::confinement::Confinement;
@@ -107,15 +107,16 @@ impl Buffers {
         let hash = |pieces: &[&[u8]]| {
             pieces.iter().fold(Key::builder("raykiln file"), |key, it| key.input(it)).finish()
         };
-        let print =
-            |name, hash, stamp: Option<Key>| FilePrint { name, hash, stamp: stamp.map(|it| it.to_string()) };
-
         let is_binary_used = self.homes.values().any(|home| matches!(home, Home::BinaryChunk));
         let binary = self.container.binary().filter(|_| is_binary_used).unwrap_or_default();
-        let own = print(None, hash(&[self.container.json_bytes(), binary]), stamp);
+        let own = FilePrint::new(None, hash(&[self.container.json_bytes(), binary]), stamp);
         let hashes: Vec<Key> = self.files.iter().map(|file| hash(&[&file.bytes])).collect();
         let others = self.names.iter().map(|(name, &number)| {
-            print(Some(name.to_string_lossy().into_owned()), hashes[number], self.files[number].stamp)
+            FilePrint::new(
+                Some(name.to_string_lossy().into_owned()),
+                hashes[number],
+                self.files[number].stamp,
+            )
         });
         [own].into_iter().chain(others).collect()
     }
@@ -152,9 +153,7 @@ fn place(document: &Document, blob: Blob) -> String {
 
 fn read_file(file: &Wanted) -> Result<Contents> {
     let contents = files::read(&file.real_path, file.length as u64)?;
-    if is_lfs_pointer(&contents.bytes) {
-        refuse!(NotGltf, "{LFS_POINTER}");
-    }
+    files::refuse_lfs_pointer(&contents.bytes)?;
     // With no stamp it is looked for at each bake, so a first choice that appears is noticed.
     Ok(Contents { stamp: contents.stamp.filter(|_| !file.is_second_choice), ..contents })
 }

@@ -91,32 +91,17 @@ fn what_it_is(text: &str) -> String {
     let starts_a_line = |words: &[&str]| {
         text.lines().any(|line| words.iter().any(|word| line.trim_start().starts_with(word)))
     };
-    let convert = |format| format!("this is {format}, not glTF; export or convert it to glTF 2.0");
     if text.trim().is_empty() {
         "the file is empty".into()
-    } else if is_lfs_pointer(text.as_bytes()) {
-        LFS_POINTER.into()
     } else if starts_a_line(&["Kaydara FBX Binary", "; FBX", "FBXHeaderExtension"]) {
-        convert("an FBX file")
+        "this is an FBX file; export or convert it to glTF 2.0, OBJ, PLY or STL".into()
     } else if text.starts_with("PK\x03\x04") {
         "this is a ZIP archive, not glTF; unpack it first".into()
     } else if text.starts_with('\x1f') {
         "this looks like a gzip file, not glTF; unpack it first".into()
-    } else if text.starts_with("ply") {
-        convert("a PLY file")
-    } else if text.starts_with("solid") {
-        convert("an STL file")
     } else if text.trim_start().starts_with('<') {
         "this is HTML or XML, not glTF; if it was downloaded, fetch the raw file instead".into()
-    } else if starts_a_line(&["v ", "v\t", "mtllib "]) {
-        convert("a Wavefront OBJ file")
     } else {
-        "this is not glTF: it starts with neither JSON nor a GLB header".into()
+        "this is not glTF, OBJ, PLY or STL: it starts as none of them does".into()
     }
-}
-
-pub const LFS_POINTER: &str = "this is a Git LFS pointer, not the file itself; run `git lfs pull`";
-
-pub fn is_lfs_pointer(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"version https://git-lfs.")
 }

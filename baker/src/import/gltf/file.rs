@@ -8,20 +8,21 @@ use super::buffers::Buffers;
 use super::container::Container;
 use super::document::Document;
 use super::header::Header;
-use super::hierarchy::Hierarchy;
+use super::hierarchy::{Hierarchy, Visit};
 use super::looks::Looks;
 use super::reader::Reader;
 use super::{extensions, hierarchy, json, material, needs};
 use crate::import::ImportOptions;
 use crate::import::confinement::Confinement;
 use crate::import::fault::Result;
-use crate::import::files::{self, Contents};
-use crate::import::fingerprint::{Fingerprint, node_words, origin_words};
+use crate::import::files::Contents;
+use crate::import::fingerprint::{Fingerprint, option_words};
+use crate::import::selection::{Listed, Listing};
 
 /// A glTF file whose buffers are still to be read.
 pub struct Parsed {
-    pub document: Document,
-    pub hierarchy: Hierarchy,
+    document: Document,
+    hierarchy: Hierarchy,
     container: Container,
     confinement: Confinement,
     stamp: Option<Key>,
@@ -48,9 +49,11 @@ pub struct File {
 
 impl Parsed {
     /// Checks that raykiln supports what the file needs.
-    pub fn new(path: &Path, options: &ImportOptions) -> Result<Parsed> {
-        let confinement = Confinement::new(path, options)?;
-        let Contents { bytes, stamp } = files::read(&confinement.scene, u64::MAX)?;
+    pub fn new(
+        Contents { bytes, stamp }: Contents,
+        confinement: Confinement,
+        options: &ImportOptions,
+    ) -> Result<Parsed> {
         let container = Container::new(bytes)?;
         let text = container.json()?;
 
@@ -70,6 +73,20 @@ impl Parsed {
         Ok(Parsed { document, hierarchy, container, confinement, stamp, scene, ignored_extensions })
     }
 
+    pub fn listing(&self) -> Listing {
+        let listed = |&Visit { node, parent, visible }| {
+            let own = &self.document.nodes[node];
+            let of_mesh = || self.document.meshes.get(own.mesh.filter(|_| visible)?)?.name.as_deref();
+            let name = own.name.as_deref().filter(|name| !name.is_empty()).or_else(of_mesh);
+            Listed { node, parent, name: name.unwrap_or_default().into() }
+        };
+        (self.document.nodes.len(), self.hierarchy.visits.iter().map(listed).collect())
+    }
+
+    pub fn hide(&mut self, nodes: &[bool]) {
+        self.hierarchy.visits.iter_mut().for_each(|visit| visit.visible &= !nodes[visit.node]);
+    }
+
     /// Reads those that its visible nodes need.
     pub fn with_buffers(self, path: &Path, options: &ImportOptions) -> Result<File> {
         let Parsed { document, hierarchy, container, confinement, stamp, scene, ignored_extensions } = self;
@@ -78,15 +95,7 @@ impl Parsed {
         let buffers = Buffers::read(container, &document, &needs, path, &confinement)?;
         let beside = buffers.names().map(|name| path.with_file_name("").join(name));
         let paths = [path.to_owned()].into_iter().chain(beside).collect();
-        let flags = [
-            ("--scene", scene.map(|index| index.to_string())),
-            ("--origin", origin_words(options.origin)),
-            ("--ignore-extension", Some(ignored_extensions.join(" ")).filter(|names| !names.is_empty())),
-            ("--opaque", options.opaque.then(|| "on".into())),
-            ("--attributes", options.attributes.then(|| "on".into())),
-        ];
-        let flags = flags.into_iter().chain(node_words(options));
-        let options = flags.filter_map(|(flag, value)| Some((flag.to_owned(), value?))).collect();
+        let options = option_words(options, scene, &ignored_extensions);
         Ok(File { paths, document, hierarchy, ignored_extensions, looks, buffers, stamp, options })
     }
 }

@@ -90,7 +90,7 @@ impl Looks {
         let look = |plan: &Plan| Look {
             color_map: map(&plan.color_map),
             transmission_map: map(&plan.transmission_map),
-            ..plan.look
+            ..plan.look.clone()
         };
         let material = |index| {
             let source = document.materials.get(Whole(index))?;

@@ -1,8 +1,7 @@
 //! glTF, from its bytes to a plain scene.
 //!
 //! 1. [`file`] reads the [`container`], parses its [`document`], finds its [`looks`] and reads the [`buffers`], which gives the key;
-//! 2. [`assemble`] walks the [`hierarchy`], and has each new [`mesh`] decoded by the [`reader`] and put in its [`pose`];
-//! 3. [`reading`] does that for one file or several, and makes one scene of them.
+//! 2. [`assemble`] walks the [`hierarchy`], and has each new [`mesh`] decoded by the [`reader`] and put in its [`pose`].
 
 mod accessor;
 mod assemble;
@@ -27,12 +26,11 @@ mod objects;
 mod pose;
 mod primitive;
 mod reader;
-mod reading;
-mod selection;
 mod shading;
 mod topology;
 mod transform;
 mod vertices;
 mod wanted;
 
-pub use reading::{GltfFile, Reading};
+pub use self::assemble::{decoded, outlined};
+pub use self::file::{File, Parsed};

@@ -7,6 +7,7 @@ use std::path::Path;
 use super::csv::CsvReader;
 use super::npy::NpyFile;
 use super::npy_rows::NpyRows;
+use super::ply::PlyRows;
 use crate::tables::error::Fault;
 use crate::tables::format::Format;
 use crate::tables::schema::Schema;
@@ -16,6 +17,7 @@ const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 pub enum Rows {
     Npy(NpyRows),
     Csv(Box<CsvReader>),
+    Ply(Box<PlyRows>),
 }
 
 impl Rows {
@@ -35,6 +37,7 @@ impl Rows {
         }
         Ok(match Format::of(path)? {
             Format::Npy => Rows::Npy(NpyRows::new(NpyFile::of_file(file)?, schema)?),
+            Format::Ply => Rows::Ply(Box::new(PlyRows::new(file, schema)?)),
             Format::Csv => Rows::Csv(Box::new(CsvReader::new(file, schema)?)),
         })
     }
@@ -42,9 +45,11 @@ impl Rows {
     fn by_content(mut stream: impl Read + Send + 'static, schema: &'static Schema) -> Result<Rows, Fault> {
         let mut start = Vec::new();
         stream.by_ref().take(NPY_MAGIC.len() as u64).read_to_end(&mut start)?;
+        let is_ply = matches!(start[..], [b'p', b'l', b'y', b'\n' | b'\r', ..]);
         let (is_array, whole) = (start == NPY_MAGIC, Cursor::new(start).chain(stream));
         Ok(match is_array {
             true => Rows::Npy(NpyRows::new(NpyFile::of_stream(whole)?, schema)?),
+            false if is_ply => Rows::Ply(Box::new(PlyRows::new(whole, schema)?)),
             false => Rows::Csv(Box::new(CsvReader::new(whole, schema)?)),
         })
     }

@@ -7,6 +7,7 @@ mod input;
 mod npy;
 mod npy_rows;
 mod number;
+mod ply;
 mod preamble;
 mod text;
 mod units;
@@ -32,6 +33,7 @@ impl TableReader {
     pub fn len_hint(&self) -> Option<u64> {
         match &self.rows {
             Rows::Npy(npy) => Some(npy.rows),
+            Rows::Ply(ply) => Some(ply.points.count()),
             Rows::Csv(_) => None,
         }
     }
@@ -43,13 +45,20 @@ impl TableReader {
     }
 
     pub fn is_f32(&self) -> bool {
-        matches!(&self.rows, Rows::Npy(npy) if npy.is_f32)
+        match &self.rows {
+            Rows::Npy(npy) => npy.is_f32,
+            Rows::Ply(ply) => ply.is_f32,
+            Rows::Csv(_) => false,
+        }
     }
 
     /// Whether a header names this column.
     pub fn names(&self, column: &str) -> bool {
-        let Rows::Csv(csv) = &self.rows else { return false };
-        csv.layout.columns.iter().flatten().any(|&(_, name)| name == column)
+        match &self.rows {
+            Rows::Npy(_) => false,
+            Rows::Ply(ply) => ply.points.column(column).is_some(),
+            Rows::Csv(csv) => csv.layout.columns.iter().flatten().any(|&(_, name)| name == column),
+        }
     }
 
     /// Where the rows so far may not mean what they were taken for.
@@ -62,6 +71,7 @@ impl TableReader {
     pub fn read(&mut self, at_most: usize, visit: impl FnMut(&[f64])) -> Result<(), TableError> {
         match &mut self.rows {
             Rows::Npy(npy) => npy.read(at_most, visit),
+            Rows::Ply(ply) => ply.read(at_most, visit),
             Rows::Csv(csv) => csv.read(at_most, visit),
         }
         .map_err(|fault| fault.in_file(&self.path))

@@ -42,7 +42,7 @@ fn assert_refused(name: &str, content: impl AsRef<[u8]>, cause: &str) {
 fn the_extension_picks_the_format_in_any_case() {
     assert_eq!(read("RAYS.CSV", "1,2,3,4,5,6"), Ok(vec![Ray::new([1.0, 2.0, 3.0], [4.0, 5.0, 6.0])]));
     assert_refused("rays.NPY", "1,2,3,4,5,6", "not a .npy file");
-    assert_refused("rays.xlsx", "", "the name must end in .npy or .csv");
+    assert_refused("rays.xlsx", "", "the name must end in .npy, .csv or .ply");
 }
 
 #[test]

@@ -6,20 +6,23 @@ use std::path::Path;
 
 use bytemuck::pod_read_unaligned;
 use raykiln_cache_format::PendingFile;
-use raykiln_loader::{Field, Scalar};
+use raykiln_loader::{Bundle, Field, Scalar};
 
+use super::cloud::{CloudWriter, is_far};
 use super::csv::CsvWriter;
 use super::npy::{self, NpyWriter, Record};
 use crate::tables::error::{Fault, TableError};
 use crate::tables::format::Format;
 
-/// A `.npy` or `.csv` file whose columns are not known yet.
+/// A file whose columns are not known yet.
 pub struct HitFile {
     draft: PendingFile,
     format: Format,
+    /// Whether it is a point cloud that needs `f64`.
+    pub is_far: bool,
 }
 
-/// Streams results into a `.npy` or `.csv` file, which appears whole or not at all.
+/// Streams results into a file, which appears whole or not at all.
 pub struct HitWriter {
     // Dropped before `draft`, since Windows keeps a file that is open.
     sink: Sink,
@@ -29,6 +32,7 @@ pub struct HitWriter {
 
 enum Sink {
     Npy(Box<NpyWriter>),
+    Ply(CloudWriter),
     Csv(CsvWriter<File>, Vec<(&'static str, Scalar)>),
 }
 
@@ -42,7 +46,12 @@ impl HitFile {
         if path.is_dir() {
             return Err(Fault::Folder);
         }
-        Ok(Self { format: Format::of_output(path)?, draft: PendingFile::create(path)? })
+        Ok(Self { format: Format::of_output(path)?, draft: PendingFile::create(path)?, is_far: false })
+    }
+
+    /// For the hits of this scene.
+    pub fn for_scene(self, bundle: &Bundle) -> HitFile {
+        HitFile { is_far: self.format == Format::Ply && is_far(bundle), ..self }
     }
 
     /// Gives it the columns of these fields. It then takes those, or others of their sizes.
@@ -57,6 +66,7 @@ impl HitFile {
         let file = self.draft.file().try_clone()?;
         Ok(match self.format {
             Format::Npy => Sink::Npy(Box::new(npy::begin_rows(file, &columns)?)),
+            Format::Ply => Sink::Ply(CloudWriter::of_fields(file, self.is_far, fields)?),
             Format::Csv => Sink::Csv(CsvWriter::new(file, columns.iter().map(|&(name, _)| name))?, columns),
         })
     }
@@ -73,7 +83,9 @@ impl HitWriter {
         for index in 0..rows {
             row.0.clear();
             pieces.iter().for_each(|&(array, size)| row.0.extend_from_slice(&array[index * size..][..size]));
-            self.sink.push(&row).map_err(|error| Fault::Io(error).in_file(self.draft.path()))?;
+            self.sink
+                .push(&self.fields, &row)
+                .map_err(|error| Fault::Io(error).in_file(self.draft.path()))?;
         }
         Ok(())
     }
@@ -83,6 +95,7 @@ impl HitWriter {
         let path = self.draft.path().to_owned();
         let flushed = match self.sink {
             Sink::Npy(npy) => npy.finish(),
+            Sink::Ply(cloud) => cloud.finish(),
             Sink::Csv(csv, _) => csv.finish().map(drop),
         };
         flushed.map_err(|error| Fault::Io(error).in_file(&path))?;
@@ -91,9 +104,10 @@ impl HitWriter {
 }
 
 impl Sink {
-    fn push(&mut self, row: &Record) -> io::Result<()> {
+    fn push(&mut self, fields: &[Field], row: &Record) -> io::Result<()> {
         let (csv, columns, mut rest) = match self {
             Sink::Npy(npy) => return npy.push(row),
+            Sink::Ply(cloud) => return cloud.push_fields(fields, &row.0),
             Sink::Csv(csv, columns) => (csv, columns, &row.0[..]),
         };
         for &mut (_, scalar) in columns {

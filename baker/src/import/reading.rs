@@ -1,4 +1,4 @@
-//! One scene from one glTF file or several.
+//! One scene from one file or several.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -8,19 +8,17 @@ use raykiln_cache_format::Key;
 use raykiln_cache_format::parts::scene::NONE;
 use rayon::prelude::*;
 
-use super::assemble::{self, translate};
+use super::digests::Memory;
+use super::extent::coarse_step;
+use super::fault::Result;
 use super::file::{File, Parsed};
-use super::selection;
-use crate::import::digests::Memory;
-use crate::import::extent::coarse_step;
-use crate::import::fault::Result;
-use crate::import::fingerprint::Fingerprint;
-use crate::import::limits::{self, MAX_INSTANCES};
-use crate::import::warnings::Warnings;
-use crate::import::{ImportError, ImportOptions, Origin};
+use super::fingerprint::Fingerprint;
+use super::limits::{self, MAX_INSTANCES};
+use super::warnings::Warnings;
+use super::{ImportError, ImportOptions, Origin, gltf, selection};
 use crate::scene::{Draft, FirstIds, Instance, Scene};
 
-/// The bytes of a glTF file and of the buffers and images that it needs. They are read once, so the key always
+/// The bytes of a glTF, OBJ, PLY or STL file, and of the files that it needs. They are read once, so the key always
 /// names what is imported, even if the files change meanwhile.
 ///
 /// A [`Baker`](crate::Baker) needs only the path. This is for a program that changes a scene before it bakes it.
@@ -37,9 +35,9 @@ impl GltfFile {
         self.0.files[0].fingerprint().key(&self.files()[0]).0
     }
 
-    /// Every file that was read, the glTF file first.
+    /// Every file that was read, the scene's own first.
     pub fn files(&self) -> &[PathBuf] {
-        &self.0.files[0].paths
+        self.0.files[0].paths()
     }
 
     /// Decodes and poses the scene, on rayon's threads. The result does not depend on their number.
@@ -64,12 +62,16 @@ impl Reading {
     pub fn new(paths: &[&Path], options: &ImportOptions) -> Result<Reading, ImportError> {
         let parse = |path: &&Path| Parsed::new(path, options).map_err(|fault| fault.in_file(path));
         let mut parsed: Vec<Parsed> = first_failure(paths.par_iter().map(parse).collect())?;
-        selection::apply(&mut parsed, options).map_err(|fault| match paths.len() {
-            1 => fault.in_file(paths[0]),
-            _ => fault.at("and the files merged with it").in_file(paths[0]),
-        })?;
-        let read =
-            |(file, path): (Parsed, &&Path)| file.with_buffers(path, options).map_err(|it| it.in_file(path));
+        if !(options.nodes.is_empty() && options.ignored_nodes.is_empty()) {
+            let list = |(file, path): (&Parsed, &&Path)| file.listing().map_err(|fault| fault.in_file(path));
+            let listings = parsed.iter().zip(paths).map(list).collect::<Result<Vec<_>, _>>()?;
+            let hidden = selection::hidden(&listings, options).map_err(|fault| match paths.len() {
+                1 => fault.in_file(paths[0]),
+                _ => fault.at("and the files merged with it").in_file(paths[0]),
+            })?;
+            parsed.iter_mut().zip(hidden).for_each(|(file, nodes)| file.hide(nodes));
+        }
+        let read = |(file, path): (Parsed, &&Path)| file.finish(path, options).map_err(|it| it.in_file(path));
         Ok(Reading {
             files: first_failure(parsed.into_par_iter().zip(paths).map(read).collect())?,
             origin: options.origin,
@@ -87,9 +89,8 @@ impl Reading {
             (Draft::default(), Warnings::default(), FirstIds::default());
         for file in &self.files {
             let mut append = || -> Result<()> {
-                let (scene, outlines) = assemble::outlined(file, memory, &mut warnings)?;
-                let nodes = first.node as usize + file.document.nodes.len();
-                let meshes = first.mesh as usize + file.document.meshes.len();
+                let (scene, outlines, [nodes, meshes]) = file.outlined(memory, &mut warnings)?;
+                let [nodes, meshes] = [first.node as usize + nodes, first.mesh as usize + meshes];
                 limits::check(nodes.max(meshes), NONE as usize, "nodes or meshes")?;
                 limits::check(
                     draft.scene.instances.len() + scene.instances.len(),
@@ -100,7 +101,7 @@ impl Reading {
                 first = FirstIds { node: nodes as u32, mesh: meshes as u32 };
                 Ok(())
             };
-            append().map_err(|fault| fault.in_file(&file.paths[0]))?;
+            append().map_err(|fault| fault.in_file(&file.paths()[0]))?;
         }
 
         let bounds = draft.bounds();
@@ -112,16 +113,14 @@ impl Reading {
         let (scene, outlines) = (draft.scene.to_mut(), &draft.outlines);
         if let Some(origin) = origin {
             scene.origin = origin.into();
-            translate(scene, -origin);
+            scene.translate(-origin);
         }
-        let ignored = self.files.iter().flat_map(|file| file.ignored_extensions.iter().cloned());
-        warnings.ignored_extensions = ignored.collect();
         warnings.non_finite_triangles =
             outlines.iter().map(|outline| outline.non_finite_triangles as usize).sum();
         warnings.coarse_step = bounds.and_then(|bounds| coarse_step(bounds, scene.origin.into()));
         let is_empty = |instance: &Instance| outlines[instance.mesh as usize].triangles == 0;
         warnings.empty_among_scenes =
-            scene.instances.iter().all(is_empty).then(|| self.files[0].document.scenes.len());
+            scene.instances.iter().all(is_empty).then(|| self.files[0].scene_count());
         scene.warnings = warnings.into_messages();
         Ok(draft)
     }
@@ -131,10 +130,9 @@ impl Reading {
         for (file, own) in self.files.iter().zip(&draft.files) {
             let count = wanted.partition_point(|&mesh| mesh < own.end);
             let (now, later) = wanted.split_at(count);
-            if count > 0 {
+            if let (File::Gltf(file), 1..) = (file, count) {
                 let within = Vec::from_iter(now.iter().map(|mesh| mesh - own.start));
-                let decoded =
-                    assemble::decoded(file, &within).map_err(|fault| fault.in_file(&file.paths[0]))?;
+                let decoded = gltf::decoded(file, &within).map_err(|fault| fault.in_file(&file.paths[0]))?;
                 for (&index, decoded) in now.iter().zip(decoded) {
                     let mesh = &mut draft.scene.to_mut().meshes[index];
                     (mesh.vertices, mesh.triangles, mesh.shading) =
