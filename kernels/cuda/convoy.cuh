@@ -7,13 +7,16 @@
 #include "walk.cuh"
 
 // `Lane` holds the `notes` of a walk.
-template <class Walking, class Lane> class Convoy {
+template <class Tree, class Notes, class Lane> class Convoy {
+    using Walking = Walk<Tree, Notes>;
+
   public:
     // Finishes the walks of a tile of rays, or else returns false. Then they are yet to be started,
     // with `ray`.
     static DEVICE bool trace(Walking& walk, Lane* lanes, Ray& ray) {
         walk.take_up(ray);
-        bool is_done = Convoy(walk, lanes).run();
+        Convoy convoy(walk, lanes);
+        bool is_done = is_sifted((const Tree*)nullptr) ? convoy.run_in_one_loop() : convoy.run();
         walk.stop();
         ray = {walk.notes.scene_origin, walk.notes.scene_direction, walk.tmin, walk.tmax};
         return is_done;
@@ -28,6 +31,9 @@ template <class Walking, class Lane> class Convoy {
     u32 height = 0;
 
     DEVICE Convoy(Walking& walk, Lane* lanes) : walk(walk), lanes(lanes) {}
+
+    static DEVICE constexpr bool is_sifted(const Bvh*) { return false; }
+    static DEVICE constexpr bool is_sifted(const SiftedBvh*) { return true; }
 
     // The stack lies in words that only a lone walk needs.
     DEVICE u32& link_at(u32 place) const { return lanes[place].notes.scene_bearing; }
@@ -54,19 +60,53 @@ template <class Walking, class Lane> class Convoy {
     DEVICE bool visit_placement(u32 index) {
         walk.enter(index, walk.notes.scene_origin, walk.notes.scene_direction);
         if (__all_sync(ALL_LANES, walk.is_idle())) return true;
-        const LocalRay& ray = walk.ray;
-        Vec3 direction = ray.main_axis_swapped({ray.shear_x, ray.shear_y, 1.0f}) * ray.speed;
         u32 floor = height;
         Beam::Share share;
-        if (!set_out(true, walk.nodes.first, ray.origin, direction, share)) return false;
-        while (find_leaf(true, floor, share, index)) {
-            walk.nodes = Group::none();
-            walk.leaves = Group::only(index);
-            walk.height = 0;
-            walk.visit_pair();
-            if (walk.is_paused()) walk.settle();
-        }
+        if (!set_out(true, walk.nodes.first, walk.ray.origin, local_direction(), share)) return false;
+        while (find_leaf(true, floor, share, index)) visit_pair(index);
         return height == floor;
+    }
+
+    // The same walk, with both levels in each part of the loop. It takes more steps, but leaves room in the
+    // instruction cache for a filter's tests.
+    DEVICE bool run_in_one_loop() {
+        bool has_ias = walk.tree->placement_count > 1;
+        Beam::Share share = {}, in_scene = {};
+        u32 floor = 0, index = 0;
+        for (bool in_gas = !has_ias;; in_gas = true) {
+            Vec3 origin = walk.notes.scene_origin, direction = walk.notes.scene_direction;
+            if (in_gas) {
+                walk.enter(index, origin, direction);
+                origin = walk.ray.origin, direction = local_direction();
+                in_scene = share, floor = height;
+            }
+            bool is_passed_by = in_gas && __all_sync(ALL_LANES, walk.is_idle());
+            if (!is_passed_by && !set_out(in_gas, in_gas ? walk.nodes.first : 0, origin, direction, share))
+                return false;
+            for (;;) {
+                if (find_leaf(in_gas, floor, share, index)) {
+                    if (!in_gas) break;
+                    visit_pair(index);
+                } else if (height == floor && in_gas && has_ias) {
+                    in_gas = false, floor = 0, share = in_scene;
+                } else {
+                    return height == floor;
+                }
+            }
+        }
+    }
+
+    DEVICE Vec3 local_direction() const {
+        const LocalRay& ray = walk.ray;
+        return ray.main_axis_swapped({ray.shear_x, ray.shear_y, 1.0f}) * ray.speed;
+    }
+
+    DEVICE void visit_pair(u32 index) {
+        walk.nodes = Group::none();
+        walk.leaves = Group::only(index);
+        walk.height = 0;
+        walk.visit_pair();
+        if (walk.is_paused()) walk.settle();
     }
 
     // Aims the beam of one tree, and pushes its root.

@@ -56,7 +56,7 @@ DEVICE void trace_each(const Tree& bvh, const Batch& batch, u32* counter, RayAt 
     WalkMemory<typename Notes::Collector> memory;
     Walk<Tree, Notes> walk(bvh, memory, notes);
 
-    using Together = Convoy<Walk<Tree, Notes>, Lane<Notes>>;
+    using Together = Convoy<Tree, Notes, Lane<Notes>>;
     constexpr bool HAS_CONVOYS = Notes::Collector::IS_ORDERED && !HAS_ROUNDS && !Notes::IS_DETAILED;
     __shared__ TileOrder order;
     if constexpr (HAS_CONVOYS) order = TileOrder::of(bvh, batch.source, count);

@@ -11,7 +11,7 @@
 // The tree is a `Bvh`, a `SolidBvh` or a `SiftedBvh`.
 template <class Tree, class Notes> class Walk : WalkState {
     using Collector = typename Notes::Collector;
-    template <class, class> friend class Convoy;
+    template <class, class, class> friend class Convoy;
 
   public:
     using WalkState::steps;

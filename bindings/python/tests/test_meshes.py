@@ -45,3 +45,21 @@ def test_a_trimesh_scene_keeps_its_instances():
 def test_what_has_no_triangles_is_refused():
     with pytest.raises(TypeError, match="this is a PointCloud"):
         raykiln.bake(trimesh.PointCloud(VERTICES))
+
+
+@pytest.mark.parametrize("kind", ["obj", "ply", "stl"])
+def test_what_trimesh_saves_has_the_hits_of_its_arrays(kind, tmp_path):
+    BOX.export(tmp_path / f"box.{kind}")
+    rays = np.array([[0.1, 0.2, 5, 0, 0, -1], [5, 0.3, -0.1, -1, 0, 0]], np.float32)
+    bundles = raykiln.bake(tmp_path / f"box.{kind}"), raykiln.bake(BOX)
+    read, given = (raykiln.Tracer(bundle, "cpu").closest_hits(rays) for bundle in bundles)
+    assert (read.t.tolist(), read.triangle.tolist()) == ([4.5, 4.5], given.triangle.tolist())
+
+
+def test_a_hit_names_its_polygon(tmp_path):
+    corners = "".join(f"v {x} {y} 0\n" for x in (0, 1, 2) for y in (0, 1))
+    (tmp_path / "quads.obj").write_text(corners + "f 1 3 4 2\nf 3 5 6 4\n")
+    rays = np.array([[x, y, 1, 0, 0, -1] for x in (0.5, 1.5) for y in (0.1, 0.9)], np.float32)
+    tracer = raykiln.Tracer(raykiln.bake(tmp_path / "quads.obj"), "cpu")
+    hits = tracer.closest_hits(rays, fields=["polygon", "triangle"])
+    assert (hits.polygon.tolist(), sorted(hits.triangle.tolist())) == ([0, 0, 1, 1], [0, 1, 2, 3])
