@@ -27,6 +27,17 @@ pub(crate) fn map(file: &File, path: &Path) -> Result<Vec<Part>, Error> {
     list_parts(&file).map_err(|fault| fault.at(path))
 }
 
+/// How many bytes [`check_start`] needs.
+pub const START_BYTES: usize = size_of::<Header>();
+
+/// Whether a file of this length can begin so, before the rest of it is there.
+pub fn check_start(start: &[u8], length: u64) -> Result<(), Fault> {
+    #[repr(align(8))]
+    struct Aligned([u8; START_BYTES]);
+    let whole = start.first_chunk().map(|&bytes| Aligned(bytes));
+    manifest::checked_header(whole.as_ref().map_or(start, |whole| &whole.0), length).map(drop)
+}
+
 /// Kinds end up in messages.
 fn printable(kind: [u8; 16]) -> String {
     Name(kind).as_str().chars().take_while(char::is_ascii_graphic).collect()

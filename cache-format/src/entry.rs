@@ -39,6 +39,13 @@ impl Entry {
         portable.into_iter().fold(Key::builder("raykiln entry"), |key, part| key.input(part.0)).finish()
     }
 
+    /// Copies into memory those of its files that another machine could take away: the ones on NFS or SMB.
+    pub fn secure(&self) -> Result<(), Error> {
+        self.parts()
+            .filter_map(|part| part.sections.first()?.storage.file())
+            .try_for_each(|file| file.secure())
+    }
+
     /// An entry with no target parts yet.
     pub fn new(portable: Vec<Part>) -> Entry {
         Entry { key: Self::key_for(portable.iter().map(Part::key)), portable, targets: Vec::new() }

@@ -121,6 +121,12 @@ impl Error {
         move |cause| Error::Io { action, path: path.to_owned(), cause }
     }
 
+    /// Whether a file or a folder may not be written.
+    pub fn is_forbidden(&self) -> bool {
+        use io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        matches!(self, Error::Io { cause, .. } if matches!(cause.kind(), PermissionDenied | ReadOnlyFilesystem))
+    }
+
     /// Whether a file simply is not there.
     pub fn is_not_found(&self) -> bool {
         matches!(self, Error::Io { cause, .. } if cause.kind() == io::ErrorKind::NotFound)

@@ -106,19 +106,24 @@ pub fn sections(file: &[u8]) -> Result<Vec<(&SectionRecord, Range<usize>)>, Faul
     sections.ok_or_else(|| Fault::Malformed("a section lies outside the file or off a page".into()))
 }
 
-fn checked_manifest(file: &[u8]) -> Result<&[u8], Fault> {
-    if !is_container(file) {
+/// The header at the `start` of a file, which was `found` to have so many bytes.
+pub fn checked_header(start: &[u8], found: u64) -> Result<&Header, Fault> {
+    if !is_container(start) {
         return Err(Fault::NotABundle);
     }
-    let found = file.len() as u64;
     let header: &Header =
-        from_bytes(file).ok_or(Fault::WrongLength { found, expected: size_of::<Header>() as u64 })?;
+        from_bytes(start).ok_or(Fault::WrongLength { found, expected: size_of::<Header>() as u64 })?;
     if header.version.to_native() > VERSIONS[1] {
         return Err(Fault::Newer(format!("version {} of the container", header.version)));
     }
     if header.file_length.to_native() != found {
         return Err(Fault::WrongLength { found, expected: header.file_length.to_native() });
     }
+    Ok(header)
+}
+
+fn checked_manifest(file: &[u8]) -> Result<&[u8], Fault> {
+    let header = checked_header(file, file.len() as u64)?;
     let length = u64::from(header.section_count.to_native()) * size_of::<SectionRecord>() as u64;
     byte_range(header.manifest_offset.to_native(), length, file)
         .map(|range| &file[range])

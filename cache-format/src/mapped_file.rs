@@ -1,11 +1,13 @@
 //! A file that is used in place, and noticing that another program has written over it.
 
+use std::collections::BTreeMap;
 use std::fs::{File, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use crate::manifest::{self, Header, hash_in_chunks};
-use crate::{Error, Key, platform, stamp};
+use crate::{Error, Fault, Key, platform, pretends, stamp};
 
 /// That of a store's parts, which alone have seals.
 pub const PART_EXTENSION: &str = "rkp";
@@ -23,6 +25,8 @@ pub(crate) struct MappedFile {
     stamp: AtomicU64,
     /// Whether a section has failed its hash since the seal was last broken.
     is_damaged: AtomicBool,
+    /// Whether the mapping is now of a copy. It is locked while that is made.
+    is_copied: Mutex<bool>,
 }
 
 fn short_stamp(metadata: &Metadata) -> u64 {
@@ -39,11 +43,40 @@ impl MappedFile {
             header: mapping[..mapping.len().min(size_of::<Header>())].to_vec(),
             stamp: short_stamp(&metadata).into(),
             is_damaged: false.into(),
+            is_copied: false.into(),
             absolute_path: std::path::absolute(path).map_err(Error::io("open", path))?,
             path: path.to_owned(),
             mapping,
             metadata,
         })
+    }
+
+    /// Makes sure that the bytes stay, even if another machine deletes the file.
+    pub fn secure(&self) -> Result<(), Error> {
+        if self.is_on_network() { self.copy() } else { Ok(()) }
+    }
+
+    fn is_on_network(&self) -> bool {
+        /// By device, since asking takes a trip to the server.
+        static KNOWN: Mutex<BTreeMap<Option<u64>, bool>> = Mutex::new(BTreeMap::new());
+        let ask = || {
+            let real = self.absolute_path.canonicalize().unwrap_or_else(|_| self.absolute_path.clone());
+            pretends("nfs") || real.parent().is_some_and(platform::is_on_network)
+        };
+        let device = platform::inode(&self.metadata).map(|inode| inode.id[0]);
+        *KNOWN.lock().unwrap_or_else(PoisonError::into_inner).entry(device).or_insert_with(ask)
+    }
+
+    fn copy(&self) -> Result<(), Error> {
+        let mut is_copied = self.is_copied.lock().unwrap_or_else(PoisonError::into_inner);
+        if !*is_copied {
+            platform::replace_by_copy(&self.mapping).map_err(|cause| match cause.kind() {
+                std::io::ErrorKind::OutOfMemory => Error::io("read", &self.path)(cause),
+                _ => Fault::ChangedInUse.at(&self.path),
+            })?;
+            *is_copied = true;
+        }
+        Ok(())
     }
 
     /// The file's metadata, if it has a new stamp. The mapping is not read.
@@ -102,5 +135,21 @@ impl MappedFile {
 impl Drop for MappedFile {
     fn drop(&mut self) {
         self.break_seal_if_damaged();
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_outlives_its_files_pages_and_a_late_one_is_an_error() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(file.path(), [7; 20_000]).unwrap();
+        let [early, late] = [(); 2].map(|()| MappedFile::new(file.as_file(), file.path()).unwrap());
+        early.copy().unwrap();
+        file.as_file().set_len(0).unwrap();
+        assert!(early.mapping[..] == [7; 20_000]);
+        assert!(matches!(late.copy(), Err(Error::Unusable { fault: Fault::ChangedInUse, .. })));
     }
 }

@@ -25,7 +25,7 @@ mod implementation {
     use std::ffi::OsStr;
     use std::fs::{self, DirBuilder, File, Metadata, Permissions};
     use std::io;
-    use std::os::fd::{FromRawFd, IntoRawFd};
+    use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd};
     use std::os::unix::ffi::OsStrExt;
     use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
     use std::path::Path;
@@ -111,6 +111,53 @@ mod implementation {
             && rustix::fs::fstatfs(file).is_ok_and(|it| KINDS.contains(&(it.f_type as u32)))
     }
 
+    /// Whether a folder is on NFS or SMB, where another machine can take a file from under its mappings.
+    pub fn is_on_network(folder: &Path) -> bool {
+        const KINDS: [u32; 3] = [0x6969, 0xff53_4d42, 0xfe53_4d42];
+        cfg!(target_os = "linux")
+            && rustix::fs::statfs(folder).is_ok_and(|it| KINDS.contains(&(it.f_type as u32)))
+    }
+
+    /// Puts a copy in memory in the place of a mapping's pages.
+    pub fn replace_by_copy(mapping: &memmap2::Mmap) -> io::Result<()> {
+        #[cfg(target_os = "linux")]
+        let mut copy = File::from(rustix::fs::memfd_create("raykiln", rustix::fs::MemfdFlags::CLOEXEC)?);
+        #[cfg(not(target_os = "linux"))]
+        let mut copy = tempfile::tempfile()?;
+        // The kernel reads the pages, so one that is lost is an error and no signal.
+        io::Write::write_all(&mut copy, mapping)?;
+        let (place, flags) = (mapping.as_ptr().cast_mut().cast(), libc::MAP_SHARED | libc::MAP_FIXED);
+        // SAFETY: the range is the mapping's, and each reader sees the same bytes before and after.
+        match unsafe { libc::mmap(place, mapping.len(), libc::PROT_READ, flags, copy.as_raw_fd(), 0) } {
+            libc::MAP_FAILED => Err(io::Error::last_os_error()),
+            _ => Ok(()),
+        }
+    }
+
+    /// A folder among the temporary files that is this user's alone.
+    pub fn own_temporary_folder() -> io::Result<std::path::PathBuf> {
+        // SAFETY: it takes nothing, and cannot fail.
+        let user = unsafe { libc::geteuid() };
+        let path = std::env::temp_dir().join(format!("raykiln-{user}"));
+        // Whoever made it, it is judged as it is.
+        let made = DirBuilder::new().mode(0o700).create(&path);
+        let found = path.symlink_metadata().map_err(|error| made.err().unwrap_or(error))?;
+        let is_own = found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0;
+        if is_own { Ok(path) } else { Err(io::ErrorKind::PermissionDenied.into()) }
+    }
+
+    /// Under a limit on the address space, keeps glibc from reserving 64 MiB of it for each thread. Call it before there are any.
+    pub fn fit_allocator_to_limit() {
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        // SAFETY: the first call writes one limit, and the second takes two numbers.
+        unsafe {
+            let mut limit: libc::rlimit = std::mem::zeroed();
+            if libc::getrlimit(libc::RLIMIT_AS, &mut limit) == 0 && limit.rlim_cur != libc::RLIM_INFINITY {
+                libc::mallopt(libc::M_ARENA_MAX, (limit.rlim_cur >> 29).clamp(1, 1024) as i32);
+            }
+        }
+    }
+
     /// Calls `handler` with the address of a bus error. That comes from reading a mapping, never from within the
     /// allocator, so the handler may allocate.
     pub fn on_bus_error(handler: fn(*const u8)) {
@@ -190,6 +237,22 @@ mod implementation {
     pub fn lives_in_memory(_: &File) -> bool {
         false
     }
+
+    /// A server does not delete a file that is open here.
+    pub fn is_on_network(_: &Path) -> bool {
+        false
+    }
+
+    pub fn replace_by_copy(_: &memmap2::Mmap) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn own_temporary_folder() -> io::Result<std::path::PathBuf> {
+        Ok(std::env::temp_dir().join("raykiln"))
+    }
+
+    /// Only glibc needs this.
+    pub fn fit_allocator_to_limit() {}
 
     /// A mapped file cannot be cut short here.
     pub fn on_bus_error(_: fn(*const u8)) {}

@@ -92,7 +92,15 @@ impl Storage for Pieces {
             bytes: piece.unverified(),
             is_mapped: piece.storage.file().is_some(),
         });
-        self.joined.get_or_init(|| Joined::new(&Vec::from_iter(runs), self.length)).bytes()
+        let join = || {
+            // An alias keeps the pages that it was made from. A tracer's start tries again, and reports a failure.
+            self.pieces
+                .iter()
+                .filter_map(|(_, piece)| piece.storage.file())
+                .for_each(|file| drop(file.secure()));
+            Joined::new(&Vec::from_iter(runs), self.length)
+        };
+        self.joined.get_or_init(join).bytes()
     }
 
     fn pieces(&self) -> &[(usize, Section)] {

@@ -22,9 +22,11 @@ pub mod refit;
 pub mod sieve;
 pub mod source;
 pub mod surfaces;
+mod thickening;
 mod vec3;
 pub mod windings;
 pub mod world;
 
 pub use phases::Phases;
 pub use ray::{Detail, Grade, Hit, Kind, Ray, Ray64, Surface};
+pub use thickening::thickened;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 #[cfg(feature = "optix")]
-use raykiln_kernels::optix;
+use {raykiln_cache_format::pretends, raykiln_kernels::optix};
 
 /// What traces the rays. Every bundle runs on each.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -60,7 +60,7 @@ impl Backend {
     /// Whether to start OptiX for a scene within these bounds.
     pub(crate) fn tries_optix(self, architecture: u32, bounds: [[f64; 3]; 2]) -> Result<bool, optix::Error> {
         // Volta and the data-centre chips are spared the start of OptiX, which alone knows for sure.
-        let may_have_rt_cores = !matches!(architecture, ..75 | 80 | 90 | 100 | 103);
+        let may_have_rt_cores = !matches!(architecture, ..75 | 80 | 90 | 100 | 103) || pretends("rt-cores");
         match self {
             Backend::Auto if may_have_rt_cores && is_far(bounds) => Err(optix::Error::TooFar),
             Backend::Auto => Ok(may_have_rt_cores),
@@ -70,7 +70,7 @@ impl Backend {
 
     /// Whether to go on with it, once it has started. Some Turing chips have no RT cores.
     pub(crate) fn keeps_optix(self, context: &optix::Context) -> Result<bool, optix::Error> {
-        Ok(self == Backend::Optix || context.has_rt_cores()?)
+        Ok(self == Backend::Optix || context.has_rt_cores()? || pretends("rt-cores"))
     }
 }
 

@@ -20,16 +20,24 @@ pub fn settle(
     work: &Work,
 ) -> Result<(Outcome, Vec<Reason>), Error> {
     let Some(store) = job.store else { return Ok((Outcome::Miss, vec![Reason::NoCache])) };
+    let (record, (record_key, last)) = (record(job, bundle.key()), last_record(job, store));
+    // Leaving a program out needs a new list, and no new part.
+    let is_new_list = |last: &Record| {
+        let is_lesser =
+            last.entry != record.entry && record.steps.iter().all(|step| last.steps.contains(step));
+        is_lesser && found == EntryState::Absent && !history::has_damage_note(store, record.entry)
+    };
     let has = |remedy| job.misses.iter().any(|miss| miss.remedy == remedy);
     let outcome = if has(Remedy::Fetched) && !has(Remedy::Made) {
         Outcome::Remote
-    } else if job.misses.is_empty() && found == EntryState::Present {
+    } else if job.misses.is_empty()
+        && (found == EntryState::Present || last.as_ref().is_some_and(is_new_list))
+    {
         Outcome::Hit
     } else {
         Outcome::Miss
     };
 
-    let (record, (record_key, last)) = (record(job, bundle.key()), last_record(job, store));
     let mut reasons = Vec::new();
     if outcome != Outcome::Hit {
         reasons = explain(job, store, (&record, last.as_ref()), found, work);
@@ -107,7 +115,7 @@ fn count(job: &Job, store: &Store, record: &Record, outcome: Outcome) {
     let before: Option<Provenance> = memo::read(store, record.entry);
     let mut provenance = before.clone().unwrap_or_default();
     let (cost, paths) = (provenance.microseconds, job.subject.paths());
-    if outcome != Outcome::Hit {
+    if outcome != Outcome::Hit || before.is_none() {
         provenance.source = paths
             .first()
             .map(|path| memo::identity(path).to_string_lossy().into_owned())
@@ -135,13 +143,12 @@ fn count(job: &Job, store: &Store, record: &Record, outcome: Outcome) {
 }
 
 fn keep_within_limit(job: &mut Job, entry: Key) -> Result<(), Error> {
-    let limited = job.baker.cache.as_ref().zip(job.baker.size_limit);
-    let Some((cache, limit)) = limited.filter(|(cache, limit)| cache.store().counters().most_bytes > *limit)
-    else {
+    let limited = job.store.zip(job.baker.size_limit);
+    let Some((store, limit)) = limited.filter(|(store, limit)| store.counters().most_bytes > *limit) else {
         return Ok(());
     };
     let eviction = Eviction { max_size: Some(limit), ..Eviction::default() };
-    let note = match job.phase("evict", || cache::evict_sparing(cache, &eviction, Some(entry)))? {
+    let note = match job.phase("evict", || cache::evict_sparing(store, &eviction, Some(entry)))? {
         Ok(evicted) if evicted.bytes_left > limit => {
             let [left, limit] = [evicted.bytes_left, limit].map(|bytes| ByteSize(bytes).display().si());
             format!("the cache is over its limit of {limit}: this entry and the pinned ones take {left}")

@@ -104,12 +104,6 @@ impl<'a> Job<'a> {
         Ok(self.report.phases.time(name, work))
     }
 
-    /// A phase whose C libraries may read the environment.
-    pub fn foreign_phase<T>(&mut self, name: &'static str, work: impl FnOnce() -> T) -> Result<T, Error> {
-        let _reading = cuda::ENVIRONMENT.read();
-        self.phase(name, work)
-    }
-
     /// Does `work` if this bake is for a GPU. Only `Auto` may do without.
     pub fn on_gpu<T>(
         &mut self,

@@ -30,7 +30,7 @@ mod targets;
 
 use std::path::{Path, PathBuf};
 
-use raykiln_cache_format::{EntryState, Part};
+use raykiln_cache_format::{EntryState, Part, Store};
 use raykiln_loader::{Backend, Bundle, Fault, FileError};
 
 pub use self::baked::{Baked, BuiltMesh, Forecast, Outcome, Work};
@@ -82,12 +82,32 @@ impl Baker {
     }
 }
 
-fn bake(mut job: Job) -> Result<Baked, Error> {
+/// What a read-only cache lacks is baked in a temporary one.
+fn bake(job: Job) -> Result<Baked, Error> {
+    let (baker, subject, cache) = (job.baker, job.subject, job.store.map(Store::root));
+    let is_in_cache = |path: &Path| cache.is_some_and(|cache| path.starts_with(cache));
+    match bake_in_store(job) {
+        Err(Error::Loader(raykiln_loader::Error::File(
+            ref refusal @ FileError::Io { ref path, action, .. },
+        ))) if refusal.is_forbidden()
+            && is_in_cache(path)
+            && ["lock", "create", "write"].contains(&action) =>
+        {
+            let (store, mut job) = (Store::temporary()?, Job::new(baker, subject, None));
+            job.report.notes.push(format!("baking in {}: {refusal}", store.root().display()));
+            job.store = Some(&store);
+            bake_in_store(job)
+        }
+        baked => baked,
+    }
+}
+
+fn bake_in_store(mut job: Job) -> Result<Baked, Error> {
     job.store.inspect(|store| store.sweep());
     let (SceneParts { parts, builder, work }, attachments) = portable_parts(&mut job)?;
     let parts = parts.expect("only a dry run does without");
     let mut bundle = assemble(&parts, &attachments, Vec::new())?;
-    let put = |store: Option<&raykiln_cache_format::Store>, bundle: &Bundle| {
+    let put = |store: Option<&Store>, bundle: &Bundle| {
         store.map_or(Ok(EntryState::Absent), |store| store.put_entry(bundle.entry()))
     };
     let found = put(job.store, &bundle)?;

@@ -17,7 +17,7 @@ pub fn parts(job: &mut Job) -> Result<Vec<Part>, Error> {
         let step = unit.step();
         let key = step.key;
         let part = job.obtain(step, Remedy::Made, |job| {
-            let (part, warnings) = job.foreign_phase("compile", || unit.compile(key))??;
+            let (part, warnings) = job.phase("compile", || unit.compile(key))??;
             job.report.notes.extend(warnings);
             Ok(Some(part))
         })?;

@@ -146,6 +146,7 @@ impl Job<'_> {
         search.is_lacking |= !parts.is_empty();
         search.new.extend(parts.iter().map(Part::key));
         let Some(store) = self.writable_store().filter(|_| !parts.is_empty()) else { return Ok(()) };
+        self.note_unsent(parts.iter().map(Part::key));
         Ok(self.phase("write", || parts.par_iter().try_for_each(|part| store.put_part(part)))??)
     }
 

@@ -86,6 +86,10 @@ fn named_sections(scene: &Scene, geometry_of_mesh: &[u32]) -> Vec<Section> {
         Section::new(&scene::TEXT, text),
     ];
     sections.extend((!materials.is_empty()).then(|| Section::new(&scene::MATERIALS, materials)));
+    let frames = scene.cameras.iter().map(|it| [it.depths[0], it.depths[1], it.aspect.unwrap_or(0.0)]);
+    sections.extend(
+        scene.cameras.iter().any(Camera::has_frame).then(|| Section::new(&scene::FRAMES, frames.collect())),
+    );
     sections.extend((!polygons.is_empty()).then(|| Section::new(&POLYGONS, polygons)));
     sections
 }

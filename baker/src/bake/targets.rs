@@ -54,7 +54,7 @@ fn chosen_cubins(job: &mut Job, bundle: &Bundle) -> Result<Vec<Part>, Error> {
             let step = Step::new(name.and(format_args!("for {}", wanted.machine)), wanted.key, inputs);
             let assemble =
                 || wanted.ptx.as_ref().map(|ptx| cubin::assemble(nvrtc, ptx, architecture)).transpose();
-            parts.extend(job.obtain(step, Remedy::Made, |job| job.foreign_phase("assemble", assemble)?)?);
+            parts.extend(job.obtain(step, Remedy::Made, |job| job.phase("assemble", assemble)?)?);
         }
     }
     Ok(parts)

@@ -11,6 +11,9 @@ use super::plan::Plan;
 use super::{pins, target};
 use crate::Error;
 
+/// A bake that evicts from a larger cache makes room for a tenth of it, so that the next need not list it again.
+const MANY_ENTRIES: usize = 50;
+
 /// What to evict: all that any field selects, except pinned entries. The default selects only leftovers.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -63,15 +66,14 @@ pub struct EvictedEntry {
 /// Deletes from a cache. A process that has an evicted bundle open is not disturbed. While a pin is damaged, to
 /// select any entry is an error.
 pub fn evict(cache: &Cache, eviction: &Eviction) -> Result<Evicted, Error> {
-    evict_sparing(cache, eviction, None)
+    evict_sparing(cache.store(), eviction, None)
 }
 
 pub(crate) fn evict_sparing(
-    cache: &Cache,
+    store: &Store,
     eviction: &Eviction,
     spared: Option<Key>,
 ) -> Result<Evicted, Error> {
-    let store = cache.store();
     // Asked first, as a driver is slow to start.
     let here = eviction.stale.then(target::all_here).transpose()?;
     let lock = (!eviction.dry_run && store.exists()?).then(|| store.lock()).transpose()?;
@@ -107,6 +109,11 @@ fn plan<'a>(
     here: Option<Vec<String>>,
 ) -> Result<Plan<'a>, Error> {
     let mut plan = Plan::new(inventory);
+    plan.forgets = eviction.all;
+    let is_long_to_list = spared.is_some() && inventory.entries.len() > MANY_ENTRIES;
+    let max_size = eviction
+        .max_size
+        .map(|limit| if is_long_to_list && plan.bytes_left > limit { limit - limit / 10 } else { limit });
     for &key in &eviction.entries {
         if let Some(name) = inventory.entries.get(&key).and_then(|entry| entry.pins.first()) {
             return Err(Error::Pinned { key, name: name.clone() });
@@ -132,7 +139,7 @@ fn plan<'a>(
     for (last_use, key) in queue {
         let is_old =
             eviction.older_than.is_some_and(|limit| last_use.elapsed().is_ok_and(|age| age >= limit));
-        if eviction.all || is_old || eviction.max_size.is_some_and(|limit| plan.bytes_left > limit) {
+        if eviction.all || is_old || max_size.is_some_and(|limit| plan.bytes_left > limit) {
             if inventory.entries.contains_key(&key) { plan.drop_entry(key) } else { plan.drop_part(key) }
         }
     }

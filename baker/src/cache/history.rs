@@ -72,8 +72,15 @@ impl Record {
 
     /// Why this bake found every part, but no entry that lists them.
     pub fn explain_entry(&self, last: &Record) -> Vec<Reason> {
-        let inputs =
-            |record: &Record| Vec::from_iter(record.steps.iter().flat_map(|step| step.inputs.clone()));
+        let inputs = |record: &Record| {
+            Vec::from_iter(
+                record
+                    .steps
+                    .iter()
+                    .flat_map(|step| step.inputs.clone())
+                    .filter(|it| it.kind != InputKind::Driver),
+            )
+        };
         let changes = changes(&inputs(last), &inputs(self));
         if last.entry == self.entry || changes.is_empty() {
             vec![Reason::Evicted(SCENE.into())]
@@ -106,7 +113,7 @@ pub fn without_repeats<T: Clone + Eq + Hash>(all: impl IntoIterator<Item = T>) -
     all.into_iter().filter(|one| seen.insert(one.clone())).collect()
 }
 
-fn tombstone(key: Key) -> Key {
+pub(super) fn tombstone(key: Key) -> Key {
     Key::builder("raykiln dropped as damaged").input(key.as_bytes()).finish()
 }
 

@@ -16,6 +16,8 @@ pub struct Plan<'a> {
     pub entries: BTreeSet<Key>,
     pub parts: BTreeSet<Key>,
     pub bytes_left: u64,
+    /// Whether what is remembered of sources goes too.
+    pub forgets: bool,
 }
 
 /// Whether an error shows that a file is of no use to anyone: not only to this version, or this user.
@@ -38,7 +40,14 @@ impl<'a> Plan<'a> {
     /// A plan to delete nothing.
     pub fn new(inventory: &'a Inventory) -> Plan<'a> {
         let (users, bytes_left) = (users_of_parts(inventory), inventory.bytes());
-        Plan { inventory, users, entries: BTreeSet::new(), parts: BTreeSet::new(), bytes_left }
+        Plan {
+            inventory,
+            users,
+            entries: BTreeSet::new(),
+            parts: BTreeSet::new(),
+            bytes_left,
+            forgets: false,
+        }
     }
 
     pub fn drop_entry(&mut self, key: Key) {
@@ -84,7 +93,10 @@ impl<'a> Plan<'a> {
         store.sweep();
         self.entries.iter().try_for_each(|&key| store.remove_entry(key))?;
         self.parts.iter().try_for_each(|&key| store.remove_part(key))?;
-        store.remove_expired_memos(self.inventory)?;
+        // Without its note, the pin of a repaired entry would seem to dangle.
+        let pins = store.pin_names()?.into_iter().filter_map(|name| store.pinned(&name).ok()?);
+        let notes = BTreeSet::from_iter(pins.map(super::history::tombstone));
+        store.remove_loose_memos(self.inventory, |key| self.forgets && !notes.contains(&key))?;
         store.count(|counters| {
             // Parts are published without the lock.
             let written_meanwhile = counters.most_bytes.saturating_sub(most_bytes_before);

@@ -79,10 +79,11 @@ enum Command {
 
 fn main() -> ExitCode {
     #[cfg(feature = "optix")]
-    // SAFETY: no other thread has started, and the baker runs no resolver or compiler beside a start of OptiX.
+    // SAFETY: no other thread has started.
     unsafe {
         raykiln_loader::optix::take_over_cache_variables();
     }
+    raykiln_cache_format::fit_allocator_to_limit();
     raykiln_cache_format::explain_crashes(|error| output::error(&error.into()));
     let Cli { command, common } = Cli::try_parse().unwrap_or_else(|error| output::exit_with(error));
     let outcome = match command {

@@ -69,7 +69,12 @@ pub fn cannot_write(path: &Path) -> impl Fn(io::Error) -> anyhow::Error + use<> 
 pub fn exit_with(mut error: clap::Error) -> ! {
     for kind in [ContextKind::InvalidArg, ContextKind::InvalidValue, ContextKind::InvalidSubcommand] {
         if let Some(ContextValue::String(argument)) = error.get(kind) {
-            error.insert(kind, ContextValue::String(inert(argument)));
+            let shown = inert(argument);
+            if shown != *argument {
+                // A tip would quote it as it is.
+                error.remove(ContextKind::Suggested);
+            }
+            error.insert(kind, ContextValue::String(shown));
         }
     }
     error.exit()

@@ -22,7 +22,3 @@ pub fn write(file: &mut PendingFile, [width, height]: [u32; 2], pixels: &[[u8; 3
         .and_then(|mut writer| writer.write_image_data(pixels.as_flattened()).and_then(|()| writer.finish()));
     written.map_err(|error| failed(error.into()))
 }
-
-pub fn to_srgb(linear: f32) -> f32 {
-    if linear <= 0.003_130_8 { 12.92 * linear } else { 1.055 * linear.min(1.0).powf(1.0 / 2.4) - 0.055 }
-}

@@ -34,15 +34,18 @@ pub fn pin(args: &PinArgs, common: &Common) -> anyhow::Result<()> {
     if has_extension(args.name.as_ref(), FILE_EXTENSIONS) {
         return Err(misuse("the name comes first, and then the file: pin NAME SOURCE"));
     }
-    let key = match &args.source {
+    let (key, baked) = match &args.source {
         Some(source) => entry_of(source, &args.import, common)?,
         None => {
             args.import.refuse("no SOURCE was given")?;
             let absent = || misuse(&format!("give a SOURCE, or a --remote that has the pin {}", args.name));
-            common.fetch(&args.name)?.ok_or_else(absent)?
+            (common.fetch(&args.name)?.ok_or_else(absent)?, None)
         }
     };
-    common.cache()?.pin(&args.name, key)?;
+    match baked {
+        Some(bundle) => common.cache()?.store().pin_entry(&args.name, bundle.entry())?,
+        None => common.cache()?.pin(&args.name, key)?,
+    }
     let is_sent = args.source.is_some() && send(&args.name, key, common)?;
     let text = format!(
         "{} is pinned as {}{}",
@@ -53,12 +56,11 @@ pub fn pin(args: &PinArgs, common: &Common) -> anyhow::Result<()> {
     common.print(json!({ "name": args.name, "key": key.to_string(), "sent": is_sent }), text)
 }
 
-fn entry_of(source: &Path, import: &ImportArgs, common: &Common) -> anyhow::Result<Key> {
-    Ok(match Found::find(source, common, import)? {
-        Found::Entry(key, _) => key,
-        Found::File(path) => {
-            common.baker(Sharing::FetchAndSend)?.bake_bundle(&Bundle::open(path)?)?.bundle.key()
-        }
+/// With its bundle, where that had to be brought into the cache.
+fn entry_of(source: &Path, import: &ImportArgs, common: &Common) -> anyhow::Result<(Key, Option<Bundle>)> {
+    let bundle = match Found::find(source, common, import)? {
+        Found::Entry(key, _) => return Ok((key, None)),
+        Found::File(path) => common.baker(Sharing::FetchAndSend)?.bake_bundle(&Bundle::open(path)?)?.bundle,
         Found::Scene => {
             let baker = source::baker(common, Backend::Auto, Sharing::FetchAndSend)?;
             let bundle = Opened::bake(source, baker, import)?.bundle;
@@ -70,9 +72,10 @@ fn entry_of(source: &Path, import: &ImportArgs, common: &Common) -> anyhow::Resu
                     "this is the file's plain bake; to pin one with programs or OptiX options, give its key",
                 );
             }
-            bundle.key()
+            bundle
         }
-    })
+    };
+    Ok((bundle.key(), Some(bundle)))
 }
 
 /// Whether there is a remote that has taken the pin.

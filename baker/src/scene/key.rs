@@ -68,8 +68,10 @@ fn camera(camera: &Camera) -> String {
         }
     };
     let name = quoted(&camera.name);
+    let frame = [camera.depths[0], camera.depths[1], camera.aspect.unwrap_or(0.0)];
+    let frame = if camera.has_frame() { format!(", frame: [{}]", list(frame, float)) } else { String::new() };
     format!(
-        "Camera {{ name: {name}, eye: [{eye}], forward: [{forward}], up: [{up}], projection: {projection} }}"
+        "Camera {{ name: {name}, eye: [{eye}], forward: [{forward}], up: [{up}], projection: {projection}{frame} }}"
     )
 }
 

@@ -53,5 +53,5 @@ pub fn lens(camera: &Camera, width: u32, height: u32) -> Lens {
         Projection::Perspective { yfov } => (around(eye, 0.0), around(forward, (yfov / 2.0).tan())),
         Projection::Orthographic { half_height } => (around(eye, half_height), around(forward, 0.0)),
     };
-    Lens { origin, direction, width, height }
+    Lens { origin, direction, depths: camera.depths, width, height }
 }

@@ -29,6 +29,8 @@ pub struct Lens {
     pub origin: Gradient,
     /// Where they go.
     pub direction: Gradient,
+    /// The least and the greatest `t` that is seen.
+    pub depths: [f64; 2],
     /// Pixels in a row.
     pub width: u32,
     /// Rows.
@@ -44,7 +46,7 @@ impl Lens {
     /// The same in `f64`.
     pub fn exact_ray(&self, pixel: u32) -> Ray64 {
         let at = |gradient: Gradient| gradient.at(pixel % self.width, pixel / self.width).into();
-        Ray64::new(at(self.origin), at(self.direction))
+        Ray64::new(at(self.origin), at(self.direction)).within(self.depths[0], self.depths[1])
     }
 
     /// Whether `f32` would move its rays by more than a tenth of a millimetre.
@@ -67,6 +69,7 @@ impl Lens {
         }));
         let rounded =
             Vec::from_iter(poses.iter().map(|pose| pose.map(|row| row.map(|number| number as f32))));
-        trace(&pattern.under(if self.needs_f64() { Poses::from(&poses) } else { Poses::from(&rounded) }))
+        let rays = pattern.under(if self.needs_f64() { Poses::from(&poses) } else { Poses::from(&rounded) });
+        trace(&rays.within(self.depths[0] as f32, self.depths[1] as f32))
     }
 }

@@ -145,3 +145,42 @@ fn a_mapped_bundle_outlives_its_replacement_and_its_eviction() {
     shell.json("evict --all");
     assert!(expected.is_hit() && hit(&late) == expected);
 }
+
+#[test]
+fn a_batch_under_a_limit_seldom_lists_the_cache_and_gives_no_path_that_is_gone() {
+    let shell = Shell::new();
+    std::fs::create_dir(shell.path("many")).unwrap();
+    (0..200).for_each(|seed| shell.write(&format!("many/{seed}.glb"), ground(2, seed)));
+    let each = shell.bake("many/0.glb")["bytes"].as_u64().unwrap();
+    let [printed, _] = shell.run(&format!("bake many --backend cpu --json --cache-limit {}", 100 * each), 0);
+    let bakes = Vec::from_iter(printed.lines().map(|line| line.parse::<serde_json::Value>().unwrap()));
+    let paths = Vec::from_iter(bakes.iter().filter_map(|baked| baked["path"].as_str()));
+    assert!(bakes.len() == 200 && paths.iter().all(|path| shell.path(path).exists()));
+    assert_eq!(paths.len(), keys_in(&shell.json("inspect")).len());
+    let listings = bakes.iter().filter(|baked| baked["timings_ms"].get("evict").is_some()).count();
+    assert!((1..20).contains(&listings), "{listings}");
+
+    shell.json("evict --all");
+    assert_eq!(shell.files("cache/memos").len(), 1, "only the counters stay");
+}
+
+#[test]
+fn a_pin_brings_back_an_entry_that_was_evicted_after_its_bake() {
+    let shell = Shell::new();
+    let bundle = shell.cache().get(&key_of(&shell.bake("kiln.glb")).to_string()).unwrap();
+    shell.json("evict --all");
+    shell.cache().store().pin_entry("kiln", bundle.entry()).unwrap();
+    assert_eq!(shell.json("verify kiln")["damage"], serde_json::json!([]));
+}
+
+#[test]
+fn a_cache_on_nfs_gives_the_same_hits() {
+    let mut shell = Shell::new();
+    shell.bake_level(&raykiln_fixtures::Level::new(200, 16), "");
+    let hits = ["", "nfs"].map(|pretence| {
+        shell.set_variables(&[("RAYKILN_PRETEND", pretence)]);
+        shell.json("nearest level.glb --grid 4x4x4 --corner 0,0,0 --step 9 -o found.csv");
+        shell.text("found.csv")
+    });
+    assert_eq!(hits[0], hits[1]);
+}

@@ -113,7 +113,7 @@ fn a_link_in_place_of_one_of_its_folders_is_not_followed() {
 }
 
 #[test]
-fn a_read_only_cache_serves_hits() {
+fn a_read_only_cache_serves_hits_and_a_miss_is_baked_elsewhere() {
     const NOBODY: u32 = 65534;
     let shell = Shell::new();
     shell.json("pin kiln kiln.glb");
@@ -122,13 +122,16 @@ fn a_read_only_cache_serves_hits() {
         assert!(Command::new("chmod").args(["-R", mode]).arg(shell.path("")).status().unwrap().success())
     };
     chmod("a=rX");
+    let temporary = tempfile::tempdir().unwrap();
+    fs::set_permissions(&temporary, std::os::unix::fs::PermissionsExt::from_mode(0o777)).unwrap();
     let run = |line: &str| {
         let mut command = Command::new(shell.path("raykiln"));
-        command.env_clear().current_dir(shell.path("")).args(line.split(' ')).args([
-            "--cache-dir",
-            "cache",
-            "--json",
-        ]);
+        command
+            .env_clear()
+            .env("TMPDIR", temporary.path())
+            .current_dir(shell.path(""))
+            .args(line.split(' '))
+            .args(["--cache-dir", "cache", "--json"]);
         // Modes do not bind root.
         if shell.path("").metadata().unwrap().uid() == 0 {
             command.uid(NOBODY).gid(NOBODY);
@@ -145,12 +148,17 @@ fn a_read_only_cache_serves_hits() {
     let served =
         ["bake kiln.glb --cache-limit 1", "inspect kiln", "inspect", "verify", "evict --all --dry-run"]
             .map(run);
-    let refused = ["bake cube.glb", "evict --all"].map(run);
+    let (missed, refused) = (run("bake cube.glb"), ["pin cube cube.glb", "evict --all"].map(run));
     let after = shell.files("cache");
     chmod("u+w");
 
     assert!(served.iter().all(|(status, text)| *status == 0 && !text.contains("warning:")), "{served:?}");
     assert!(served[0].1.contains(r#""cache":"hit""#) && before == after);
+    let elsewhere = format!(r#""path":"{}/raykiln-"#, temporary.path().display());
+    assert!(
+        missed.0 == 0 && missed.1.contains(&elsewhere) && missed.1.contains("Permission denied"),
+        "{missed:?}"
+    );
     assert!(
         refused.iter().all(|(status, text)| *status == 1 && text.contains("Permission denied")),
         "{refused:?}"

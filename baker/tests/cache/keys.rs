@@ -15,7 +15,7 @@ const FIRST: &str = "the first bake of this source in this cache";
 
 /// A hash of the keys of `fixtures/kiln.glb`, and one of what is baked from it. Nothing else may move the first, a release's
 /// number included. If the second moves, raise `REVISION` in the builder or the importer, and then paste both here.
-const KILN: &str = "e816978d0e556aba ad92c6dae6a55033";
+const KILN: &str = "bd73b7f3806d48b9 588f6fc7fe69099e";
 
 #[test]
 fn a_key_changes_when_and_only_when_what_is_written_does() {
@@ -163,7 +163,7 @@ fn every_miss_says_why() {
         "option --origin changed from center to unset",
     ];
     shell.misses("./scene.gltf", &reasons);
-    shell.json("evict --all");
+    shell.json("evict --max-size 0");
     shell.misses("scene.gltf", &["the entry was evicted"]);
 
     shell.write("new.bin", triangle_vertices(5.0));

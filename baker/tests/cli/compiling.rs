@@ -171,3 +171,16 @@ fn spills_and_double_precision_are_warned_of_on_a_hit_too() {
     shell.write("radar.cu", RADAR);
     assert_eq!(shell.json("bake cube.glb --program radar.cu --no-fast-math")["warnings"], json!([]));
 }
+
+#[test]
+#[ignore = "needs NVRTC"]
+fn a_cubin_is_the_same_the_second_time() {
+    let shell = Shell::new();
+    shell.write("radar.cu", RADAR);
+    for name in ["first", "second"] {
+        shell.json(&format!(
+            "bake cube.glb --program radar.cu --arch sm_89 --backend cpu --force -o {name}.rkb"
+        ));
+    }
+    assert!(shell.read("first.rkb") == shell.read("second.rkb"));
+}

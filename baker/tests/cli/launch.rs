@@ -74,3 +74,35 @@ fn a_new_process_with_no_cache_reaches_the_radars_launch_with_no_compilation() {
         "{differing} differ"
     );
 }
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn with_rt_cores_auto_does_on_cuda_what_optix_cannot() {
+    let mut shell = Shell::new();
+    shell.set_variables(&[("RAYKILN_PRETEND", "rt-cores")]);
+    let ways = [
+        "__shared__ volatile float kept[1024]; kept[threadIdx.x] = t; t = kept[threadIdx.x];",
+        "__syncthreads();",
+        "",
+    ];
+    for (index, way) in ways.into_iter().enumerate() {
+        let body =
+            format!("float t = raykiln::closest_hit({{{{0, 0, 3}}, {{0, 0, -1}}}}).t; {way} *found = t;");
+        shell.write(
+            "one.cu",
+            format!("#include <raykiln.cuh>\nRAYKILN_PROGRAM(one, float* found) {{ {body} }}"),
+        );
+        shell.json(&format!("bake cube.glb --program one.cu -o {index}.rkb"));
+        let launched = shell.json(&format!("launch {index}.rkb --entry one --dims 1 --out found=found.npy"));
+        assert_eq!(
+            (launched["backend"].as_str(), shell.array("found.npy").1),
+            (Some("optix"), vec![2f32]),
+            "{way}"
+        );
+    }
+    assert_eq!(shell.json("render kiln.glb --mode cost --size 4096x2048 -o cost.png")["backend"], "optix");
+
+    // The plain bake has no part that the last one lacked.
+    let [_, notes] = shell.run("trace cube.glb --rays rays.csv -o hits.csv", 0);
+    assert!(!notes.contains("missed"), "{notes}");
+}

@@ -4,6 +4,8 @@ mod backends;
 mod bake;
 mod clouds;
 mod compiling;
+#[cfg(target_os = "linux")]
+mod drivers;
 mod filters;
 #[path = "../import/support.rs"]
 #[allow(dead_code, reason = "the importer's suite uses the rest")]

@@ -12,11 +12,15 @@ use crate::shell::{Shell, binary};
 
 /// `limit` is an option of `ulimit`: `-v` caps the address space, and `-d` what is allocated.
 fn capped(shell: &Shell, limit: &str, mib: u32, line: &str) -> Output {
+    capped_on_threads(shell, (limit, mib), "4", line)
+}
+
+fn capped_on_threads(shell: &Shell, (limit, mib): (&str, u32), threads: &str, line: &str) -> Output {
     let script =
         format!("ulimit {limit} {} && exec \"$0\" {line} --backend cpu --cache-dir cache", mib * 1024);
     let mut command = Command::new("/bin/sh");
     // Each thread's stack counts.
-    command.env_clear().env("RAYON_NUM_THREADS", "4").current_dir(shell.path(""));
+    command.env_clear().env("RAYON_NUM_THREADS", threads).current_dir(shell.path(""));
     command.args(["-c", &script]).arg(binary()).output().unwrap()
 }
 
@@ -67,4 +71,50 @@ fn all_hits_are_not_held_where_each_ray_has_thousands() {
     let output = capped(&shell, "-d", 96, "trace stack.glb --json --rays deep.csv --all-hits -o hits.npy");
     assert!(output.status.success(), "{output:?}");
     assert_eq!(serde_json::from_slice::<Value>(&output.stdout).unwrap()["hits"], 2_000_000);
+}
+
+#[test]
+fn what_claims_much_in_few_bytes_is_refused_and_a_batch_goes_on() {
+    let shell = Shell::new();
+    shell.write("long.npy", b"\x93NUMPY\x02\0\xff\xff\xff\xff");
+    shell.write(
+        "nodes.gltf",
+        format!(r#"{{"asset":{{"version":"2.0"}},"nodes":[{}{{}}]}}"#, "{},".repeat(5_000_000)),
+    );
+    for (line, words) in [
+        ("trace cube.glb --rays long.npy -o hits.npy", "over the limit of 65535"),
+        ("bake nodes.gltf kiln.glb", "1 of 2 scenes failed"),
+    ] {
+        let output = capped(&shell, "-v", 1024, line);
+        assert!(
+            output.status.code() == Some(1) && String::from_utf8_lossy(&output.stderr).contains(words),
+            "{output:?}"
+        );
+    }
+}
+
+#[test]
+fn sixty_four_threads_fit_in_a_gigabyte() {
+    let output =
+        capped_on_threads(&Shell::new(), ("-v", 1024), "64", "render kiln.glb --size 320x200 -o kiln.png");
+    assert!(output.status.success(), "{output:?}");
+}
+
+#[test]
+fn instances_that_scale_an_axis_to_nothing_share_one_copy() {
+    let shell = Shell::new();
+    let bytes = [1.0, 0.0].map(|height| {
+        let mut glb = Glb::default();
+        let mesh = glb.mesh("", &[(&raykiln_fixtures::height_grid(32, 1), None)]);
+        let place = |k: u32| Transform {
+            scale: [1.0 + k as f32 / 2e4, height, 1.0].map(f64::from).into(),
+            ..Transform::at(0.0, k.into(), 0.0)
+        };
+        let all = glb.instanced("", mesh, &Vec::from_iter((0..20_000).map(place)));
+        shell.write("flat.glb", glb.finish(&[all]));
+        let output = capped(&shell, "-v", 1024, "bake flat.glb --json");
+        assert!(output.status.success(), "{output:?}");
+        serde_json::from_slice::<Value>(&output.stdout).unwrap()["bytes"].as_u64().unwrap()
+    });
+    assert!(bytes[1] < 2 * bytes[0], "{bytes:?}");
 }

@@ -94,3 +94,11 @@ fn in_the_names_of_files() {
     shell.write(&format!("assets/{NAME}.glb"), "");
     shows_as_text(&shell, "bake assets", 1);
 }
+
+#[test]
+fn a_name_that_seems_an_option_is_not_quoted_raw_in_a_tip() {
+    let output =
+        Shell::new().command("bake --\u{1b}]0;title\u{7}.glb").env("CLICOLOR_FORCE", "1").output().unwrap();
+    let said = String::from_utf8(output.stderr).unwrap();
+    assert!(said.contains("title") && !said.contains("\u{1b}]"), "{said:?}");
+}

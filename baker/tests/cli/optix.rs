@@ -53,7 +53,7 @@ fn another_process_gets_the_same_hits_with_no_build_and_no_compilation_whatever_
         assert_eq!(work.map(|count| &optix[count]), [&json!(0), built, &json!(0), &json!(1)]);
         assert!(hits == expected, "the hits differ");
         let mut lines = optix["log"].as_array().unwrap().iter().filter_map(Value::as_str);
-        assert!(lines.all(|line| !line.contains("Opened") || line.contains("raykiln-optix-")), "{optix}");
+        assert!(lines.all(|line| !line.contains("users-own")), "{optix}");
     }
     assert!(!shell.path("users-own").exists() && shell.files("empty").is_empty());
 }

@@ -130,3 +130,23 @@ fn cameras_keep_the_scenes_own_coordinates_when_its_origin_moves() {
         );
     }
 }
+
+#[test]
+fn a_scenes_camera_has_its_own_shape_and_depths() {
+    let shell = Shell::new();
+    let picture = |near: f64, far: f64, size: &str| {
+        let projection =
+            serde_json::json!([{ "orthographic": { "xmag": 1, "ymag": 4, "znear": near, "zfar": far } }]);
+        let nodes =
+            serde_json::json!([{ "mesh": 0, "children": [1] }, { "camera": 0, "translation": [0, 0, 5] }]);
+        shell.write(
+            "seen.glb",
+            crate::gltf::Gltf::triangle().with("nodes", nodes).with("cameras", projection).to_glb(),
+        );
+        let drawn = shell.json(&format!("render seen.glb --camera 0 --mode depth -o seen.png{size}"));
+        let pixels = image::load_from_memory(&shell.read("seen.png")).unwrap().into_luma8();
+        (drawn["width"].as_u64().unwrap(), pixels.iter().any(|&pixel| pixel > 0))
+    };
+    assert_eq!(picture(1.0, 9.0, ""), (180, true));
+    assert_eq!([picture(8.0, 9.0, " --size 64x64"), picture(1.0, 2.0, " --size 64x64")], [(64, false); 2]);
+}

@@ -78,7 +78,7 @@ impl Shell {
         for (name, _) in std::env::vars_os() {
             let upper = name.to_string_lossy().to_uppercase();
             let has_prefix = ["RAYKILN_", "AWS_", "AZURE_", "GOOGLE_"].iter().any(|it| upper.starts_with(it));
-            if has_prefix || upper.ends_with("_PROXY") || upper == "MAKELEVEL" {
+            if has_prefix && upper != "RAYKILN_PRETEND" || upper.ends_with("_PROXY") || upper == "MAKELEVEL" {
                 command.env_remove(name);
             }
         }

@@ -80,6 +80,7 @@ pub fn key(scene: &Part, options: Options, machine: &str) -> Key {
         HIERARCHY.name,
         MATERIALS.name,
         CAMERAS.name,
+        scene::FRAMES.name,
         WARNINGS.name,
         TEXT.name,
         super::alpha::LINK.name,

@@ -53,6 +53,8 @@ pub const HIERARCHY: SectionFormat<NodeParent> = SectionFormat::optional("hierar
 /// Absent from 0.1's bundles, and where there are no materials.
 pub const MATERIALS: SectionFormat<Material> = SectionFormat::optional("materials", 1);
 pub const CAMERAS: SectionFormat<Camera> = SectionFormat::optional("cameras", 1);
+/// For each camera, the least and the greatest depth, and the aspect or zero.
+pub const FRAMES: SectionFormat<[f64; 3]> = SectionFormat::optional("frames", 1);
 pub const WARNINGS: SectionFormat<Run> = SectionFormat::optional("warnings", 1);
 /// UTF-8, which names and warnings are runs of.
 pub const TEXT: SectionFormat<u8> = SectionFormat::optional("text", 1);
@@ -171,8 +173,13 @@ pub struct Instance {
     pub linear: [[f32; 3]; 3],
     pub mesh: u32,
     pub gltf_node: u32,
-    /// Zero.
+    /// [`Instance::THICKENED`], or zero.
     pub flags: u32,
+}
+
+impl Instance {
+    /// One column of `linear` is zero. Its [`Substitute`] has zeros on that axis, and is placed with a normal for that column.
+    pub const THICKENED: u32 = 1;
 }
 
 /// What is traced in place of an instance whose transform has no usable inverse. Sorted by instance.
@@ -182,7 +189,8 @@ pub struct Substitute {
     pub instance: u32,
     /// A flattened copy of its mesh, or [`NONE`].
     pub geometry: u32,
-    /// A vertex `(x, y, z)` of that geometry's GAS lies at `(x_sign * x, y, z) + translation`.
+    /// A vertex `(x, y, z)` of that geometry's GAS lies at `(x_sign * x, y, z) + translation`, unless its instance is
+    /// [thickened](Instance::THICKENED).
     pub translation: [f32; 3],
     pub x_sign: f32,
 }

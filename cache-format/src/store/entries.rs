@@ -98,6 +98,12 @@ impl Store {
         }
 
         let _lock = self.lock()?;
+        self.write_entry(entry)
+    }
+
+    /// Hold the [lock](Store::lock).
+    pub(super) fn write_entry(&self, entry: &Entry) -> Result<EntryState, Error> {
+        let has_part = |key: Key| self.part_path(key).exists();
         // Until an entry lists them, an eviction may take parts for leftovers.
         entry.parts().filter(|part| !has_part(part.key)).try_for_each(|part| self.put_part(part))?;
         let mut keys = entry.part_keys();

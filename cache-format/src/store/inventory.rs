@@ -39,7 +39,8 @@ pub struct Inventory {
     pub entries: BTreeMap<Key, StoredEntry>,
     /// By key.
     pub parts: BTreeMap<Key, StoredFile>,
-    expired_memos: Vec<Key>,
+    /// The memos of no entry or part, with their last use.
+    loose_memos: Vec<(Key, SystemTime)>,
 }
 
 impl Inventory {
@@ -73,16 +74,15 @@ impl Store {
             }
         }
 
-        let (mut parts, mut expired_memos) = (self.files(PARTS)?, Vec::new());
+        let (mut parts, mut loose_memos) = (self.files(PARTS)?, Vec::new());
         for (key, memo) in self.files(MEMOS)? {
             if let Some(part) = parts.get_mut(&key) {
                 part.last_use = part.last_use.max(memo.last_use);
-            } else if !entries.contains_key(&key) && memo.last_use.elapsed().is_ok_and(|age| age > MEMO_LIFE)
-            {
-                expired_memos.push(key);
+            } else if !entries.contains_key(&key) {
+                loose_memos.push((key, memo.last_use));
             }
         }
-        Ok(Inventory { entries, parts, expired_memos })
+        Ok(Inventory { entries, parts, loose_memos })
     }
 
     /// A file that goes meanwhile is left out.
@@ -94,9 +94,16 @@ impl Store {
         Ok(self.list_keys(shelf)?.into_par_iter().filter_map(describe).collect())
     }
 
-    /// Deletes the memos that nothing has used for months.
-    pub fn remove_expired_memos(&self, inventory: &Inventory) -> Result<(), Error> {
-        inventory.expired_memos.iter().try_for_each(|&key| self.remove_memo(key).map(drop))
+    /// Deletes the memos of no entry or part that nothing has used for months, and any others that are `unwanted`.
+    pub fn remove_loose_memos(
+        &self,
+        inventory: &Inventory,
+        unwanted: impl Fn(Key) -> bool,
+    ) -> Result<(), Error> {
+        let goes = |(key, last_use): &&(Key, SystemTime)| {
+            unwanted(*key) || last_use.elapsed().is_ok_and(|age| age > MEMO_LIFE)
+        };
+        inventory.loose_memos.iter().filter(goes).try_for_each(|&(key, _)| self.remove_memo(key).map(drop))
     }
 
     /// Deletes the half-written files and the locks of processes that have died, where it may.

@@ -52,6 +52,13 @@ impl Store {
         named.map(PathBuf::from).or_else(platform_folder).map(Store::at).ok_or(Error::NoCacheFolder)
     }
 
+    /// This user's own among the temporary files, for bakes that their cache cannot take.
+    pub fn temporary() -> Result<Store, Error> {
+        platform::own_temporary_folder()
+            .map(Store::at)
+            .map_err(Error::io("create a folder in", &std::env::temp_dir()))
+    }
+
     /// Its folder.
     pub fn root(&self) -> &Path {
         &self.root
@@ -120,6 +127,15 @@ impl Store {
     pub(super) fn draft(&self, shelf: Shelf, name: impl Display) -> Result<PendingFile, Error> {
         self.create(shelf)?;
         PendingFile::replacing(&self.path(shelf, name), &self.create(DRAFTS)?)
+    }
+
+    /// Starts a file that comes from another store, with its path there. It is for a remote, so no folder is tagged.
+    pub fn receive(&self, name: &Path) -> Result<PendingFile, Error> {
+        let (path, drafts) = (self.root.join(name), self.folder(DRAFTS));
+        for folder in path.parent().into_iter().chain([&*drafts]) {
+            fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
+        }
+        PendingFile::replacing(&path, &drafts)
     }
 
     /// Deletes a file of a shelf, and says whether it was there.

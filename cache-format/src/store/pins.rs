@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use super::Store;
 use super::layout::PINS;
-use crate::{Error, Fault, Key, platform};
+use crate::{Entry, Error, Fault, Key, platform};
 
 const MAX_NAME_BYTES: usize = 200;
 
@@ -60,6 +60,18 @@ impl Store {
         Store::check_pin_name(name)?;
         let _lock = self.lock()?;
         self.find(&key.to_string())?;
+        self.write_pin(name, key)
+    }
+
+    /// The same for an entry that is at hand, which is put back if an eviction has just taken it.
+    pub fn pin_entry(&self, name: &str, entry: &Entry) -> Result<(), Error> {
+        Store::check_pin_name(name)?;
+        let _lock = self.lock()?;
+        self.write_entry(entry)?;
+        self.write_pin(name, entry.key)
+    }
+
+    fn write_pin(&self, name: &str, key: Key) -> Result<(), Error> {
         if self.pinned(name).is_ok_and(|pinned| pinned == Some(key)) {
             return Ok(());
         }

@@ -4,9 +4,7 @@ use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use cudarc::driver::sys::{self, CUstreamCaptureMode as Mode, CUstreamCaptureStatus as Status};
-
-use super::error::driver;
+use super::driver::{self, driver};
 use super::{Context, Error, Stream};
 
 /// A borrowed stream that knows whether it is captured. If so, this thread may meanwhile load, allocate and upload what
@@ -14,7 +12,7 @@ use super::{Context, Error, Stream};
 pub struct LentStream {
     stream: Stream,
     /// The thread's own, while that is relaxed.
-    mode: Option<Mode>,
+    mode: Option<u32>,
     thread: PhantomData<*const ()>,
 }
 
@@ -23,13 +21,12 @@ impl LentStream {
     /// As for [`Stream::borrowed`].
     pub unsafe fn new(context: &Context, handle: *mut c_void) -> Result<LentStream, Error> {
         let _current = context.enter()?;
-        let (mut status, mut mode) =
-            (Status::CU_STREAM_CAPTURE_STATUS_NONE, Mode::CU_STREAM_CAPTURE_MODE_RELAXED);
+        let (mut status, mut mode) = (driver::NOT_CAPTURING, driver::RELAXED_CAPTURE);
         // SAFETY: the caller vouches for the stream, and the driver writes one status and one mode.
         unsafe {
             let mut stream = Stream::borrowed(context, handle);
             driver!(cuStreamIsCapturing(stream.raw(), &mut status))?;
-            stream.is_captured = status != Status::CU_STREAM_CAPTURE_STATUS_NONE;
+            stream.is_captured = status != driver::NOT_CAPTURING;
             if stream.is_captured {
                 driver!(cuThreadExchangeStreamCaptureMode(&mut mode))?;
             }
@@ -50,7 +47,7 @@ impl Drop for LentStream {
     fn drop(&mut self) {
         if let Some(mode) = &mut self.mode {
             // SAFETY: this undoes the exchange, on the same thread.
-            self.stream.context().release(|| unsafe { sys::cuThreadExchangeStreamCaptureMode(mode) });
+            self.stream.context().release(|| unsafe { driver!(cuThreadExchangeStreamCaptureMode(mode)) });
         }
     }
 }

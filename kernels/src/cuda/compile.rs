@@ -3,11 +3,10 @@
 use std::ffi::{CStr, c_void};
 use std::ptr::{null_mut, without_provenance_mut};
 
-use cudarc::driver::sys::{self, CUjit_option as JitOption};
 use raykiln_cache_format::parts::cuda_pipeline::{self, KernelRecord, Resources};
 use raykiln_cache_format::{Name, Part};
 
-use super::error::driver;
+use super::driver::{self, driver};
 use super::{Context, Error};
 use crate::ptx;
 
@@ -23,15 +22,15 @@ pub fn compile(context: &Context, ptx: &str) -> Result<Vec<u8>, Error> {
     context.count_compilation();
     let mut text = [ptx.as_bytes(), b"\0"].concat();
     let mut log = [0u8; 4096];
-    let mut options = vec![JitOption::CU_JIT_ERROR_LOG_BUFFER, JitOption::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+    let mut options = vec![driver::JIT_ERROR_LOG, driver::JIT_ERROR_LOG_BYTES];
     let mut values: Vec<*mut c_void> = vec![log.as_mut_ptr().cast(), without_provenance_mut(log.len())];
     // The linker compiles each function apart, and refuses one that has more registers than its caller may.
     if let Some(limit) = ptx::register_limit(ptx) {
-        options.push(JitOption::CU_JIT_MAX_REGISTERS);
+        options.push(driver::JIT_MAX_REGISTERS);
         values.push(without_provenance_mut(limit));
     }
     let (mut link, mut cubin, mut size) = (null_mut(), null_mut(), 0);
-    let kind = sys::CUjitInputType::CU_JIT_INPUT_PTX;
+    let kind = driver::JIT_INPUT_PTX;
 
     // SAFETY: the options and the log outlive the link, and the cubin is copied before the link frees it.
     let compiled = unsafe {
@@ -41,7 +40,7 @@ pub fn compile(context: &Context, ptx: &str) -> Result<Vec<u8>, Error> {
             driver!(cuLinkAddData_v2(link, kind, start, text.len(), name, 0, null_mut(), null_mut()))
                 .and_then(|()| driver!(cuLinkComplete(link, &mut cubin, &mut size)))
                 .map(|()| std::slice::from_raw_parts(cubin.cast::<u8>(), size).to_vec());
-        sys::cuLinkDestroy(link);
+        let _ = driver!(cuLinkDestroy(link));
         compiled
     };
     compiled.map_err(|error| {

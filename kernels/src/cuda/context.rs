@@ -6,10 +6,8 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use cudarc::driver::sys;
-
 use super::device::start_driver;
-use super::error::driver;
+use super::driver::{Handle, driver};
 use super::{Device, Error};
 
 /// A `CUdeviceptr`. Zero is null.
@@ -20,7 +18,7 @@ pub type Address = u64;
 pub struct Context(Arc<Shared>);
 
 struct Shared {
-    handle: sys::CUcontext,
+    handle: Handle,
     device: Device,
     is_retained: bool,
     compilations: AtomicU64,
@@ -49,11 +47,11 @@ impl Context {
         let mut device = 0;
         // SAFETY: the caller vouches for the context, and the driver writes one integer.
         unsafe {
-            let _current = Current::enter(handle.cast())?;
+            let _current = Current::enter(handle)?;
             driver!(cuCtxGetDevice(&mut device))?;
         }
         Ok(Context(Arc::new(Shared {
-            handle: handle.cast(),
+            handle,
             device: Device::describe(device)?,
             is_retained: false,
             compilations: 0.into(),
@@ -71,7 +69,7 @@ impl Context {
 
     /// The `CUcontext`.
     pub fn handle(&self) -> *mut c_void {
-        self.0.handle.cast()
+        self.0.handle
     }
 
     /// Makes it this thread's context until the result is dropped.
@@ -110,7 +108,7 @@ impl Drop for Shared {
     fn drop(&mut self) {
         if self.is_retained {
             // SAFETY: this undoes the one retain, and all that was made in the context held a clone of it.
-            unsafe { sys::cuDevicePrimaryCtxRelease_v2(self.device.handle) };
+            let _ = unsafe { driver!(cuDevicePrimaryCtxRelease_v2(self.device.handle)) };
         }
     }
 }
@@ -121,7 +119,7 @@ pub struct Current<'a>(PhantomData<(&'a Context, *const ())>);
 impl Current<'_> {
     /// # Safety
     /// `handle` must be a context that outlives the result.
-    unsafe fn enter(handle: sys::CUcontext) -> Result<Self, Error> {
+    unsafe fn enter(handle: Handle) -> Result<Self, Error> {
         // SAFETY: as the caller promised.
         unsafe { driver!(cuCtxPushCurrent_v2(handle)) }.map(|()| Current(PhantomData))
     }
@@ -130,6 +128,6 @@ impl Current<'_> {
 impl Drop for Current<'_> {
     fn drop(&mut self) {
         // SAFETY: this undoes the push, on the same thread.
-        unsafe { sys::cuCtxPopCurrent_v2(&mut null_mut()) };
+        let _ = unsafe { driver!(cuCtxPopCurrent_v2(&mut null_mut())) };
     }
 }

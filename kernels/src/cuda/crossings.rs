@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 
 use bytemuck::{Pod, Zeroable};
 
-use super::error::driver;
+use super::driver::driver;
 use super::trace::{Order, Walker, Work};
 use super::{Address, BLOCK_SIZE, Buffer, Error, Kernel, Module};
 use crate::Kind;

@@ -2,20 +2,16 @@
 
 use std::ffi::CStr;
 
-use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
-
 use super::Error;
-use super::error::driver;
+use super::driver::{self, driver};
 
-/// The CUDA version that the PTX is generated with.
-const LEAST_DRIVER: (u32, u32) = (12, 2);
-/// The architecture that it is generated for.
+/// The architecture that the PTX is generated for.
 pub const LEAST_ARCHITECTURE: u32 = 70;
 
 /// A GPU that can run the kernels.
 #[derive(Clone, Debug)]
 pub struct Device {
-    pub(super) handle: sys::CUdevice,
+    pub(super) handle: i32,
     /// What the driver calls it.
     pub name: String,
     /// Ten times its major compute capability, plus the minor: 90 for `sm_90`.
@@ -24,6 +20,8 @@ pub struct Device {
     pub multiprocessors: u32,
     /// The newest CUDA that its driver supports.
     pub cuda_version: (u32, u32),
+    /// Whether it drives a display, and so kills a kernel that runs for seconds.
+    pub has_watchdog: bool,
 }
 
 impl Device {
@@ -43,7 +41,7 @@ impl Device {
     }
 
     /// The driver must have started.
-    pub(super) fn describe(handle: sys::CUdevice) -> Result<Device, Error> {
+    pub(super) fn describe(handle: i32) -> Result<Device, Error> {
         let attribute = |attribute| {
             let mut value = 0;
             // SAFETY: the driver checks the handle, and writes one integer.
@@ -54,32 +52,26 @@ impl Device {
         unsafe { driver!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, handle))? };
         let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned();
 
-        let architecture = 10 * attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?
-            + attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+        let architecture =
+            10 * attribute(driver::DEVICE_MAJOR_CAPABILITY)? + attribute(driver::DEVICE_MINOR_CAPABILITY)?;
         if architecture < LEAST_ARCHITECTURE {
             return Err(Error::OldDevice { name, architecture });
         }
-        let multiprocessors = attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
-        Ok(Device { handle, name, architecture, multiprocessors, cuda_version: cuda_version()? })
+        let multiprocessors = attribute(driver::DEVICE_MULTIPROCESSORS)?;
+        let has_watchdog =
+            attribute(driver::DEVICE_HAS_WATCHDOG)? != 0 || raykiln_cache_format::pretends("watchdog");
+        Ok(Device {
+            handle,
+            name,
+            architecture,
+            multiprocessors,
+            cuda_version: driver::table()?.version,
+            has_watchdog,
+        })
     }
 }
 
 pub(super) fn start_driver() -> Result<(), Error> {
-    // SAFETY: loading the driver's library runs only its own initialisers. cudarc would panic without it.
-    if !unsafe { sys::is_culib_present() } {
-        return Err(Error::NoDriver);
-    }
-    let (major, minor) = cuda_version()?;
-    if (major, minor) < LEAST_DRIVER {
-        return Err(Error::OldDriver(major, minor));
-    }
     // SAFETY: this may be called any number of times, from any thread.
     unsafe { driver!(cuInit(0)) }
-}
-
-fn cuda_version() -> Result<(u32, u32), Error> {
-    let mut version = 0;
-    // SAFETY: the library is present, and writes one integer.
-    unsafe { driver!(cuDriverGetVersion(&mut version))? };
-    Ok((version as u32 / 1000, version as u32 % 1000 / 10))
 }

@@ -1,7 +1,8 @@
 //! What can go wrong with CUDA.
 
-use cudarc::driver::DriverError;
-use cudarc::driver::sys::CUresult;
+use std::ffi::CStr;
+
+use super::driver::{Status, Table};
 
 /// Why CUDA cannot be used, or a call to it failed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -54,23 +55,26 @@ pub enum Error {
     },
 }
 
-pub(super) fn check(call: &'static str, status: CUresult) -> Result<(), Error> {
+pub(super) fn check(table: &Table, call: &'static str, status: Status) -> Result<(), Error> {
+    const OUT_OF_MEMORY: Status = 2;
+    const NO_DEVICE: Status = 100;
     match status {
-        CUresult::CUDA_SUCCESS => Ok(()),
-        CUresult::CUDA_ERROR_OUT_OF_MEMORY => Err(Error::OutOfMemory),
-        CUresult::CUDA_ERROR_NO_DEVICE => Err(Error::NoDevice(0)),
-        _ => {
-            let error = DriverError(status);
-            let words = error.error_string().unwrap_or_default().to_string_lossy();
-            Err(Error::Driver { call, cause: format!("{words} ({status:?})") })
-        }
+        0 => Ok(()),
+        OUT_OF_MEMORY => Err(Error::OutOfMemory),
+        NO_DEVICE => Err(Error::NoDevice(0)),
+        _ => Err(Error::Driver { call, cause: describe(table, status) }),
     }
 }
 
-/// Calls a function of the driver, naming it in any error.
-macro_rules! driver {
-    ($function:ident($($argument:expr),* $(,)?)) => {
-        $crate::cuda::error::check(stringify!($function), cudarc::driver::sys::$function($($argument),*))
-    };
+fn describe(table: &Table, status: Status) -> String {
+    let [words, name] = [table.cuGetErrorString, table.cuGetErrorName].map(|tell| {
+        let mut text = std::ptr::null();
+        // SAFETY: where the driver knows the status, it writes a pointer to a constant string.
+        unsafe { (tell(status, &mut text) == 0).then(|| CStr::from_ptr(text).to_string_lossy()) }
+    });
+    let known = words.zip(name).map(|(words, name)| format!("{words} ({name})"));
+    // A fault in a kernel or the hardware, or the watchdog's timeout.
+    let ends_context = matches!(status, 214 | 220 | 226 | 700 | 702 | 710 | 714..=719 | 721);
+    let consequence = "; that has ended the CUDA context, so the process must start again";
+    known.unwrap_or_else(|| format!("error {status}")) + if ends_context { consequence } else { "" }
 }
-pub(super) use driver;

@@ -5,10 +5,9 @@ use std::ops::{Deref, DerefMut, Range};
 use std::ptr::null_mut;
 
 use bytemuck::Pod;
-use cudarc::driver::sys;
 use raykiln_cache_format::pages;
 
-use super::error::driver;
+use super::driver::driver;
 use super::retiring::wait_for_retired;
 use super::{Address, Context, Error, Stream};
 
@@ -131,7 +130,7 @@ impl<T: Pod + Send + Sync> Buffer<T> {
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
         // SAFETY: the allocation is this buffer's, and the driver waits for work that may still use it.
-        self.context.release(|| unsafe { sys::cuMemFree_v2(self.address) });
+        self.context.release(|| unsafe { driver!(cuMemFree_v2(self.address)) });
     }
 }
 
@@ -180,6 +179,6 @@ impl DerefMut for PinnedBuffer {
 impl Drop for PinnedBuffer {
     fn drop(&mut self) {
         // SAFETY: the allocation is this buffer's.
-        self.context.release(|| unsafe { sys::cuMemFreeHost(self.bytes.cast()) });
+        self.context.release(|| unsafe { driver!(cuMemFreeHost(self.bytes.cast())) });
     }
 }

@@ -9,6 +9,7 @@ mod compile;
 mod context;
 pub mod crossings;
 mod device;
+mod driver;
 mod error;
 mod growing;
 mod memory;
@@ -37,7 +38,3 @@ pub use retiring::{Retiring, Working, wait_for_retired};
 pub use scratch::Scratches;
 pub use stream::{Event, Stream};
 pub use turnstile::Turnstile;
-
-/// Starting OptiX may set a variable, and holds this for writing meanwhile. Hold it for reading around foreign code
-/// that reads the environment.
-pub static ENVIRONMENT: std::sync::RwLock<()> = std::sync::RwLock::new(());

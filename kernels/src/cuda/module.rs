@@ -5,10 +5,9 @@ use std::ptr::null_mut;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use cudarc::driver::sys::{self, CUfunction_attribute as Attribute};
 use raykiln_cache_format::parts::cuda_pipeline::Resources;
 
-use super::error::driver;
+use super::driver::{self, Handle, driver};
 use super::{Address, Context, Error, Stream};
 
 /// A loaded cubin. Clones share it.
@@ -18,7 +17,7 @@ pub struct Module(Arc<Loaded>);
 struct Loaded {
     context: Context,
     /// Null once it is unloaded.
-    handle: AtomicPtr<sys::CUmod_st>,
+    handle: AtomicPtr<std::ffi::c_void>,
 }
 
 impl Module {
@@ -39,7 +38,7 @@ impl Module {
         &self.0.context
     }
 
-    fn handle(&self) -> sys::CUmodule {
+    fn handle(&self) -> Handle {
         self.0.handle.load(Ordering::Relaxed)
     }
 
@@ -75,7 +74,7 @@ impl Loaded {
         let handle = self.handle.swap(null_mut(), Ordering::Relaxed);
         if !handle.is_null() {
             // SAFETY: the module is ours and is not used again; the driver waits for any kernel that still runs.
-            self.context.release(|| unsafe { sys::cuModuleUnload(handle) });
+            self.context.release(|| unsafe { driver!(cuModuleUnload(handle)) });
         }
     }
 }
@@ -89,7 +88,7 @@ impl Drop for Loaded {
 /// A kernel that takes one struct by value.
 pub struct Kernel {
     module: Module,
-    handle: sys::CUfunction,
+    handle: Handle,
 }
 
 // SAFETY: any thread may use a kernel, and the driver's calls are thread-safe.
@@ -107,9 +106,9 @@ impl Kernel {
             unsafe { driver!(cuFuncGetAttribute(&mut value, attribute, self.handle)) }.map(|()| value as u32)
         };
         Ok(Resources {
-            registers: attribute(Attribute::CU_FUNC_ATTRIBUTE_NUM_REGS)?,
-            local_bytes: attribute(Attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,
-            shared_bytes: attribute(Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?,
+            registers: attribute(driver::KERNEL_REGISTERS)?,
+            local_bytes: attribute(driver::KERNEL_LOCAL_BYTES)?,
+            shared_bytes: attribute(driver::KERNEL_SHARED_BYTES)?,
             spilled_bytes: Resources::UNTOLD,
         })
     }

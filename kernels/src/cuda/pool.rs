@@ -2,9 +2,7 @@
 
 use std::ptr::null_mut;
 
-use cudarc::driver::sys;
-
-use super::error::driver;
+use super::driver::{self, Handle, driver};
 use super::{Address, Context, Error, Stream};
 
 /// What a pool keeps while it is idle, since asking the system again takes longer than most work.
@@ -12,7 +10,7 @@ const KEPT_BYTES: u64 = 64 << 20;
 
 pub struct Pool {
     context: Context,
-    handle: sys::CUmemoryPool,
+    handle: Handle,
 }
 
 // SAFETY: the driver lets any thread use a pool.
@@ -23,19 +21,13 @@ unsafe impl Sync for Pool {}
 impl Pool {
     /// Fails on a GPU that has none.
     pub fn new(context: &Context) -> Result<Pool, Error> {
-        let (_current, mut handle, mut kept) = (context.enter()?, null_mut(), KEPT_BYTES);
-        // SAFETY: zeros are the default of each property, and the driver writes one device and one handle.
+        let (_current, mut device, mut handle, mut kept) = (context.enter()?, 0, null_mut(), KEPT_BYTES);
+        // SAFETY: the driver writes one device and one handle.
         unsafe {
-            let mut properties: sys::CUmemPoolProps = std::mem::zeroed();
-            properties.allocType = sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED;
-            properties.location.type_ = sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE;
-            driver!(cuCtxGetDevice(&mut properties.location.id))?;
-            driver!(cuMemPoolCreate(&mut handle, &properties))?;
+            driver!(cuCtxGetDevice(&mut device))?;
+            driver!(cuMemPoolCreate(&mut handle, &driver::PoolProperties::on_device(device)))?;
         }
-        let (pool, threshold) = (
-            Pool { context: context.clone(), handle },
-            sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
-        );
+        let (pool, threshold) = (Pool { context: context.clone(), handle }, driver::POOL_RELEASE_THRESHOLD);
         // SAFETY: that attribute is a `u64`.
         unsafe { driver!(cuMemPoolSetAttribute(handle, threshold, (&raw mut kept).cast())) }.map(|()| pool)
     }

@@ -11,8 +11,7 @@ use std::sync::{Mutex, Once, PoisonError, mpsc};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use cudarc::driver::sys::{self, CUstreamCaptureMode};
-
+use super::driver::{self, driver};
 use super::{Error, Module};
 
 /// An idle GPU says so far sooner.
@@ -57,9 +56,12 @@ impl<T: Working> Drop for Retiring<T> {
         let (is_borrowed, (tell, hear)) = (owned.module().context().is_borrowed(), mpsc::channel());
         // A failure here means that the context is lost, or that the caller has stopped listening.
         let retire = move || {
-            let mut mode = CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_RELAXED;
+            let mut mode = driver::RELAXED_CAPTURE;
             // SAFETY: the driver swaps one mode. With this one, no call here spoils a graph that is being captured.
-            owned.module().context().release(|| unsafe { sys::cuThreadExchangeStreamCaptureMode(&mut mode) });
+            owned
+                .module()
+                .context()
+                .release(|| unsafe { driver!(cuThreadExchangeStreamCaptureMode(&mut mode)) });
             let _ = (owned.wait(), tell.send(()));
             // SAFETY: nothing is left but to drop its owner.
             unsafe { owned.module().unload() };

@@ -4,15 +4,13 @@ use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::time::Duration;
 
-use cudarc::driver::sys;
-
-use super::error::driver;
+use super::driver::{self, Handle, driver};
 use super::{Context, Error};
 
 /// A CUDA stream.
 pub struct Stream {
     context: Context,
-    handle: sys::CUstream,
+    handle: Handle,
     is_owned: bool,
     pub(super) is_captured: bool,
 }
@@ -28,7 +26,7 @@ impl Stream {
         let _current = context.enter()?;
         let mut handle = null_mut();
         // SAFETY: the driver writes one handle.
-        unsafe { driver!(cuStreamCreate(&mut handle, sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32))? };
+        unsafe { driver!(cuStreamCreate(&mut handle, driver::NON_BLOCKING_STREAM))? };
         Ok(Stream { context: context.clone(), handle, is_owned: true, is_captured: false })
     }
 
@@ -37,7 +35,7 @@ impl Stream {
     /// # Safety
     /// `handle` must be null or a `CUstream` of `context`, and outlive the result.
     pub unsafe fn borrowed(context: &Context, handle: *mut c_void) -> Stream {
-        Stream { context: context.clone(), handle: handle.cast(), is_owned: false, is_captured: false }
+        Stream { context: context.clone(), handle, is_owned: false, is_captured: false }
     }
 
     /// Its context.
@@ -47,10 +45,10 @@ impl Stream {
 
     /// The `CUstream`.
     pub fn handle(&self) -> *mut c_void {
-        self.handle.cast()
+        self.handle
     }
 
-    pub(super) fn raw(&self) -> sys::CUstream {
+    pub(super) fn raw(&self) -> Handle {
         self.handle
     }
 
@@ -71,7 +69,7 @@ impl Drop for Stream {
     fn drop(&mut self) {
         if self.is_owned {
             // SAFETY: the stream is ours, and the driver lets its work finish.
-            self.context.release(|| unsafe { sys::cuStreamDestroy_v2(self.handle) });
+            self.context.release(|| unsafe { driver!(cuStreamDestroy_v2(self.handle)) });
         }
     }
 }
@@ -79,7 +77,7 @@ impl Drop for Stream {
 /// A mark in a stream.
 pub struct Event {
     context: Context,
-    handle: sys::CUevent,
+    handle: Handle,
 }
 
 // SAFETY: any thread may use an event.
@@ -98,8 +96,7 @@ impl Event {
     /// Moves the mark to the end of the work now on `stream`. A graph that captures this does so each time it runs.
     pub fn record(&self, stream: &Stream) -> Result<(), Error> {
         let _current = self.context.enter()?;
-        let flags =
-            if stream.is_captured { sys::CUevent_record_flags::CU_EVENT_RECORD_EXTERNAL as u32 } else { 0 };
+        let flags = if stream.is_captured { driver::EXTERNAL_EVENT } else { 0 };
         // SAFETY: both handles are alive.
         unsafe { driver!(cuEventRecordWithFlags(self.handle, stream.handle, flags)) }
     }
@@ -107,8 +104,7 @@ impl Event {
     /// Makes later work on `stream` wait for the mark. A graph waits for it where it is each time that runs.
     pub(super) fn hold(&self, stream: &Stream) -> Result<(), Error> {
         let _current = self.context.enter()?;
-        let flags =
-            if stream.is_captured { sys::CUevent_wait_flags::CU_EVENT_WAIT_EXTERNAL as u32 } else { 0 };
+        let flags = if stream.is_captured { driver::EXTERNAL_EVENT } else { 0 };
         // SAFETY: both handles are alive.
         unsafe { driver!(cuStreamWaitEvent(stream.handle, self.handle, flags)) }
     }
@@ -133,6 +129,6 @@ impl Event {
 impl Drop for Event {
     fn drop(&mut self) {
         // SAFETY: the event is ours.
-        self.context.release(|| unsafe { sys::cuEventDestroy_v2(self.handle) });
+        self.context.release(|| unsafe { driver!(cuEventDestroy_v2(self.handle)) });
     }
 }

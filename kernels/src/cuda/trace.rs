@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable, pod_collect_to_vec};
 use raykiln_cache_format::Section;
 use raykiln_cache_format::parts::tree::{Node, Placement};
 
-use super::error::driver;
+use super::driver::driver;
 use super::staging::PIECE_BYTES;
 use super::{Address, BLOCK_SIZE, Buffer, Error, Kernel, Module, Stream};
 use crate::Kind;

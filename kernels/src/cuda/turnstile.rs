@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use super::error::driver;
+use super::driver::driver;
 use super::{Address, Context, Error, Event, PinnedBuffer, Stream};
 
 /// A mark behind the latest launch. A launch that a graph has captured takes its turn each time that runs.

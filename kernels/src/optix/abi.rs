@@ -80,7 +80,11 @@ pub struct ContextOptions {
     pub validation: u32,
 }
 
+pub const MAX_TRIANGLES_IN_GAS: u32 = 0x2003;
+pub const MAX_INSTANCES_IN_IAS: u32 = 0x2004;
 pub const RT_CORE_GENERATION: u32 = 0x2005;
+pub const MAX_RECORDS_OF_GAS: u32 = 0x2008;
+pub const MAX_FIRST_RECORD: u32 = 0x2009;
 
 #[repr(C)]
 #[derive(Default)]

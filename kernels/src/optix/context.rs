@@ -75,12 +75,22 @@ impl Context {
 
     /// Whether the GPU traces rays in hardware.
     pub fn has_rt_cores(&self) -> Result<bool, Error> {
-        let mut generation = 0;
-        // SAFETY: the property is one `u32`.
+        Ok(self.property(abi::RT_CORE_GENERATION)? > 0)
+    }
+
+    /// Fails where there are more `things` than the limit with this number allows. OptiX itself may not notice.
+    pub(super) fn check_limit(&self, limit: u32, count: u64, things: &'static str) -> Result<(), Error> {
+        let limit = self.property(limit)?;
+        if count > limit.into() { Err(Error::TooMany { things, count, limit }) } else { Ok(()) }
+    }
+
+    fn property(&self, number: u32) -> Result<u32, Error> {
+        let mut value = 0;
+        // SAFETY: each property is one `u32`.
         self.call("describe the GPU", |table, context| unsafe {
-            (table.read_property)(context, abi::RT_CORE_GENERATION, &mut generation, size_of::<u32>())
+            (table.read_property)(context, number, &mut value, size_of::<u32>())
         })?;
-        Ok(generation > 0)
+        Ok(value)
     }
 
     /// Makes OptiX keep compiled modules in `folder`. It fails, and opens nothing, where the environment names

@@ -7,10 +7,7 @@ use crate::cuda;
 #[non_exhaustive]
 pub enum Error {
     /// The driver's OptiX library cannot be loaded.
-    #[error(
-        "OptiX is missing ({0}). It comes with the NVIDIA driver; in a container, add `graphics` to \
-         NVIDIA_DRIVER_CAPABILITIES"
-    )]
+    #[error("OptiX is missing ({0}). {advice}", advice = where_optix_is(&kernel_release()))]
     NoLibrary(String),
     /// The driver's OptiX is older than 8.0.
     #[error("the NVIDIA driver is too old for OptiX 8.0; install driver 535 or later")]
@@ -28,6 +25,16 @@ pub enum Error {
         "OptiX cannot trace sizes beyond 2^-40 to 2^40, and the scene has one of {0}; use the cuda back end"
     )]
     OutOfRange(String),
+    /// The scene is past one of OptiX's limits.
+    #[error("OptiX takes at most {limit} {things}, and the scene needs {count}; use the cuda back end")]
+    TooMany {
+        /// What is limited.
+        things: &'static str,
+        /// How many there are.
+        count: u64,
+        /// How many there may be.
+        limit: u32,
+    },
     /// The scene lies so far from zero that OptiX would round its placements by more than a centimetre.
     #[error("the scene lies too far from zero for OptiX's f32 transforms")]
     TooFar,
@@ -47,6 +54,19 @@ pub enum Error {
     },
 }
 
+fn kernel_release() -> String {
+    std::fs::read_to_string("/proc/sys/kernel/osrelease").unwrap_or_default()
+}
+
+fn where_optix_is(kernel_release: &str) -> &'static str {
+    match kernel_release.contains("microsoft") {
+        true => "The NVIDIA driver does not bring it to WSL2; use the cuda back end",
+        false => {
+            "It comes with the NVIDIA driver; in a container, add `graphics` to NVIDIA_DRIVER_CAPABILITIES"
+        }
+    }
+}
+
 /// Why one of OptiX's parts cannot be made or restored.
 #[derive(Debug, thiserror::Error)]
 pub enum PartError {
@@ -61,5 +81,17 @@ pub enum PartError {
 impl From<cuda::Error> for PartError {
     fn from(error: cuda::Error) -> PartError {
         PartError::Optix(error.into())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn wsl_gets_no_advice_about_containers() {
+        let advice = ["5.15.153.1-microsoft-standard-WSL2", "6.8.0-45-generic"].map(super::where_optix_is);
+        assert_eq!(
+            advice.map(|it| [it.contains("WSL2"), it.contains("container")]),
+            [[true, false], [false, true]]
+        );
     }
 }

@@ -69,7 +69,7 @@ mod tests {
     fn a_missing_library_is_explained() {
         let message = read_table("libraykiln-absent.so.1").err().unwrap().to_string();
         assert!(message.contains("libraykiln-absent.so.1"), "{message}");
-        assert!(message.contains("add `graphics` to NVIDIA_DRIVER_CAPABILITIES"), "{message}");
+        assert!(message.contains("NVIDIA driver"), "{message}");
     }
 
     #[test]

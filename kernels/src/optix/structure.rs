@@ -117,6 +117,16 @@ impl Blueprint<'_> {
 impl Context {
     /// How much memory a build needs.
     pub fn measure(&self, blueprint: Blueprint) -> Result<BuildSizes, Error> {
+        match blueprint {
+            Blueprint::Triangles(runs) => {
+                let triangles = runs.iter().map(|run| u64::from(run.count)).sum();
+                self.check_limit(abi::MAX_TRIANGLES_IN_GAS, triangles, "triangles in a GAS")?;
+                self.check_limit(abi::MAX_RECORDS_OF_GAS, runs.len() as u64, "primitives in a GAS")?;
+            }
+            Blueprint::Instances { count, .. } => {
+                self.check_limit(abi::MAX_INSTANCES_IN_IAS, count.into(), "instances")?
+            }
+        }
         let (inputs, mut sizes) = (blueprint.inputs(), [0; 3]);
         // SAFETY: the inputs are as many as stated, and OptiX reads no GPU memory for this.
         self.call("plan a build", |table, context| unsafe {

@@ -8,8 +8,8 @@ mod weave;
 pub use link::link_for_optix;
 pub use link::{LAUNCH_NAME, as_cuda_source, link_for_cuda, link_for_world};
 pub use read::{
-    compiler_version, double_operations, kernel_names, own_variables, register_limit, takes_bare_hits,
-    traces_unscoped, uses_attributes, uses_ids, uses_own_tree, uses_windings,
+    compiler_version, double_operations, kernel_names, own_variables, register_limit, suits_optix,
+    takes_bare_hits, traces_unscoped, uses_attributes, uses_ids, uses_own_tree, uses_windings,
 };
 pub use weave::is_woven;
 

@@ -79,6 +79,11 @@ pub fn uses_own_tree(ptx: &str) -> bool {
     ptx.contains("raykiln_tree_")
 }
 
+/// False where OptiX is sure to refuse a program: it has no shared memory.
+pub fn suits_optix(ptx: &str) -> bool {
+    !ptx.contains(".shared")
+}
+
 /// The name and bytes of each array that raykiln's header has left in a program.
 pub fn own_variables(ptx: &str) -> impl Iterator<Item = (&str, Vec<u8>)> {
     ptx.lines().filter_map(variable)

@@ -98,7 +98,11 @@ impl Catalog {
             };
             Camera::new(self.0.text(name), [eye, forward, up], projection)
         };
-        self.0.cameras.iter().map(camera).collect()
+        let mut cameras = Vec::from_iter(self.0.cameras.iter().map(camera));
+        for (camera, &[near, far, aspect]) in cameras.iter_mut().zip(self.0.frames.iter()) {
+            (camera.depths, camera.aspect) = ([near, far], (aspect > 0.0).then_some(aspect));
+        }
+        cameras
     }
 
     /// What the bake warned of.

@@ -30,12 +30,29 @@ pub struct Camera {
     pub up: [f64; 3],
     /// How much it sees.
     pub projection: Projection,
+    /// The least and the greatest depth that it sees. By default they are 0 and infinity.
+    pub depths: [f64; 2],
+    /// Its picture's width over its height, if it has one of its own.
+    pub aspect: Option<f64>,
 }
 
 impl Camera {
     /// One with this name, position, direction and top.
     pub fn new(name: &str, [eye, forward, up]: [[f64; 3]; 3], projection: Projection) -> Camera {
-        Camera { name: name.to_owned(), eye, forward, up, projection }
+        Camera {
+            name: name.to_owned(),
+            eye,
+            forward,
+            up,
+            projection,
+            depths: [0.0, f64::INFINITY],
+            aspect: None,
+        }
+    }
+
+    /// Whether its depths or its aspect are not the default.
+    pub fn has_frame(&self) -> bool {
+        self.depths != [0.0, f64::INFINITY] || self.aspect.is_some()
     }
 }
 

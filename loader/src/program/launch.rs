@@ -18,6 +18,8 @@ use crate::{Error, Filter, Outcome, Tracer};
 const SLICE_TIME: Duration = Duration::from_millis(100);
 /// About as many indices as a large GPU runs at once.
 const LEAST_SLICE: u64 = 1 << 17;
+/// A launch that is only queued cannot be timed. So many indices may each trace hundreds of rays within a watchdog's two seconds.
+const WATCHED_SLICE: u64 = 1 << 19;
 /// Later indices may cost far more than earlier ones, so slices grow with care.
 const MAX_GROWTH: f64 = 4.0;
 
@@ -211,10 +213,11 @@ impl<'a> Launch<'a> {
             self.ready = self.gpu.program(&self.ready.program.name, true)?;
         }
         self.in_scene(&stream, |launch, mut constant| {
-            let mut done = 0;
+            let (mut done, most) =
+                (0, if stream.context().device().has_watchdog { WATCHED_SLICE } else { u64::MAX });
             while done < launch.total {
                 // SAFETY: the caller has vouched for each address.
-                done += unsafe { launch.enqueue_slice(&stream, &mut constant, done, u64::MAX)? };
+                done += unsafe { launch.enqueue_slice(&stream, &mut constant, done, most)? };
             }
             Ok(())
         })

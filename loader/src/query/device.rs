@@ -111,8 +111,12 @@ impl DeviceQuery {
 
     /// Pieces that are each short enough for one launch.
     pub(crate) fn launches(self) -> impl Iterator<Item = Batch> {
-        (0..self.count).step_by(MAX_RAYS_PER_LAUNCH).map(move |first| {
-            let run = first..self.count.min(first + MAX_RAYS_PER_LAUNCH);
+        self.launches_of(MAX_RAYS_PER_LAUNCH)
+    }
+
+    pub(crate) fn launches_of(self, most_rays: usize) -> impl Iterator<Item = Batch> {
+        (0..self.count).step_by(most_rays).map(move |first| {
+            let run = first..self.count.min(first + most_rays);
             let source = match self.arrays {
                 Some(arrays) => arrays.run(run.clone()),
                 None => DeviceSource::of_rays(self.rays, self.are_f64, first),

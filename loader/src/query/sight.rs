@@ -1,5 +1,7 @@
 //! How far observers see.
 
+use std::ops::Range;
+
 use super::compass::Compass;
 
 /// The turn between neighbours on a spiral that covers a sphere evenly: 360° / φ².
@@ -26,6 +28,8 @@ pub struct Sight {
     pub environment: Option<u32>,
     /// In a world, a body that they see through, with its parts.
     pub ignore_body: Option<u32>,
+    /// The directions to trace, where not all are wanted at once. Each row of results then has only those.
+    pub only: Option<Range<u32>>,
 }
 
 impl Sight {
@@ -40,6 +44,7 @@ impl Sight {
             tmin: None,
             environment: None,
             ignore_body: None,
+            only: None,
         }
     }
 
@@ -73,6 +78,10 @@ impl Sight {
                 self.height.is_finite() && tmin.is_finite() && tmin >= 0.0,
                 "the height and tmin must be finite, and tmin not negative",
             ),
+            (
+                self.only.as_ref().is_none_or(|only| !only.is_empty() && only.end <= self.directions),
+                "the directions to trace must be some of those that there are",
+            ),
             (self.range > 0.0, "the range must be above zero"),
         ];
         faults.into_iter().try_for_each(|(holds, fault)| if holds { Ok(()) } else { Err(fault) })
@@ -80,6 +89,10 @@ impl Sight {
 
     pub(crate) fn unit_vectors(&self) -> Vec<[f32; 3]> {
         let compass = Compass::around(self.up);
-        (0..self.directions).map(|index| compass.towards(self.angles(index))).collect()
+        self.only
+            .clone()
+            .unwrap_or(0..self.directions)
+            .map(|index| compass.towards(self.angles(index)))
+            .collect()
     }
 }

@@ -101,7 +101,9 @@ fn wanted_for_optix(
         }
     };
     // Programs meet holes on our own kernels.
-    let files = files(bundle)?.filter(|file| file.is_none() || !bundle.has_holes());
+    let is_for_optix =
+        |file: &Compiled| !bundle.has_holes() && (backend != Backend::Auto || ptx::suits_optix(&file.ptx));
+    let files = files(bundle)?.filter(|file| file.as_ref().is_none_or(is_for_optix));
     let pipelines = files.map(|file| (file.as_ref().map(first_program), Product::Pipeline(file)));
     Ok(pipelines.chain([(None, Product::Accel)]).map(part).collect())
 }

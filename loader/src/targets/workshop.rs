@@ -71,6 +71,10 @@ impl Workshop {
             let context =
                 self.started.replace(Some(None)).map_or_else(|| setup.start(cuda, finder.report), Ok)?;
             let Some(context) = context else { return Ok(None) };
+            if matches!(product, Product::Pipeline(Some(_))) {
+                // A program that OptiX refuses says nothing of the rest.
+                self.started.set(Some(Some(context.clone())));
+            }
             let parts = match product {
                 Product::Pipeline(file) => {
                     let make = |it: &Programs| pipeline((&context, setup.options), (it, Root::Ias), finder);

@@ -62,6 +62,7 @@ impl TracerBuilder {
     /// Starts the tracer. When this returns, nothing is left to compile or build for closest hits, occlusion and
     /// programs. [`Tracer::prepare`] does the same for the rest.
     pub fn build(&self, bundle: &Bundle) -> Result<Tracer, Error> {
+        bundle.entry().secure()?;
         bundle.while_unchanged(|| self.start(bundle))
     }
 

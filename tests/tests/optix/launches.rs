@@ -48,7 +48,8 @@ fn a_picture_is_traced_and_our_kernels_count_its_steps() {
     let origin =
         Gradient { first: DVec3::new(0.3, 9.0, 0.1), per_column: DVec3::X * 0.5, per_row: DVec3::Z * 0.5 };
     let direction = Gradient { first: DVec3::NEG_Y, per_column: DVec3::ZERO, per_row: DVec3::ZERO };
-    let (lens, mut steps) = (Lens { origin, direction, width: 12, height: 12 }, [0u32; 144]);
+    let (lens, mut steps) =
+        (Lens { origin, direction, depths: [0.0, f64::INFINITY], width: 12, height: 12 }, [0u32; 144]);
     for (pixel, hit) in (0..).zip(lens.with_rays(0..12, |rays| Answers::of_source(&tracer, rays.into())).hits)
     {
         let on_cpu = tracer.closest_hit(&lens.camera_ray(pixel));
@@ -56,4 +57,17 @@ fn a_picture_is_traced_and_our_kernels_count_its_steps() {
     }
     lens.with_rays(0..12, |rays| tracer.trace(Query::closest(rays).field(Field::Steps, &mut steps))).unwrap();
     assert!(steps.iter().all(|steps| (3..100).contains(steps)), "{steps:?}");
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn a_structure_past_optixs_limits_is_refused_by_name() {
+    use raykiln_kernels::{cuda, optix};
+    let gpu = cuda::Context::primary(cuda::Device::open(0).unwrap()).unwrap();
+    let context = optix::start(&gpu, Options::default()).unwrap();
+    let refusal = context.measure(optix::Blueprint::Instances { address: 0, count: u32::MAX }).unwrap_err();
+    assert!(
+        matches!(refusal, optix::Error::TooMany { things: "instances", limit: 0x100_0000.., .. }),
+        "{refusal}"
+    );
 }

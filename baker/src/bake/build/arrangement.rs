@@ -12,7 +12,7 @@ use crate::Error;
 use crate::scene::Draft;
 
 /// Raised whenever the same scene would be built into other bytes. It is part of the key of each pack and layout.
-pub const REVISION: u32 = 7;
+pub const REVISION: u32 = 8;
 
 /// Each file of a merge is arranged as it would be alone, and so has the same packs. But many files of fewer triangles than
 /// this are arranged together, as their packs would be mostly padding.

@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use glam::{DAffine3, DMat3, DVec3};
 use raykiln_kernels::build::Bounds;
+use raykiln_kernels::thickened;
 
 use super::geometry::{Geometry, Style, Traced, error_gain, power_of_two_in};
 use crate::Error;
@@ -12,6 +13,9 @@ use crate::scene::{Draft, Instance, MAX_COORDINATE};
 const MAX_ERROR_GAIN: f64 = 1e3;
 /// A small scene could ask for any number of copies.
 const MAX_COPIED_TRIANGLES: usize = 1 << 27;
+/// Copies that nobody asked for also grow no faster than the scene.
+const FREE_COPIED_TRIANGLES: usize = 1 << 22;
+const COPIES_OF_EACH: usize = 8;
 /// An instance is flattened only where rounding moves its vertices by no more than this part of a typical edge.
 const MAX_BLUR: f64 = 1.0 / 1024.0;
 
@@ -21,11 +25,22 @@ pub struct Copier<'a> {
     style: Style,
     known: HashMap<(u32, [u64; 12]), u32>,
     triangles: usize,
+    limit: usize,
 }
 
 impl<'a> Copier<'a> {
     pub fn new(draft: &'a Draft, geometries: &'a mut Vec<Geometry>, style: Style) -> Self {
-        Copier { draft, geometries, style, known: HashMap::default(), triangles: 0 }
+        let own: usize = geometries.iter().map(size_of_copy).sum();
+        let unasked =
+            if style == Style::Flat { usize::MAX } else { FREE_COPIED_TRIANGLES + COPIES_OF_EACH * own };
+        Copier {
+            draft,
+            geometries,
+            style,
+            known: HashMap::default(),
+            triangles: 0,
+            limit: unasked.min(MAX_COPIED_TRIANGLES),
+        }
     }
 
     /// What is traced for each instance. The copies are added to the geometries.
@@ -44,7 +59,10 @@ impl<'a> Copier<'a> {
                 None if self.style == Style::Deformable => Err(Error::BadScene(format!(
                     "instance {number} scales its mesh flat, which a deformable bundle cannot; apply that to the vertices"
                 ))),
-                None => self.copy(target, target.transform.translation).map(Some),
+                None => match thickened(linear).filter(|&(_, linear)| is_safely_invertible(linear)) {
+                    Some(thickened) => self.squashed(target, thickened).map(Some),
+                    None => self.copy(target, target.transform.translation).map(Some),
+                },
             }
         };
         scene.instances.iter().enumerate().map(target).collect()
@@ -74,26 +92,40 @@ impl<'a> Copier<'a> {
         if applied == DAffine3::IDENTITY {
             return Ok(Traced { transform, ..target });
         }
+        Ok(Traced { geometry: self.geometry_of(target.geometry, applied)?, transform })
+    }
 
+    /// All instances that scale one axis of a mesh to nothing share a copy, whatever else they do.
+    fn squashed(&mut self, target: Traced, (axis, matrix3): (usize, DMat3)) -> Result<Traced, Error> {
+        let geometry =
+            self.geometry_of(target.geometry, DAffine3::from_scale(DVec3::ONE - DVec3::AXES[axis]))?;
+        Ok(Traced { geometry, transform: DAffine3 { matrix3, ..target.transform } })
+    }
+
+    fn geometry_of(&mut self, original: u32, applied: DAffine3) -> Result<u32, Error> {
         let next = self.geometries.len() as u32;
         let geometry =
-            *self.known.entry((target.geometry, applied.to_cols_array().map(f64::to_bits))).or_insert(next);
+            *self.known.entry((original, applied.to_cols_array().map(f64::to_bits))).or_insert(next);
         if geometry == next {
-            let source = &self.geometries[target.geometry as usize];
-            self.triangles += source.outline.triangles.max(source.outline.vertices) as usize;
-            if self.triangles > MAX_COPIED_TRIANGLES {
+            let source = &self.geometries[original as usize];
+            self.triangles += size_of_copy(source);
+            if self.triangles > self.limit {
                 let what = if self.style == Style::Flat {
                     "triangles to flatten"
                 } else {
                     "triangles in instances that are scaled flat"
                 };
-                return Err(Error::TooLarge { what, limit: MAX_COPIED_TRIANGLES });
+                return Err(Error::TooLarge { what, limit: self.limit });
             }
             let outline = source.outline.transformed(&applied);
             self.geometries.push(Geometry { applied: Some(applied), outline, ..*source });
         }
-        Ok(Traced { geometry, transform })
+        Ok(geometry)
     }
+}
+
+fn size_of_copy(geometry: &Geometry) -> usize {
+    geometry.outline.triangles.max(geometry.outline.vertices) as usize
 }
 
 /// What a flattened scene's vertices are measured from: a round point near it, which is zero where that is near. A substitute

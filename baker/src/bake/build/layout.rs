@@ -162,12 +162,16 @@ impl<'a> Layout<'a> {
             target.pivoted(gases[self.geometries[target.geometry as usize].gas as usize].pivot)
         };
         let own_target = |instance: &Instance| Traced::of(instance, scene, geometry_of_mesh);
-        let record = |instance: &Instance| scene::Instance {
+        let is_thickened = |instance: &Instance, target: &Option<Traced>| {
+            let thickened = raykiln_kernels::thickened(instance.transform.matrix3);
+            target.zip(thickened).is_some_and(|(target, (_, linear))| target.transform.matrix3 == linear)
+        };
+        let record = |(instance, target): (&Instance, _)| scene::Instance {
             translation: pivoted(own_target(instance)).translation.into(),
             linear: instance.transform.matrix3.transpose().as_mat3().to_cols_array_2d(),
             mesh: instance.mesh,
             gltf_node: instance.source_node.unwrap_or(NONE),
-            flags: 0,
+            flags: if is_thickened(instance, target) { scene::Instance::THICKENED } else { 0 },
         };
         let substitute = |(instance, (source, target)): (u32, (&Instance, &Option<Traced>))| match *target {
             None => Some(scene::Substitute { instance, geometry: NONE, translation: [0.0; 3], x_sign: 1.0 }),
@@ -176,12 +180,12 @@ impl<'a> Layout<'a> {
                 instance,
                 geometry: target.geometry,
                 translation: pivoted(target).translation.as_vec3().into(),
-                x_sign: target.transform.x_axis.x as f32,
+                x_sign: target.transform.matrix3.determinant().signum() as f32,
             }),
         };
         let substitutes = (0..).zip(scene.instances.iter().zip(targets)).filter_map(substitute);
         [
-            Section::new(&scene::INSTANCES, scene.instances.iter().map(record).collect()),
+            Section::new(&scene::INSTANCES, scene.instances.iter().zip(targets).map(record).collect()),
             Section::new(&scene::SUBSTITUTES, substitutes.collect()),
         ]
     }

@@ -19,8 +19,10 @@ pub fn assemble(nvrtc: &Nvrtc, module: &str, architecture: u32) -> Result<Part, 
             log.trim()
         ))
     };
+    // A cubin is as good without its report.
+    let untold = Resources { spilled_bytes: Resources::UNTOLD, ..bytemuck::Zeroable::zeroed() };
     cuda::pipeline_part(module, architecture, cubin.ok_or_else(failed)?, |kernel| {
-        resources(&log, kernel).ok_or_else(failed)
+        Ok(resources(&log, kernel).unwrap_or(untold))
     })
 }
 

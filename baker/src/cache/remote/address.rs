@@ -143,11 +143,22 @@ impl Cloud {
         })
     }
 
+    /// Other programs have variables with the same prefix.
+    fn reads(self, variable: &str) -> bool {
+        match self {
+            Cloud::Amazon => variable.parse::<AmazonS3ConfigKey>().is_ok(),
+            Cloud::Google => variable.parse::<GoogleConfigKey>().is_ok(),
+            Cloud::Azure => variable.parse::<AzureConfigKey>().is_ok(),
+        }
+    }
+
     /// object_store panics on a value that it cannot put in a URL or a header.
     fn check_variables(self) -> Result<(), Failure> {
         for (name, value) in std::env::vars_os() {
             let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
-            let Some(setting) = name.strip_prefix(self.prefix()) else { continue };
+            let is_read =
+                |setting: &&str| self.reads(&name.to_ascii_lowercase()) && !setting.starts_with("USE_");
+            let Some(setting) = name.strip_prefix(self.prefix()).filter(is_read) else { continue };
             let is_plain = value.bytes().all(|byte| byte.is_ascii_graphic());
             let is_url = || Url::parse(&value).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
             let ends_in = |endings: &[&str]| endings.iter().any(|ending| setting.ends_with(ending));

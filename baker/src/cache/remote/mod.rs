@@ -3,8 +3,10 @@
 //! It has a cache's own layout, so a cache's folder can be served as one, and a folder can be evicted as one.
 
 mod address;
+mod attempts;
 mod connection;
 mod failure;
+mod listing;
 mod pins;
 mod transport;
 
@@ -14,18 +16,17 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use raykiln_cache_format::{Entry, Key, Part, PartDraft, Store};
+use raykiln_cache_format::{Entry, Key, Part, PartDraft, Store, container};
 
 use self::address::Address;
+use self::attempts::Direction;
 use self::connection::Connection;
 use self::failure::Failure;
 use super::verify::check_part;
 use crate::Error;
 
-/// How long a remote that gave no answer is left alone, so that a batch waits for it once.
-const REST: Duration = Duration::from_secs(300);
 /// How many parts are asked for, or sent, at a time.
 const AT_ONCE: usize = 16;
 
@@ -39,14 +40,11 @@ pub struct Remote {
     address: Address,
     is_read_only: bool,
     connection: OnceLock<Connection>,
-    /// When reading, and when writing, last got no answer.
-    silent_since: [Mutex<Option<Instant>>; 2],
-}
-
-#[derive(Clone, Copy)]
-enum Direction {
-    Read,
-    Write,
+    /// Until when reading, and writing, is not tried.
+    rests_until: [Mutex<Option<Instant>>; 2],
+    has_marker: OnceLock<()>,
+    /// The parts of which its copies were of no use.
+    damaged: Mutex<HashSet<Key>>,
 }
 
 impl Remote {
@@ -60,7 +58,9 @@ impl Remote {
             address,
             is_read_only: false,
             connection: OnceLock::new(),
-            silent_since: Default::default(),
+            rests_until: Default::default(),
+            has_marker: OnceLock::new(),
+            damaged: Mutex::default(),
         })
     }
 
@@ -79,7 +79,8 @@ impl Remote {
     /// first failure.
     pub(crate) fn fetch(&self, keys: &[Key], store: &Store) -> (Vec<Option<Part>>, Option<Failure>) {
         let download = |connection: &Connection, key: Key| {
-            let Some(draft) = download(connection, &name_of(NOWHERE.part_path(key)), key, store)? else {
+            let Some(draft) = self.download(connection, (&name_of(NOWHERE.part_path(key)), key), store)?
+            else {
                 return Ok(None);
             };
             let part = draft.verified().map_err(From::from).and_then(|part| check_part(&part).map(|()| part));
@@ -90,6 +91,9 @@ impl Remote {
         };
         let results =
             at_once(keys, |&key| self.attempt(Direction::Read, |connection| download(connection, key)));
+        let unusable =
+            keys.iter().zip(&results).filter(|(_, result)| matches!(result, Err(Failure::Other(_))));
+        self.damaged().extend(unusable.map(|(key, _)| key));
         let (parts, failures): (Vec<_>, Vec<_>) = results
             .into_iter()
             .map(|it| it.map_or_else(|failure| (None, Some(failure)), |part| (part.flatten(), None)))
@@ -98,31 +102,32 @@ impl Remote {
     }
 
     pub(crate) fn memo(&self, key: Key) -> Result<Option<Vec<u8>>, Failure> {
-        let file = self
-            .attempt(Direction::Read, |connection| connection.get_small(&name_of(NOWHERE.memo_path(key))))?;
+        let file = self.attempt(Direction::Read, |connection| {
+            self.get_small(connection, &name_of(NOWHERE.memo_path(key)))
+        })?;
         Ok(file.flatten().and_then(|file| Store::memo_in_file(&file).map(Vec::from)))
     }
 
-    /// Uploads the parts that were `made`, any others that the remote lacks, then the entry, and last a memo that leads to it.
+    /// Uploads the parts that the remote lacks, has damaged or is `forced` to take, then the entry, and last a memo that leads to it.
     pub(crate) fn send(
         &self,
         entry: &Entry,
-        made: &HashSet<Key>,
+        forced: &HashSet<Key>,
         memo: Option<(Key, Vec<u8>)>,
     ) -> Result<(), Failure> {
         let parts = Vec::from_iter(entry.parts());
         let upload = |connection: &Connection, part: &Part| {
             let name = name_of(NOWHERE.part_path(part.key()));
-            // What was made may replace a damaged copy. Asking anyway finds a dead remote before a long upload.
+            // Asking in any case finds a dead remote before a long upload.
             let is_there = match connection.has(&name) {
                 Err(Failure::Refused) => false,
                 answer => answer?,
             };
-            if is_there && !made.contains(&part.key()) {
-                Ok(())
-            } else {
-                connection.put(&name, part, parts.len().min(AT_ONCE))
+            if !is_there || forced.contains(&part.key()) || self.damaged().contains(&part.key()) {
+                connection.put(&name, part, parts.len().min(AT_ONCE))?;
+                self.damaged().remove(&part.key());
             }
+            Ok(())
         };
         let results =
             at_once(&parts, |part| self.attempt(Direction::Write, |connection| upload(connection, part)));
@@ -130,63 +135,46 @@ impl Remote {
         sent.ok_or_else(Failure::resting)?;
         self.insist(Direction::Write, |connection| {
             connection.put(&name_of(NOWHERE.entry_path(entry.key)), &entry.part_keys().to_part(), 1)?;
-            memo.map_or(Ok(()), |(key, memo)| {
-                connection.put_small(&name_of(NOWHERE.memo_path(key)), Store::file_of_memo(&memo))
+            self.leave_marker(connection);
+            memo.iter().try_for_each(|(key, memo)| {
+                connection.put_small(&name_of(NOWHERE.memo_path(*key)), Store::file_of_memo(memo))
             })
         })
     }
 
-    fn connection(&self) -> Result<&Connection, Failure> {
-        match self.connection.get() {
-            Some(connection) => Ok(connection),
-            None => Connection::open(&self.address, self.is_writable())
-                .map(|new| self.connection.get_or_init(|| new)),
-        }
+    fn damaged(&self) -> std::sync::MutexGuard<'_, HashSet<Key>> {
+        self.damaged.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn insist<T>(
-        &self,
-        direction: Direction,
-        work: impl FnOnce(&Connection) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        self.attempt(direction, work)?.ok_or_else(Failure::resting)
+    fn get_small(&self, connection: &Connection, name: &[String]) -> Result<Option<Vec<u8>>, Failure> {
+        self.or_missing(connection, connection.get_small(name))
     }
 
-    /// `None` while the remote rests.
-    fn attempt<T>(
+    /// Streams a file into the draft of a part, if there is one. Its header is checked before the rest is taken.
+    fn download<'a>(
         &self,
-        direction: Direction,
-        work: impl FnOnce(&Connection) -> Result<T, Failure>,
-    ) -> Result<Option<T>, Failure> {
-        let since = |direction: Direction| {
-            self.silent_since[direction as usize].lock().unwrap_or_else(PoisonError::into_inner)
+        connection: &Connection,
+        (name, key): (&[String], Key),
+        store: &'a Store,
+    ) -> Result<Option<PartDraft<'a>>, Failure> {
+        let (mut draft, mut start) = (store.draft_part(key)?, Vec::new());
+        let write = |bytes: &[u8], length| {
+            if let lacking @ 1.. = container::START_BYTES - start.len() {
+                start.extend(bytes.iter().take(lacking));
+                if bytes.len() >= lacking {
+                    container::check_start(&start, length).map_err(|fault| Failure::of_part(key, fault))?;
+                }
+            }
+            Ok(draft.write_all(bytes)?)
         };
-        let rests = |direction| since(direction).is_some_and(|since| since.elapsed() < REST);
-        if rests(Direction::Read) || rests(direction) {
-            return Ok(None);
-        }
-        let result = self.connection().and_then(work);
-        if let Err(Failure::Unreachable(_)) = result {
-            *since(direction) = Some(Instant::now());
-        }
-        result.map(Some)
+        let is_there = connection.get(name, write);
+        self.or_missing(connection, is_there.map(|is_there| is_there.then_some(draft)))
     }
 }
 
 /// A file's path within a cache, from the one that [`NOWHERE`] gives.
 fn name_of(path: PathBuf) -> Vec<String> {
     path.iter().map(|name| name.to_string_lossy().into_owned()).collect()
-}
-
-/// Streams a file into the draft of a part, if there is one.
-fn download<'a>(
-    connection: &Connection,
-    name: &[String],
-    key: Key,
-    store: &'a Store,
-) -> Result<Option<PartDraft<'a>>, Failure> {
-    let mut draft = store.draft_part(key)?;
-    Ok(connection.get(name, &mut |bytes| draft.write_all(bytes))?.then_some(draft))
 }
 
 /// Maps items on [`AT_ONCE`] threads. They are not rayon's, as they mostly wait.

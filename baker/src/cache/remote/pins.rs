@@ -4,12 +4,11 @@ use std::collections::HashSet;
 use std::slice;
 
 use raykiln_cache_format::{Entry, Key, PartKeys, Store};
-use raykiln_kernels::cuda::ENVIRONMENT;
 use raykiln_loader::{Bundle, Cache};
 
 use super::connection::Connection;
 use super::failure::Failure;
-use super::{Direction, NOWHERE, Remote, download, name_of};
+use super::{Direction, NOWHERE, Remote, name_of};
 use crate::Error;
 
 impl Remote {
@@ -17,7 +16,6 @@ impl Remote {
     pub fn send_pin(&self, name: &str, cache: &Cache, key: Key) -> Result<(), Error> {
         let (pin, bundle) =
             (name_of(NOWHERE.place_of_pin(name)?), Bundle::peek(&cache.store().entry_path(key))?);
-        let _reading = ENVIRONMENT.read();
         let send = || {
             self.is_writable().then_some(()).ok_or(Failure::Other("it is read-only".into()))?;
             self.send(bundle.entry(), &HashSet::new(), None)?;
@@ -28,7 +26,6 @@ impl Remote {
 
     /// Brings the entry that is pinned there as `name`, or that has this whole key, into a cache. `None` if there is none.
     pub fn fetch_entry(&self, name: &str, cache: &Cache) -> Result<Option<Key>, Error> {
-        let _reading = ENVIRONMENT.read();
         let failed = |cause| Error::Remote(format!("cannot fetch {name:?} from the remote {self}: {cause}"));
         let key = match Key::parse(name) {
             None => self.pinned(name_of(NOWHERE.place_of_pin(name)?)).map_err(failed)?,
@@ -39,8 +36,9 @@ impl Remote {
         if Bundle::peek(&store.entry_path(key)).is_ok() {
             return Ok(Some(key));
         }
-        let listed =
-            self.insist(Direction::Read, |connection| part_keys(connection, key, store)).map_err(failed)?;
+        let listed = self
+            .insist(Direction::Read, |connection| self.part_keys(connection, key, store))
+            .map_err(failed)?;
         let Some(keys) = listed else { return Ok(None) };
         let advice = |cause| {
             failed(Failure::Other(format!("{cause}; `raykiln bake --force` of its source sends it anew")))
@@ -53,7 +51,7 @@ impl Remote {
     fn pinned(&self, pin: Vec<String>) -> Result<Option<Key>, Failure> {
         let key =
             |digits: Vec<u8>| Store::pin_in_file(&digits).ok_or(Failure::Other("its pin is damaged".into()));
-        self.insist(Direction::Read, |connection| connection.get_small(&pin))?.map(key).transpose()
+        self.insist(Direction::Read, |connection| self.get_small(connection, &pin))?.map(key).transpose()
     }
 
     /// An entry's parts, from the store where it has them. It does without a target part.
@@ -69,12 +67,20 @@ impl Remote {
             portable.ok_or_else(|| failure.unwrap_or(Failure::Other("some of its parts are gone".into())))?;
         Ok(Entry { key: keys.entry, portable, targets })
     }
-}
 
-fn part_keys(connection: &Connection, key: Key, store: &Store) -> Result<Option<PartKeys>, Failure> {
-    let path = NOWHERE.entry_path(key);
-    let Some(draft) = download(connection, &name_of(path.clone()), key, store)? else { return Ok(None) };
-    let keys =
-        draft.verified().and_then(|list| PartKeys::among(slice::from_ref(&list), &path)?.named(key, &path));
-    keys.map(Some).map_err(|error| Failure::of_download(key, error.into()))
+    fn part_keys(
+        &self,
+        connection: &Connection,
+        key: Key,
+        store: &Store,
+    ) -> Result<Option<PartKeys>, Failure> {
+        let path = NOWHERE.entry_path(key);
+        let Some(draft) = self.download(connection, (&name_of(path.clone()), key), store)? else {
+            return Ok(None);
+        };
+        let keys = draft
+            .verified()
+            .and_then(|list| PartKeys::among(slice::from_ref(&list), &path)?.named(key, &path));
+        keys.map(Some).map_err(|error| Failure::of_download(key, error.into()))
+    }
 }

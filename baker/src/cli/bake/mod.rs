@@ -56,6 +56,8 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     }
 
     let (depfile, mut rules) = (args.depfile.as_deref().map(PendingFile::create).transpose()?, Vec::new());
+    // Under a limit, a later bake may evict an earlier one, so no path is known until the end.
+    let mut held = (common.json && common.cache_limit().is_some()).then(Vec::new);
     show(0);
     baker.bake_all(&Vec::from_iter(orders.iter().map(Order::subject)), |index, baked| {
         let order = &orders[index];
@@ -72,7 +74,11 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
                 .transpose()?;
             spinner.suspend(|| {
                 source::warn_of(&order.names[0], &baked);
-                output::print(report::of_bake(order, &baked, common))
+                match &mut held {
+                    Some(held) => held.push((report::json_of_bake(order, &baked), baked.path.clone())),
+                    None => output::print(report::of_bake(order, &baked, common))?,
+                }
+                anyhow::Ok(())
             })?;
             Ok(report::words_for(baked.outcome))
         });
@@ -80,6 +86,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         show(index + 1);
     });
     spinner.finish_and_clear();
+    held.into_iter().flatten().map(report::without_evicted_path).try_for_each(output::print)?;
 
     tally.conclude(common)?;
     Ok(depfile.map_or(Ok(()), |file| file.publish_bytes(&rules))?)

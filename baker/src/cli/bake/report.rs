@@ -11,18 +11,25 @@ use crate::fields::{self, merged};
 use crate::options::Common;
 use crate::output::{self, counted, inert};
 
+pub fn json_of_bake(order: &Order, baked: &Baked) -> Value {
+    let own = json!({
+        "path": baked.path.to_string_lossy(),
+        "cache": baked.outcome.to_string(),
+        "builder": baked.builder.to_string(),
+        "timings_ms": fields::timings(&baked.phases),
+        "warnings": baked.warnings,
+    });
+    fields::of_bundle(&baked.bundle, merged(shared_fields(order, &baked.reasons, &baked.work), own))
+}
+
+pub fn without_evicted_path((json, path): (Value, PathBuf)) -> Value {
+    if path.exists() { json } else { merged(json, json!({ "path": null })) }
+}
+
 pub fn of_bake(order: &Order, baked: &Baked, common: &Common) -> String {
     let bundle = &baked.bundle;
     if common.json {
-        let own = json!({
-            "path": baked.path.to_string_lossy(),
-            "cache": baked.outcome.to_string(),
-            "builder": baked.builder.to_string(),
-            "timings_ms": fields::timings(&baked.phases),
-            "warnings": baked.warnings,
-        });
-        return fields::of_bundle(bundle, merged(shared_fields(order, &baked.reasons, &baked.work), own))
-            .to_string();
+        return json_of_bake(order, baked).to_string();
     }
     let seconds: f64 = baked.phases.iter().map(|(_, time)| time.as_secs_f64()).sum();
     let why = inert(&output::a_few(&baked.reasons));

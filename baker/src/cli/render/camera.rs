@@ -3,7 +3,7 @@
 use anyhow::{bail, ensure};
 use glam::DVec3;
 use raykiln_baker::view::framing::{framing_eye, looking_along};
-use raykiln_loader::{Camera, Projection};
+use raykiln_loader::{Bundle, Camera, Projection};
 
 use crate::kept::Kept;
 use crate::numbers::{parse_direction, parse_point, parse_positive};
@@ -36,12 +36,14 @@ fn parse_fov(text: &str) -> anyhow::Result<f64> {
 }
 
 impl CameraArgs {
-    /// The camera, less the bundle's origin.
-    pub fn choose(&self, kept: &Kept, aspect: f64) -> anyhow::Result<Camera> {
+    /// The scene's own camera, if one was named.
+    pub fn of_scene(&self, bundle: &Bundle) -> anyhow::Result<Option<Camera>> {
+        self.camera.as_ref().map(|name| named(bundle.catalog()?.cameras(), name)).transpose()
+    }
+
+    /// The camera that the other options describe, less the bundle's origin.
+    pub fn framing(&self, kept: &Kept, aspect: f64) -> anyhow::Result<Camera> {
         let bundle = kept.bundle;
-        if let Some(name) = &self.camera {
-            return named(bundle.catalog()?.cameras(), name);
-        }
         let bounds = kept.bounds()?.unwrap_or([DVec3::NEG_ONE, DVec3::ONE]);
         let less_origin = |point: DVec3| point - DVec3::from(bundle.origin());
         let target = self.look_at.map_or(bounds[0].midpoint(bounds[1]), less_origin);

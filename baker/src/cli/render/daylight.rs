@@ -6,11 +6,10 @@ use bytemuck::zeroed_vec;
 use glam::{DVec3, Vec3, Vec4};
 use raykiln_baker::view::lens::Lens;
 use raykiln_baker::view::look::hidden_sky;
+use raykiln_baker::view::to_srgb;
 use raykiln_kernels::source::{Ambience, SeenSurface};
 use raykiln_loader::{Bundle, Camera, Field, Hit, Query, Ray64, Surface, Tracer};
 use rayon::prelude::*;
-
-use crate::picture::to_srgb;
 
 const SUN: Vec3 = Vec3::new(0.95, 0.88, 0.74);
 const SKY: Vec3 = Vec3::new(0.52, 0.57, 0.66);
@@ -61,7 +60,11 @@ impl Daylight<'_> {
                 let goes_on = left >= LEAST_SHARE && layer < MOST_LAYERS;
                 sums[pixel] += lit.colour * if goes_on { share - left } else { share };
                 if goes_on {
-                    next_rays.push(Ray64::new(lit.surface.spawn(ray.direction), ray.direction));
+                    let (origin, direction) = (lit.surface.spawn(ray.direction), DVec3::from(ray.direction));
+                    let behind = (DVec3::from(origin) - DVec3::from(ray.origin)).dot(direction)
+                        / direction.length_squared();
+                    next_rays
+                        .push(Ray64::new(origin, ray.direction).within(0.0, (ray.tmax - behind).max(0.0)));
                     next_shares.push((pixel, left));
                 }
             }

@@ -30,6 +30,7 @@ use crate::{fields, output, picture};
 const SUBPIXELS: u32 = 2;
 /// About how many rays are traced at a time.
 const BAND_RAYS: u32 = 1 << 23;
+const HEIGHT: u32 = 720;
 const MAX_SIDE: u32 = 16_384;
 
 #[derive(clap::Args)]
@@ -42,9 +43,9 @@ pub struct Args {
     /// What to draw
     #[arg(long, value_enum, default_value = "ao")]
     mode: Mode,
-    /// The picture's size in pixels
-    #[arg(long, value_name = "WIDTHxHEIGHT", default_value = "1280x720", value_parser = |text: &str| parse_size(text, MAX_SIDE))]
-    size: [u32; 2],
+    /// The picture's size in pixels [default: 1280x720, or 720 high in the shape of a --camera]
+    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = |text: &str| parse_size(text, MAX_SIDE))]
+    size: Option<[u32; 2]>,
     /// Ambient occlusion rays for each pixel [default: 32]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096))]
     samples: Option<u32>,
@@ -72,16 +73,19 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let import = args.import.giving((args.mode == Mode::Color).then_some(Field::Color).as_slice());
     let opened = Opened::new(&args.source, args.backend.backend(), common, &import)?;
     outputs.spare(&opened.files)?;
-    let [width, height] = args.size;
+    let own = args.camera.of_scene(&opened.bundle)?;
+    let aspect = own.as_ref().and_then(|camera| camera.aspect).unwrap_or(16.0 / 9.0);
+    let shaped = [((f64::from(HEIGHT) * aspect).round() as u32).clamp(1, MAX_SIDE), HEIGHT];
+    let size @ [width, height] = args.size.unwrap_or(shaped);
     let samples = args.samples.unwrap_or(32).div_ceil(SUBPIXELS * SUBPIXELS);
     let rays_per_subpixel = if is_ambient { 1 + samples } else { 1 };
     let ray_count = u64::from(width * height * SUBPIXELS * SUBPIXELS) * u64::from(rays_per_subpixel);
     let (tracer, filter) = args.filter.apply(opened.tracer(args.backend.backend_for(ray_count), common)?)?;
 
     let kept = Kept { bundle: &opened.bundle, filter: filter.as_ref() };
-    let camera = args.camera.choose(&kept, f64::from(width) / f64::from(height))?;
+    let camera = own.map_or_else(|| args.camera.framing(&kept, f64::from(width) / f64::from(height)), Ok)?;
     let lens = framing::lens(&camera, width * SUBPIXELS, height * SUBPIXELS);
-    let shader = Shader::survey(&tracer, &camera, args.size, args.mode)?;
+    let shader = Shader::survey(&tracer, &camera, size, args.mode)?;
     let range = args.range.map_or(shader.typical_distance() / 4.0, |range| range as f32);
     let measure = match args.mode {
         Mode::Ao => Measure::Occlusion { samples, range },
@@ -96,7 +100,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         _ => Ok(shader.colours(&Seen::through(&lens, &tracer, rows, measure)?, measure)),
     };
     let pixels = draw(&lens, rays_per_subpixel, colours)?;
-    picture::write(&mut file, args.size, &pixels)?;
+    picture::write(&mut file, size, &pixels)?;
     file.publish()?;
 
     let name = output::inert(&args.output.to_string_lossy());

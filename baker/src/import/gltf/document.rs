@@ -108,18 +108,20 @@ pub struct Visibility {
 #[derive(Deserialize)]
 pub struct Camera {
     pub name: Option<Name>,
-    pub perspective: Option<Perspective>,
-    pub orthographic: Option<Orthographic>,
+    pub perspective: Option<Box<Projection>>,
+    pub orthographic: Option<Box<Projection>>,
 }
 
+/// Either sort, each of which has some of these.
 #[derive(Deserialize)]
-pub struct Perspective {
+#[serde(rename_all = "camelCase")]
+pub struct Projection {
     pub yfov: Option<f64>,
-}
-
-#[derive(Deserialize)]
-pub struct Orthographic {
+    pub aspect_ratio: Option<f64>,
+    pub xmag: Option<f64>,
     pub ymag: Option<f64>,
+    pub znear: Option<f64>,
+    pub zfar: Option<f64>,
 }
 
 #[derive(Default, Deserialize)]

@@ -62,6 +62,7 @@ impl Parsed {
         let mut ignored = header.unsupported_extensions();
         extensions::check(&ignored, &options.ignored_extensions)?;
 
+        super::density::check(&text)?;
         let mut document = json::parse(&text)?;
         ignored.extend(extensions::strip(&mut document, &options.ignored_extensions));
         let is_ignored = |name: &&str| options.ignored_extensions.iter().any(|other| other == name);

@@ -10,6 +10,7 @@ mod blob;
 mod buffers;
 mod camera;
 mod container;
+mod density;
 mod document;
 mod draco;
 mod extensions;

@@ -1,6 +1,7 @@
 //! The shared tier. Every server is on loopback, and every cloud is given an endpoint and static credentials.
 
 mod failures;
+mod farms;
 mod pins;
 mod s3;
 mod secrecy;

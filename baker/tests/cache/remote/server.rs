@@ -3,7 +3,7 @@
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use percent_encoding::percent_decode_str;
@@ -40,22 +40,24 @@ impl Server {
 
     /// Gets and puts the files of a folder.
     pub fn of_folder(folder: PathBuf) -> Server {
-        Server::new(move |head, body| {
-            let words: Vec<&str> = head.split([' ', '?']).collect();
-            let path = folder.join(&*percent_decode_str(&words[1][1..]).decode_utf8_lossy());
-            if words[0] == "PUT" {
-                fs::create_dir_all(path.parent().unwrap()).unwrap();
-                fs::write(path, body).unwrap();
-                return response(200, b"");
-            }
-            fs::read(path).map_or_else(|_| response(404, b""), |bytes| response(200, &bytes))
-        })
+        Server::new(move |head, body| answer_from(&folder, head, body))
     }
 
     /// The head of each request so far.
     pub fn requests(&self) -> Vec<String> {
         self.heads.lock().unwrap().clone()
     }
+}
+
+pub fn answer_from(folder: &Path, head: &str, body: Vec<u8>) -> Vec<u8> {
+    let words: Vec<&str> = head.split([' ', '?']).collect();
+    let path = folder.join(&*percent_decode_str(&words[1][1..]).decode_utf8_lossy());
+    if words[0] == "PUT" {
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, body).unwrap();
+        return response(200, b"");
+    }
+    fs::read(path).map_or_else(|_| response(404, b""), |bytes| response(200, &bytes))
 }
 
 pub fn read_request(stream: impl Read) -> (String, Vec<u8>) {

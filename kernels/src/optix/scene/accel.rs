@@ -236,6 +236,9 @@ impl Accel {
         if self.instances.is_empty() {
             return Ok(Structures::default());
         }
+        let last = self.instances.iter().map(|instance| u64::from(instance.first_record)).max();
+        let offset = last.unwrap_or(0) * u64::from(self.options.ray_types);
+        self.context.check_limit(optix::abi::MAX_FIRST_RECORD, offset, "hit records")?;
         let leaf = |instance: &Instance| optix::Instance {
             transform: instance.transform,
             id: instance.id,

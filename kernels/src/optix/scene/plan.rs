@@ -64,8 +64,13 @@ impl Planner<'_> {
     /// What is traced for a placement. Its hit records are added unless another has them.
     fn instance(&mut self, placement: &Placement) -> Option<Instance> {
         let (view, id) = (self.view, self.bvh.instance(placement.instance));
-        let scene::Instance { translation, linear, mesh, .. } = *view.instances.get(id as usize)?;
+        let scene::Instance { translation, linear, mesh, flags, .. } = *view.instances.get(id as usize)?;
         let (linear, translation) = match view.substitutes.binary_search_by_key(&id, |it| it.instance) {
+            Ok(index) if flags & scene::Instance::THICKENED != 0 => {
+                let (_, linear) =
+                    crate::thickened(glam::Mat3::from_cols_array_2d(&linear).transpose().as_dmat3())?;
+                (linear.as_mat3().transpose().to_cols_array_2d(), view.substitutes[index].translation)
+            }
             Ok(index) => {
                 let scene::Substitute { translation, x_sign, .. } = view.substitutes[index];
                 ([[x_sign, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]], translation)

@@ -97,7 +97,6 @@ impl Parts {
         })
     }
 
-    #[cfg_attr(not(feature = "optix"), expect(unused_variables))]
     fn start_in(
         context: &Context,
         backend: Backend,
@@ -107,7 +106,7 @@ impl Parts {
     ) -> Result<Gpu, Error> {
         let (module, _) = load_module(ptx::TRACE, context, finder)?;
         let resident = Resident::new(&module, bundle, cache)?;
-        let (backend, engine): (_, Box<dyn Engine>) = 'chosen: {
+        let (chosen, engine): (_, Box<dyn Engine>) = 'chosen: {
             #[cfg(feature = "optix")]
             {
                 let attempt = optix::OptixEngine::start(backend, &resident, finder);
@@ -121,10 +120,10 @@ impl Parts {
             let engine = finder.report.phases.time("upload", || cuda::CudaEngine::start(&resident))?;
             break 'chosen (Backend::Cuda, Box::new(engine));
         };
-        let programs =
-            Programs::load(&resident, if bundle.has_holes() { &cuda::CudaEngine } else { &*engine }, finder)?;
+        let for_programs = if bundle.has_holes() { &cuda::CudaEngine } else { &*engine };
+        let programs = Programs::load(&resident, (for_programs, backend), finder)?;
         let scratches = Scratches::new(context)?;
-        (finder.report.backend, finder.report.device) = (backend, context.device().name.clone());
+        (finder.report.backend, finder.report.device) = (chosen, context.device().name.clone());
         Ok(Parts {
             programs,
             programs_for_graphs: Lazy::default(),
@@ -140,7 +139,9 @@ impl Parts {
         if !is_captured || self.engine.scene().is_empty() || self.resident.bundle.has_holes() {
             return Ok(&self.programs);
         }
-        let load = |finder: &mut PartFinder| Programs::load(&self.resident, &cuda::CudaEngine, finder);
+        let load = |finder: &mut PartFinder| {
+            Programs::load(&self.resident, (&cuda::CudaEngine, Backend::Cuda), finder)
+        };
         self.programs_for_graphs.get_or_make(|| self.resident.with_finder(load))
     }
 

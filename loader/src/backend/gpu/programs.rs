@@ -9,11 +9,12 @@ use raykiln_kernels::field::FieldSet;
 use raykiln_kernels::program::OwnTree;
 use raykiln_kernels::ptx;
 
+use super::cuda::CudaEngine;
 use super::engine::Engine;
 use super::resident::Resident;
-use crate::Error;
 use crate::backend::{Code, Ready};
 use crate::targets::PartFinder;
+use crate::{Backend, Error};
 
 type Loaded = Result<Arc<dyn Code>, Error>;
 
@@ -26,10 +27,10 @@ pub struct Programs {
 }
 
 impl Programs {
-    /// A program that does not load stops only its own launches.
+    /// A program that does not load stops only its own launches. Under `Auto`, our own kernels take what the engine cannot.
     pub fn load(
         resident: &Resident,
-        engine: &dyn Engine,
+        (engine, asked): (&dyn Engine, Backend),
         finder: &mut PartFinder,
     ) -> Result<Programs, Error> {
         let (mut files, mut own) = (Vec::new(), OwnTree::zeroed());
@@ -40,10 +41,23 @@ impl Programs {
             if ptx::uses_own_tree(&compiled.ptx) || engine.scene().is_empty() {
                 own.bvh = resident.tree()?.bvh;
             }
-            let code = resident.provide(Ready::fields_at_start(&compiled), None);
-            let code = code
-                .and_then(|()| engine.load((&compiled, &resident.bundle), &resident.stream, finder))
-                .map(Arc::from);
+            let mut load = || {
+                resident.provide(Ready::fields_at_start(&compiled), None)?;
+                let file = (&compiled, &resident.bundle);
+                if asked != Backend::Auto || engine.scene().is_empty() {
+                    return engine.load(file, &resident.stream, finder);
+                }
+                let attempt =
+                    ptx::suits_optix(&compiled.ptx).then(|| engine.load(file, &resident.stream, finder));
+                if let Some(code) =
+                    asked.or_do("a program runs on cuda", &mut finder.report.notes, attempt.transpose())?
+                {
+                    return Ok(code);
+                }
+                own.bvh = resident.tree()?.bvh;
+                CudaEngine.load(file, &resident.stream, finder)
+            };
+            let code = load().map(Arc::from);
             finder
                 .report
                 .notes

@@ -1,13 +1,16 @@
 //! What batches on a GPU are traced through: a bundle or a world, under a query's filter.
 
 use bytemuck::Zeroable;
-use raykiln_kernels::batch::Batch;
+use raykiln_kernels::batch::{Batch, MAX_RAYS_PER_LAUNCH};
 use raykiln_kernels::cuda::trace::Order;
 use raykiln_kernels::cuda::{Address, Stream};
 use raykiln_kernels::field::{FieldSet, PerField};
 
 use crate::backend::Room;
 use crate::{DeviceQuery, Error, Kind};
+
+/// A small GPU signs so many points, the slowest query, well within a watchdog's two seconds.
+const WATCHED_RAYS: usize = 1 << 20;
 
 /// Is given the number of all hits, and gives the address of each field's array.
 pub type Columns<'a> = Box<dyn FnOnce(usize) -> Result<PerField<Address>, Error> + 'a>;
@@ -40,9 +43,11 @@ pub trait Target: Sync {
         scratch: Address,
     ) -> Result<(), Error> {
         self.provide(query.wanted())?;
+        let most_rays =
+            if stream.context().device().has_watchdog { WATCHED_RAYS } else { MAX_RAYS_PER_LAUNCH };
         // SAFETY: as the caller promised.
         query
-            .launches()
+            .launches_of(most_rays)
             .try_for_each(|batch| unsafe { self.enqueue(Order { stream, scratch, kind: query.kind, batch }) })
     }
 

@@ -27,6 +27,7 @@ pub struct Baked {
 
 impl Baked {
     pub fn new(bundle: &Bundle, mapped: MappedBvh) -> Result<Baked, Error> {
+        bundle.entry().secure()?;
         Ok(Baked {
             bundle: bundle.clone(),
             ids: bundle.ids()?.clone(),

@@ -57,8 +57,13 @@ fn hit(settings: &Settings) -> anyhow::Result<Table> {
 }
 
 fn growth(runs: usize) -> anyhow::Result<Table> {
-    let names =
-        ["`bake` of a folder", "`inspect`", "`evict --max-size`, to half", "`evict --all`, the other half"];
+    let names = [
+        "`bake` of a folder",
+        "`inspect`",
+        "`evict --max-size`, to half",
+        "`evict --all`, the other half",
+        "`bake` under a limit of half",
+    ];
     let mut table = Table::new("Ten times the entries, in ms", ["", "1,000", "10,000", "ratio"]);
     let [few, many] = ENTRIES.map(|entries| housekeeping(entries, runs));
     for ((name, few), many) in names.into_iter().zip(few?).zip(many?) {
@@ -67,7 +72,7 @@ fn growth(runs: usize) -> anyhow::Result<Table> {
     Ok(table)
 }
 
-fn housekeeping(entries: usize, runs: usize) -> anyhow::Result<[Spread; 4]> {
+fn housekeeping(entries: usize, runs: usize) -> anyhow::Result<[Spread; 5]> {
     let scenes = tempfile::tempdir()?;
     for seed in 0..entries {
         let mut glb = Glb::default();
@@ -86,7 +91,11 @@ fn housekeeping(entries: usize, runs: usize) -> anyhow::Result<[Spread; 4]> {
         ensure!(listing.entries.len() == entries, "two scenes were alike");
         let inspect = time(&cache, "inspect", None)?;
         let half = time(&cache, &format!("evict --max-size {}", listing.bytes / 2), None)?;
-        Ok([bake, inspect, half, time(&cache, "evict --all", None)?])
+        let (all, limited) = (
+            time(&cache, "evict --all", None)?,
+            format!("bake --backend cpu --cache-limit {}", listing.bytes / 2),
+        );
+        Ok([bake, inspect, half, all, time(&cache, &limited, Some(scenes.path()))?])
     };
     let all = (0..runs.max(1)).map(run).collect::<anyhow::Result<Vec<_>>>()?;
     Ok(std::array::from_fn(|command| Spread::of(all.iter().map(|times| times[command]).collect())))

@@ -40,8 +40,17 @@ enum Data {
     Stream(Box<dyn Read + Send>, u64),
 }
 
-fn read_header(input: impl Read) -> Result<NpyHeader, Fault> {
-    NpyHeader::from_reader(input).map_err(|error| Fault::NotNpy(error.to_string()))
+fn read_header(mut input: impl Read) -> Result<NpyHeader, Fault> {
+    /// The most that the format's first version allows. Only thousands of named fields need more.
+    const MAX_BYTES: u32 = u16::MAX as u32;
+    let mut start = Vec::new();
+    input.by_ref().take(12).read_to_end(&mut start)?;
+    if let [0x93, b'N', b'U', b'M', b'P', b'Y', 2 | 3, _, a, b, c, d] = start[..]
+        && u32::from_le_bytes([a, b, c, d]) > MAX_BYTES
+    {
+        return Err(Fault::NotNpy(format!("its header is over the limit of {MAX_BYTES} bytes")));
+    }
+    NpyHeader::from_reader(start.chain(input)).map_err(|error| Fault::NotNpy(error.to_string()))
 }
 
 impl NpyFile {

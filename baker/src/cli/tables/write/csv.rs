@@ -35,10 +35,15 @@ impl<W: Write> CsvWriter<W> {
         if name.is_empty() {
             return self.plain("");
         }
-        // An apostrophe keeps a spreadsheet from taking the name for a formula.
-        self.row += if name.trim_start().starts_with(['=', '+', '-', '@']) { "\"'" } else { "\"" };
-        name.split('"').for_each(|piece| self.row.extend([piece, "\"\""]));
-        self.row.pop();
+        self.row.push('"');
+        // An apostrophe keeps a spreadsheet from finding a formula. One that splits rows elsewhere does not see the quotes.
+        for cell in name.split_inclusive([';', '\t', '\n', '\r']) {
+            let start =
+                cell.trim_start_matches(|character: char| character.is_whitespace() || character == '"');
+            self.row.extend(start.starts_with(['=', '+', '-', '@']).then_some('\''));
+            self.row += &cell.replace('"', "\"\"");
+        }
+        self.row.push('"');
         self.plain("")
     }
 
@@ -51,4 +56,11 @@ impl<W: Write> CsvWriter<W> {
     pub fn finish(self) -> io::Result<W> {
         self.file.into_inner().map_err(IntoInnerError::into_error)
     }
+}
+
+#[test]
+fn no_piece_of_a_name_is_a_formula() {
+    let mut csv = CsvWriter::new(Vec::new(), []).unwrap();
+    csv.name("a;=1+1").name("=b\t \"@c;d").end_row().unwrap();
+    assert_eq!(csv.finish().unwrap(), b"\n\"a;'=1+1\",\"'=b\t' \"\"@c;d\"\n");
 }

@@ -1,11 +1,13 @@
-//! `raykiln doctor`: tries each back end on one triangle.
+//! `raykiln doctor`: tries each back end on a small hard scene, and compares its hits with the CPU's.
+
+mod trial;
 
 use anyhow::ensure;
 use raykiln_baker::Baker;
-use raykiln_baker::scene::{Instance, Mesh, Scene};
-use raykiln_loader::{Backend, Cache, Ray, Tracer};
+use raykiln_loader::{Backend, Cache, Hit, Tracer};
 use serde_json::json;
 
+use self::trial::Trial;
 use crate::options::Common;
 use crate::output;
 
@@ -13,8 +15,10 @@ pub fn run(common: &Common) -> anyhow::Result<()> {
     // The trial leaves nothing in the user's cache.
     let scratch = tempfile::tempdir()?;
     let (mut backends, mut text) = (Vec::new(), String::new());
+    let (scene, mut reference) = (Trial::new(), None);
     for backend in [Backend::Cpu, Backend::Cuda, Backend::Optix] {
-        let trial = try_out(backend, Cache::open(scratch.path())).map_err(|error| error.to_string());
+        let trial = try_out(backend, Cache::open(scratch.path()), &scene, &mut reference)
+            .map_err(|error| error.to_string());
         text += &match &trial {
             Ok(device) => format!("{backend:<6} works: {device}\n"),
             Err(reason) => format!("{backend:<6} does not work: {reason}\n"),
@@ -28,14 +32,21 @@ pub fn run(common: &Common) -> anyhow::Result<()> {
     common.print(json, format_args!("{text}cache  {}", output::inert(&cache)))
 }
 
-/// Bakes and traces with one back end, and returns the name of its device.
-fn try_out(backend: Backend, cache: Cache) -> anyhow::Result<String> {
-    let vertices = vec![[-1.0, -1.0, 2.0], [1.0, -1.0, 2.0], [0.0, 1.0, 2.0]];
-    let in_place = [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]];
-    let scene = Scene::new(vec![Mesh::new(vertices, vec![[0, 1, 2]])], vec![Instance::new(0, in_place)]);
+/// Bakes and traces with one back end, and returns the name of its device. The first hits become the `reference`.
+fn try_out(
+    backend: Backend,
+    cache: Cache,
+    trial: &Trial,
+    reference: &mut Option<Vec<Hit>>,
+) -> anyhow::Result<String> {
     let baker = Baker::new(cache.clone()).backend(backend).force(true);
-    let tracer = Tracer::builder().backend(backend).cache(cache).build(&baker.bake_scene(&scene)?.bundle)?;
-    let t = tracer.closest_hits(&[Ray::new([0.0; 3], [0.0, 0.0, 1.0])])?[0].t;
-    ensure!((t - 2.0).abs() < 1e-5, "a ray that should hit at 2 hit at {t}");
+    let tracer =
+        Tracer::builder().backend(backend).cache(cache).build(&baker.bake_scene(&trial.scene)?.bundle)?;
+    let (hits, occluded) = (tracer.closest_hits(&trial.rays)?, tracer.occluded(&trial.rays)?);
+    let (rays, leaks) = (hits.len(), occluded.iter().filter(|&&is_occluded| !is_occluded).count());
+    ensure!(leaks == 0, "{leaks} of {rays} rays left a closed surface");
+    let reference = reference.get_or_insert_with(|| hits.clone());
+    let wrong = trial.count_wrong(&hits, reference);
+    ensure!(wrong == 0, "{wrong} of {rays} hits differ from the CPU's, or from the known answers");
     Ok(tracer.report().device.clone())
 }
