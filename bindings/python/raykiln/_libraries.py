@@ -22,9 +22,16 @@ GPU_MEMORY = (2, 13)
 NO_SYNCHRONISATION = -1
 
 
+def on_host(value: Array) -> Array:
+    """`value` as a numpy array. Some libraries would quietly copy theirs from a GPU."""
+    if hasattr(value, "__cuda_array_interface__"):
+        raise TypeError(f"this takes arrays in host memory, and was given a {type(value)} on a GPU")
+    return np.asarray(value)
+
+
 def numbers(name: str, value: Array) -> Array:
     """`value` as a numpy array of real numbers."""
-    array = np.asarray(value)
+    array = on_host(value)
     if array.dtype.kind not in "fiu":
         raise TypeError(f"{name} must be real numbers, not {array.dtype}")
     return array
@@ -32,7 +39,7 @@ def numbers(name: str, value: Array) -> Array:
 
 def whole_numbers(name: str, value: Array) -> Array:
     """`value` as a numpy array of int32 or int64."""
-    array = np.asarray(value)
+    array = on_host(value)
     if array.dtype.kind not in "iu" and array.size:
         raise TypeError(f"{name} must be integers, not {array.dtype}")
     return array if array.dtype == np.int32 else array.astype(np.int64, copy=False)
@@ -286,4 +293,6 @@ def library_of(*values: Array) -> Numpy:
             raise TypeError(
                 f"arrays on a GPU must be PyTorch's or CuPy's; pass a {type(value)} through their from_dlpack"
             )
+        if hasattr(value, "__cuda_array_interface__"):
+            raise TypeError(f"arrays on a GPU must be PyTorch's or CuPy's; pass a {type(value)} through cupy.asarray")
     return HOST

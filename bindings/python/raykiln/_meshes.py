@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._libraries import float_type, numbers, rows
+from ._libraries import float_type, numbers, on_host, rows
 from ._types import Array
 
 Instances: TypeAlias = Iterable[tuple[int, Array]]
@@ -62,7 +62,7 @@ def mesh_arrays(mesh: Any) -> tuple[Array, Array]:
 
 
 def indices(name: str, value: Array) -> Array:
-    array = np.asarray(value)
+    array = on_host(value)
     if array.size and array.dtype.kind not in "iu":
         raise TypeError(f"{name} must be integers, not {array.dtype}")
     if array.size and not 0 <= int(array.min()) <= int(array.max()) < 2**32:

@@ -3,7 +3,6 @@
 import math
 import os
 import warnings
-from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Literal, TypeAlias
 
@@ -14,7 +13,7 @@ from ._hits import Hits
 from ._libraries import Gpu, Numpy, float_type, library_of, numbers, rows, widened
 from ._native import Filter, Question
 from ._questions import COUNT, OCCLUDED, TRANSMITTANCE, VISIBLE, Fields, about_hits
-from ._scans import Pattern, as_array, flat_poses, with_axes
+from ._scans import Y_UP, Pattern, Up, as_array, flat_poses, way_up, with_axes
 from ._selectors import Indices, Selectors, indices, selectors, unsigned
 from ._types import Array
 from ._views import Views
@@ -24,7 +23,8 @@ Given: TypeAlias = tuple[Array, Array, Array, Array, Array, Array, tuple[Array, 
 # The arguments of a `Hits`.
 Answer: TypeAlias = tuple[dict[str, Array], tuple[int, ...], Array, Array]
 
-# A batch is about a tenth of a second of work, and Ctrl-C is seen between them. A few rays take the calling thread
+# A batch has up to so many rays, and fewer where they are slow; Ctrl-C is seen between them.
+# A few rays take the calling thread
 # less time than it takes to hand them to another, or to a GPU.
 BATCH_RAYS = {"few": 16, "cpu": (os.cpu_count() or 1) << 17, "gpu": 1 << 25}
 
@@ -281,7 +281,7 @@ class Queries:
         elevation: float | tuple[float, float] = 0.0,
         range: float = math.inf,
         height: float = 0.0,
-        up: Sequence[float] = (0.0, 1.0, 0.0),
+        up: Up = Y_UP,
         tmin: float | None = None,
         environment: int | None = None,
         ignore_body: int | None = None,
@@ -296,16 +296,15 @@ class Queries:
         points = rows("observers", numbers("observers", observers), 3)
         if directions < 1:
             raise ValueError("there must be at least one direction")
+        directions, up = unsigned("directions", directions, 31), way_up(up)
         place = None if environment is None else unsigned("environment", environment, 31)
         ignored = None if ignore_body in (None, -1) else unsigned("ignore_body", ignore_body, 31)
         fields = (directions, np.broadcast_to(elevation, 2).tolist(), range, height, up, tmin, place, ignored)
         shape = (*points.shape[:-1], directions)
         distance, instance = np.zeros(shape, np.float32), np.zeros(shape, np.int32)
         eyes = np.require(points, float_type(points), ["C", "A"]).reshape(-1, 3)
-        outputs = distance.reshape(-1, directions), instance.reshape(-1, directions)
         with self._lock:
-            for batch in self._batches(len(eyes), directions):
-                self._native.sight(fields, eyes[batch], outputs[0][batch], outputs[1][batch], filter)
+            self._native.sight(fields, eyes, distance.reshape(-1), instance.reshape(-1), filter)
         angles = np.zeros((directions, 2))
         self._native.angles(fields, angles)
         is_valid = (np.abs(eyes) <= np.finfo(np.float32).max).all(axis=1)
@@ -319,11 +318,6 @@ class Queries:
     def _environments_of(self, poses: tuple[int, ...], library: Numpy) -> Array:
         """Those along the first axis of a scan's poses of this leading shape, where there are several."""
         return None
-
-    def _batches(self, count: int, rays_each: int = 1) -> Iterator[slice]:
-        """At least one, so that the loader checks even an empty query."""
-        step = max(1, BATCH_RAYS["cpu" if self.backend == "cpu" else "gpu"] // rays_each)
-        return (slice(first, first + step) for first in range(0, max(count, 1), step))
 
     def _ask(
         self,

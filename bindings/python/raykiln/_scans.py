@@ -1,7 +1,8 @@
 """Poses, and the patterns of rays that sensors send from them."""
 
+import re
 from collections.abc import Sequence
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -10,7 +11,17 @@ from ._libraries import HOST, library_of, numbers
 from ._selectors import unsigned
 from ._types import Array
 
+Up: TypeAlias = Sequence[float] | str
 Y_UP = (0.0, 1.0, 0.0)
+
+
+def way_up(up: Up) -> Sequence[float]:
+    """A vector, also for an axis such as "z" or "-Y"."""
+    if not isinstance(up, str):
+        return up
+    if not re.fullmatch("[+-]?[xyz]", up.lower()):
+        raise ValueError(f'up must be three numbers or an axis such as "z", not {up!r}')
+    return [(-1.0 if up[0] == "-" else 1.0) if axis == up[-1].lower() else 0.0 for axis in "xyz"]
 
 
 def as_array(name: str, value: Array) -> Array:
@@ -44,22 +55,22 @@ class Pattern(NamedTuple):
     """None where all start at the sensor."""
 
     @classmethod
-    def lidar(cls, rings: Array, columns: int, *, up: Sequence[float] = Y_UP) -> Self:
+    def lidar(cls, rings: Array, columns: int, *, up: Up = Y_UP) -> Self:
         """A row for each elevation in `rings`, in degrees, counter-clockwise from straight ahead. `t` is distance."""
         elevations = numbers("rings", rings).ravel().tolist()
-        return cls._of(_native.lidar(elevations, unsigned("columns", columns, 32), up), columns)
+        return cls._of(_native.lidar(elevations, unsigned("columns", columns, 32), way_up(up)), columns)
 
     @classmethod
-    def pinhole(cls, width: int, height: int, vertical_degrees: float, *, up: Sequence[float] = Y_UP) -> Self:
+    def pinhole(cls, width: int, height: int, vertical_degrees: float, *, up: Up = Y_UP) -> Self:
         """A camera with square pixels, in rows from the top left. `t` is depth."""
         size = unsigned("width", width, 32), unsigned("height", height, 32)
-        return cls._of(_native.pinhole(*size, vertical_degrees, up), width)
+        return cls._of(_native.pinhole(*size, vertical_degrees, way_up(up)), width)
 
     @classmethod
-    def height_grid(cls, columns: int, rows: int, spacing: float, *, up: Sequence[float] = Y_UP) -> Self:
+    def height_grid(cls, columns: int, rows: int, spacing: float, *, up: Up = Y_UP) -> Self:
         """Rays straight down from a level grid around the sensor, in rows from the front left. `t` is its height."""
         size = unsigned("columns", columns, 32), unsigned("rows", rows, 32)
-        return cls._of(_native.height_grid(*size, spacing, up), columns)
+        return cls._of(_native.height_grid(*size, spacing, way_up(up)), columns)
 
     @classmethod
     def _of(cls, arrays: tuple[bytearray, bytearray | None], columns: int) -> Self:

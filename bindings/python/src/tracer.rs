@@ -14,7 +14,9 @@ use crate::dlpack::DeviceArray;
 use crate::error::from_loader;
 use crate::filter::Filter;
 use crate::forks::{Started, usable_backend};
-use crate::query::{Answer, BatchRays, Given, Library, Question, Rays, answer_on_gpu, answer_on_host};
+use crate::query::{
+    Answer, Batch, BatchRays, Given, Library, Pace, Question, Rays, answer_on_gpu, answer_on_host,
+};
 use crate::selectors::{IndexOrPattern, selectors};
 use crate::threads::{brief, interruptible};
 
@@ -163,23 +165,41 @@ impl Tracer {
         mut blockers: Buffer,
         filter: Option<&Filter>,
     ) -> PyResult<()> {
-        let (tracer, sight) = (self.through(filter)?, sight_of(fields));
-        let (distances, blockers) = (distances.elements_mut()?, Some(blockers.elements_mut()?));
-        brief(py, || {
-            match observers.is_f64() {
-                true => tracer.sight64(&sight, observers.elements()?, distances, blockers),
-                false => tracer.sight(&sight, observers.elements()?, distances, blockers),
+        let (tracer, mut sight) = (self.through(filter)?, sight_of(fields));
+        let (distances, blockers) = (distances.elements_mut::<f32>()?, blockers.elements_mut::<u32>()?);
+        let (directions, mut pace) =
+            (sight.directions as usize, Pace::new(self.batch_rays, tracer.backend(), 1));
+        let mut first = 0;
+        loop {
+            // Whole rows, or a run of one row.
+            let count = Batch::at(&[distances.len() / directions, directions], first, pace.rays).count;
+            let (rays, start) = (first..first + count, (first % directions) as u32);
+            let eyes = first / directions..rays.end.div_ceil(directions);
+            sight.only = Some(start..start + count.clamp(1, directions) as u32);
+            let (found, ids) = (&mut distances[rays.clone()], Some(&mut blockers[rays]));
+            brief(py, || {
+                match observers.is_f64() {
+                    true => tracer.sight64(&sight, &observers.elements()?[eyes], found, ids),
+                    false => tracer.sight(&sight, &observers.elements()?[eyes], found, ids),
+                }
+                .map_err(from_loader)
+            })?;
+            first += count;
+            if first == distances.len() {
+                return Ok(());
             }
-            .map_err(from_loader)
-        })
+            pace.pause(py, count)?;
+        }
     }
 
     /// Fills in each direction's azimuth and elevation.
     #[staticmethod]
-    fn angles(fields: SightFields, mut angles: Buffer) -> PyResult<()> {
+    fn angles(py: Python, fields: SightFields, mut angles: Buffer) -> PyResult<()> {
         let sight = sight_of(fields);
-        (0..).zip(angles.elements_mut()?).for_each(|(direction, pair)| *pair = sight.angles(direction));
-        Ok(())
+        (0..).zip(angles.elements_mut()?).try_for_each(|(direction, pair)| {
+            *pair = sight.angles(direction);
+            if direction % (1 << 16) == 0 { py.check_signals() } else { Ok(()) }
+        })
     }
 
     fn signature(&self, py: Python, program: String) -> PyResult<Signature> {

@@ -88,23 +88,16 @@ def test_ctrl_c_stops_a_query_between_batches(ctrl_c, tracer_with, cube, query):
     assert time.monotonic() - start < 10
 
 
-def test_ctrl_c_stops_sight(ctrl_c, kiln):
-    tracer, batches = raykiln.Tracer(kiln, "cpu"), []
-    native, has_begun = tracer._native, threading.Event()
-
-    class Counting:
-        backend = native.backend
-
-        def sight(self, *arguments):
-            batches.append(1)
-            has_begun.set()
-            native.sight(*arguments)
-
-    tracer._native = Counting()
-    threading.Thread(target=lambda: has_begun.wait() and os.kill(os.getpid(), signal.SIGINT)).start()
+@pytest.mark.parametrize(("observers", "directions"), [(1, 30_000_000), (300_000, 100)])
+def test_ctrl_c_stops_sight_among_slow_rays(ctrl_c, observers, directions):
+    # All of them would take a quarter of an hour.
+    ends = np.random.default_rng(1).random((2, 10_000, 3))
+    slivers = np.stack([*ends, ends[1] + 1e-4], 1).reshape(-1, 3), np.arange(30_000).reshape(-1, 3)
+    tracer, start = raykiln.Tracer(raykiln.bake([slivers], backend="cpu"), "cpu"), time.monotonic()
     with pytest.raises(KeyboardInterrupt):
-        tracer.sight(np.ones((100, 3)), raykiln._tracer.BATCH_RAYS["cpu"])
-    assert 0 < len(batches) < 100
+        threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
+        tracer.sight(np.full((observers, 3), 0.5), directions)
+    assert time.monotonic() - start < 10
 
 
 def test_ctrl_c_stops_a_bake_that_has_let_go_of_the_gil(ctrl_c, tmp_path):

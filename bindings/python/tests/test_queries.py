@@ -181,3 +181,25 @@ def test_a_named_back_end_never_falls_back(cube):
         raykiln.Tracer(cube, "metal")
     fallen = raykiln.Tracer(cube, device=4096)
     assert fallen.backend == "cpu" and "NVIDIA driver" in fallen.notes[0]
+
+
+def test_sight_takes_numpys_integers_and_an_axis_for_up(cube):
+    tracer, observers = raykiln.Tracer(cube, "cpu"), np.full((200, 3), 0.25)
+    expected = tracer.sight(observers, 360, up=(0, 0, -1)).distance
+    assert np.array_equal(tracer.sight(observers, np.uint16(360), up="-Z").distance, expected)
+    assert np.array_equal(raykiln.Pattern.lidar([0], 4, up="z").directions[0, 1], [0, 1, 0])
+    with pytest.raises(ValueError, match="an axis"):
+        tracer.sight(observers, 4, up="north")
+
+
+def test_an_array_with_only_cudas_interface_is_not_copied_to_the_host(cube):
+    class OnGpu:
+        __cuda_array_interface__ = None
+
+        def __array__(self, *_, **__):
+            return np.zeros((1, 3))
+
+    tracer = raykiln.Tracer(cube, "cpu")
+    for ask in (lambda it: tracer.closest_hits(it, [0, 0, 1]), lambda it: tracer.sight(it, 4)):
+        with pytest.raises(TypeError, match="on a GPU"):
+            ask(OnGpu())

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use raykiln_loader::{Backend, Error, Field, Kind, Query, Ray, Ray64, RaySource, Scalar, Tracer};
 
+use super::pace::{BatchRays, Pace};
 use super::question::{Column, dtype_of};
 use super::strides::Batch;
 use super::view::{Output, host_memory};
@@ -14,23 +15,13 @@ use super::{Answer, Question, Rays};
 use crate::error::from_loader;
 use crate::threads::{brief, instant};
 
-/// The most rays of a batch.
-#[derive(Clone, Copy, FromPyObject)]
-#[pyo3(from_item_all)]
-pub struct BatchRays {
-    /// A query of no more is traced by the calling thread, whatever the back end.
-    few: usize,
-    cpu: usize,
-    gpu: usize,
-}
-
 /// One query, on its way through its batches.
 struct Asking<'a, 'py> {
     py: Python<'py>,
     tracer: &'a Tracer,
     rays: &'a Rays<'py>,
     columns: &'a [Column],
-    batch_rays: usize,
+    pace: Pace,
     are_few: bool,
 }
 
@@ -45,9 +36,8 @@ pub fn answer_on_host<'py>(
     let are_few = rays.count() <= limits.few && !question.has(Field::Steps);
     let on_cpu = (are_few && tracer.backend() != Backend::Cpu).then(|| tracer.on_cpu());
     let tracer = on_cpu.as_ref().unwrap_or(tracer);
-    let batch_rays = if tracer.backend() == Backend::Cpu { limits.cpu } else { limits.gpu };
-    let batch_rays = batch_rays / question.kind.places();
-    let asking = Asking { py, tracer, rays, columns: question.columns(rays.is_f64), batch_rays, are_few };
+    let pace = Pace::new(limits, tracer.backend(), question.kind.places());
+    let asking = Asking { py, tracer, rays, columns: question.columns(rays.is_f64), pace, are_few };
     match question.kind {
         Kind::All => asking.all_hits(),
         kind => asking.for_each_ray(kind, &question.shape(&rays.shape)),
@@ -101,9 +91,9 @@ impl<'py> Asking<'_, 'py> {
     fn in_batches(&self, mut trace: impl FnMut(&Batch, RaySource) -> PyResult<()>) -> PyResult<()> {
         // SAFETY: these bytes lie within one array, which the rays hold.
         let memory = |address, bytes| unsafe { host_memory(address, bytes) };
-        let mut first = 0;
+        let (mut first, mut pace) = (0, self.pace);
         loop {
-            let batch = Batch::at(&self.rays.shape, first, self.batch_rays);
+            let batch = Batch::at(&self.rays.shape, first, pace.rays);
             match (self.rays.whole_rays(&batch), self.rays.is_f64) {
                 (Some(address), false) => trace(
                     &batch,
@@ -119,7 +109,7 @@ impl<'py> Asking<'_, 'py> {
             if first == self.rays.count() {
                 return Ok(());
             }
-            self.py.check_signals()?;
+            pace.pause(self.py, batch.count)?;
         }
     }
 
