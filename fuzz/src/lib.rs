@@ -1,6 +1,7 @@
-//! What the importers' targets share.
+//! What the readers' targets share.
 
 use std::fs;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use raykiln_baker::import::{GltfFile, ImportOptions, Origin};
@@ -18,9 +19,16 @@ pub fn halves(input: &[u8]) -> (&[u8], &[u8]) {
     input.iter().position(|&byte| byte == 0).map_or((input, &[]), |end| (&input[..end], &input[end + 1..]))
 }
 
+/// Puts a file in the fuzzer's own folder.
+pub fn write(name: &str, bytes: &[u8]) -> PathBuf {
+    let path = FOLDER.path().join(name);
+    fs::write(&path, bytes).unwrap();
+    path
+}
+
 /// Writes these files, and imports the first. That gives an error, or a scene whose indices are all in range.
 pub fn import(files: &[(&str, &[u8])]) {
-    files.iter().for_each(|(name, bytes)| fs::write(FOLDER.path().join(name), bytes).unwrap());
+    files.iter().for_each(|(name, bytes)| drop(write(name, bytes)));
     // The root keeps the names that the fuzzer invents away from every other file.
     let mut options = ImportOptions::default();
     (options.origin, options.root) = (Origin::Center, Some(FOLDER.path().into()));
