@@ -37,8 +37,8 @@ def ground(triangles: int) -> tuple[Any, Any]:
 
 
 def write_rows(file: BinaryIO, form: str, rows: Any) -> None:
-    for block in np.array_split(rows, len(rows) // 10_000 + 1):
-        file.write((form * len(block) % tuple(block.ravel().tolist())).encode())
+    blocks = np.array_split(rows, len(rows) // 10_000 + 1)
+    file.writelines((form * len(block) % tuple(block.ravel().tolist())).encode() for block in blocks)
 
 
 def ply_header(encoding: str, vertices: Any, faces: Any) -> bytes:

@@ -89,7 +89,9 @@ def bake(
     elif len(paths) > 1:
         raise ValueError("only scene files are merged; a World takes bundles")
     elif given := [name for name, value in reading.items() if value not in (None, [], False)]:
-        raise ValueError(f"{' and '.join(given)} {'are' if given[1:] else 'is'} for a glTF file, OBJ, PLY or STL")
+        raise ValueError(
+            f"{' and '.join(given)} {'are' if given[1:] else 'is'} for a glTF file, OBJ, PLY or STL"
+        )
     elif paths:
         native_source = (Bundle(paths[0])._native, paths[0])
     elif isinstance(source, Bundle):

@@ -294,5 +294,7 @@ def library_of(*values: Array) -> Numpy:
                 f"arrays on a GPU must be PyTorch's or CuPy's; pass a {type(value)} through their from_dlpack"
             )
         if hasattr(value, "__cuda_array_interface__"):
-            raise TypeError(f"arrays on a GPU must be PyTorch's or CuPy's; pass a {type(value)} through cupy.asarray")
+            raise TypeError(
+                f"arrays on a GPU must be PyTorch's or CuPy's; pass a {type(value)} through cupy.asarray"
+            )
     return HOST

@@ -10,9 +10,6 @@ use super::device::start_driver;
 use super::driver::{Handle, driver};
 use super::{Device, Error};
 
-/// A `CUdeviceptr`. Zero is null.
-pub type Address = u64;
-
 /// A CUDA context. Clones share it.
 #[derive(Clone)]
 pub struct Context(Arc<Shared>);

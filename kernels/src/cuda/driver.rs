@@ -1,15 +1,17 @@
 //! The CUDA driver's functions and constants that raykiln uses, and finding them.
 
-use std::ffi::{c_char, c_int, c_void};
+use std::ffi::{CStr, c_char, c_int, c_void};
 use std::sync::LazyLock;
 
-use super::{Address, Error};
+use super::Error;
 
 /// The bare `libcuda.so` may be a toolkit's stub.
 const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 /// The CUDA version that the PTX is generated with.
 const LEAST_VERSION: (u32, u32) = (12, 2);
 
+/// A `CUdeviceptr`. Zero is null.
+pub type Address = u64;
 /// A `CUresult`. It is no enum, as each new driver has more of them.
 pub type Status = u32;
 /// A context, a module, a kernel, a stream, an event, a pool or a link.
@@ -155,11 +157,35 @@ fn load() -> Result<Table, Error> {
     }
 }
 
+pub fn check(table: &Table, call: &'static str, status: Status) -> Result<(), Error> {
+    const OUT_OF_MEMORY: Status = 2;
+    const NO_DEVICE: Status = 100;
+    match status {
+        0 => Ok(()),
+        OUT_OF_MEMORY => Err(Error::OutOfMemory),
+        NO_DEVICE => Err(Error::NoDevice(0)),
+        _ => Err(Error::Driver { call, cause: describe(table, status) }),
+    }
+}
+
+fn describe(table: &Table, status: Status) -> String {
+    let [words, name] = [table.cuGetErrorString, table.cuGetErrorName].map(|tell| {
+        let mut text = std::ptr::null();
+        // SAFETY: where the driver knows the status, it writes a pointer to a constant string.
+        unsafe { (tell(status, &mut text) == 0).then(|| CStr::from_ptr(text).to_string_lossy()) }
+    });
+    let known = words.zip(name).map(|(words, name)| format!("{words} ({name})"));
+    // A fault in a kernel or the hardware, or the watchdog's timeout.
+    let ends_context = matches!(status, 214 | 220 | 226 | 700 | 702 | 710 | 714..=719 | 721);
+    let consequence = "; that has ended the CUDA context, so the process must start again";
+    known.unwrap_or_else(|| format!("error {status}")) + if ends_context { consequence } else { "" }
+}
+
 /// Calls a function of the driver, naming it in any error.
 macro_rules! call {
     ($function:ident($($argument:expr),* $(,)?)) => {
         match $crate::cuda::driver::table() {
-            Ok(table) => $crate::cuda::error::check(table, stringify!($function), (table.$function)($($argument),*)),
+            Ok(table) => $crate::cuda::driver::check(table, stringify!($function), (table.$function)($($argument),*)),
             Err(error) => Err(error),
         }
     };

@@ -1,9 +1,5 @@
 //! What can go wrong with CUDA.
 
-use std::ffi::CStr;
-
-use super::driver::{Status, Table};
-
 /// Why CUDA cannot be used, or a call to it failed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -53,28 +49,4 @@ pub enum Error {
         /// The driver's own words.
         cause: String,
     },
-}
-
-pub(super) fn check(table: &Table, call: &'static str, status: Status) -> Result<(), Error> {
-    const OUT_OF_MEMORY: Status = 2;
-    const NO_DEVICE: Status = 100;
-    match status {
-        0 => Ok(()),
-        OUT_OF_MEMORY => Err(Error::OutOfMemory),
-        NO_DEVICE => Err(Error::NoDevice(0)),
-        _ => Err(Error::Driver { call, cause: describe(table, status) }),
-    }
-}
-
-fn describe(table: &Table, status: Status) -> String {
-    let [words, name] = [table.cuGetErrorString, table.cuGetErrorName].map(|tell| {
-        let mut text = std::ptr::null();
-        // SAFETY: where the driver knows the status, it writes a pointer to a constant string.
-        unsafe { (tell(status, &mut text) == 0).then(|| CStr::from_ptr(text).to_string_lossy()) }
-    });
-    let known = words.zip(name).map(|(words, name)| format!("{words} ({name})"));
-    // A fault in a kernel or the hardware, or the watchdog's timeout.
-    let ends_context = matches!(status, 214 | 220 | 226 | 700 | 702 | 710 | 714..=719 | 721);
-    let consequence = "; that has ended the CUDA context, so the process must start again";
-    known.unwrap_or_else(|| format!("error {status}")) + if ends_context { consequence } else { "" }
 }

@@ -28,8 +28,9 @@ pub mod world;
 
 pub use capture::LentStream;
 pub use compile::{blame_old_driver, compile, pipeline_part};
-pub use context::{Address, Context, Current};
+pub use context::{Context, Current};
 pub use device::{Device, LEAST_ARCHITECTURE};
+pub use driver::Address;
 pub use error::Error;
 pub use memory::{Buffer, PinnedBuffer};
 pub use module::{Kernel, Module};

@@ -60,6 +60,7 @@ pub fn scaled_flat_or_to_nothing(subject: Subject) {
         scale(1.0, 1e-12, 1.0),
         nearly_flat(&mut random, 1e-9),
         nearly_flat(&mut random, -1e-9),
+        rotation(&mut random) * scale(-2.0, 0.0, 0.5),
     ];
     let scene = placed([height_grid(4, 2)], in_a_row(&linears));
     assert!(subject.probe(&scene, &mut random, 3000) > 0.8);

@@ -1,11 +1,9 @@
 //! Asking a busy remote again, and leaving a dead one alone.
 
 use std::hash::{BuildHasher, RandomState};
-use std::sync::PoisonError;
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::Remote;
-use super::connection::Connection;
 use super::failure::Failure;
 
 /// How long a remote that gave no answer is left alone, so that a batch waits for it once.
@@ -21,34 +19,29 @@ pub enum Direction {
     Write,
 }
 
-impl Remote {
-    pub(super) fn insist<T>(
-        &self,
-        direction: Direction,
-        work: impl Fn(&Connection) -> Result<T, Failure>,
-    ) -> Result<T, Failure> {
-        self.attempt(direction, work)?.ok_or_else(Failure::resting)
-    }
+/// Until when reading, and writing, is not tried.
+#[derive(Default)]
+pub struct Rests([Mutex<Option<Instant>>; 2]);
 
+impl Rests {
     /// `None` while the remote rests.
-    pub(super) fn attempt<T>(
+    pub fn attempt<T>(
         &self,
         direction: Direction,
-        work: impl Fn(&Connection) -> Result<T, Failure>,
+        work: impl Fn() -> Result<T, Failure>,
     ) -> Result<Option<T>, Failure> {
-        let until = |direction: Direction| {
-            self.rests_until[direction as usize].lock().unwrap_or_else(PoisonError::into_inner)
-        };
+        let until =
+            |direction: Direction| self.0[direction as usize].lock().unwrap_or_else(PoisonError::into_inner);
         let rests = |direction| until(direction).is_some_and(|until| Instant::now() < until);
         if rests(Direction::Read) || rests(direction) {
             return Ok(None);
         }
-        let mut result = self.connection().and_then(&work);
+        let mut result = work();
         for pause in PAUSES {
             if let Err(Failure::Busy(_)) = result {
                 let scale = 0.5 + f64::from(RandomState::new().hash_one(()) as u8) / 256.0;
                 std::thread::sleep(Duration::from_secs_f64(pause * scale));
-                result = self.connection().and_then(&work);
+                result = work();
             }
         }
         match result {
@@ -57,13 +50,5 @@ impl Remote {
             _ => {}
         }
         result.map(Some)
-    }
-
-    fn connection(&self) -> Result<&Connection, Failure> {
-        match self.connection.get() {
-            Some(connection) => Ok(connection),
-            None => Connection::open(&self.address, self.is_writable())
-                .map(|new| self.connection.get_or_init(|| new)),
-        }
     }
 }

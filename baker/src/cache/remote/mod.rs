@@ -16,12 +16,11 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
-use std::time::Instant;
 
 use raykiln_cache_format::{Entry, Key, Part, PartDraft, Store, container};
 
 use self::address::Address;
-use self::attempts::Direction;
+use self::attempts::{Direction, Rests};
 use self::connection::Connection;
 use self::failure::Failure;
 use super::verify::check_part;
@@ -40,8 +39,7 @@ pub struct Remote {
     address: Address,
     is_read_only: bool,
     connection: OnceLock<Connection>,
-    /// Until when reading, and writing, is not tried.
-    rests_until: [Mutex<Option<Instant>>; 2],
+    rests: Rests,
     has_marker: OnceLock<()>,
     /// The parts of which its copies were of no use.
     damaged: Mutex<HashSet<Key>>,
@@ -58,7 +56,7 @@ impl Remote {
             address,
             is_read_only: false,
             connection: OnceLock::new(),
-            rests_until: Default::default(),
+            rests: Rests::default(),
             has_marker: OnceLock::new(),
             damaged: Mutex::default(),
         })
@@ -140,6 +138,31 @@ impl Remote {
                 connection.put_small(&name_of(NOWHERE.memo_path(*key)), Store::file_of_memo(memo))
             })
         })
+    }
+
+    fn connection(&self) -> Result<&Connection, Failure> {
+        match self.connection.get() {
+            Some(connection) => Ok(connection),
+            None => Connection::open(&self.address, self.is_writable())
+                .map(|new| self.connection.get_or_init(|| new)),
+        }
+    }
+
+    fn insist<T>(
+        &self,
+        direction: Direction,
+        work: impl Fn(&Connection) -> Result<T, Failure>,
+    ) -> Result<T, Failure> {
+        self.attempt(direction, work)?.ok_or_else(Failure::resting)
+    }
+
+    /// `None` while the remote rests.
+    fn attempt<T>(
+        &self,
+        direction: Direction,
+        work: impl Fn(&Connection) -> Result<T, Failure>,
+    ) -> Result<Option<T>, Failure> {
+        self.rests.attempt(direction, || self.connection().and_then(&work))
     }
 
     fn damaged(&self) -> std::sync::MutexGuard<'_, HashSet<Key>> {
