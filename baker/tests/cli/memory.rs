@@ -82,7 +82,7 @@ fn what_claims_much_in_few_bytes_is_refused_and_a_batch_goes_on() {
         format!(r#"{{"asset":{{"version":"2.0"}},"nodes":[{}{{}}]}}"#, "{},".repeat(5_000_000)),
     );
     for (line, words) in [
-        ("trace cube.glb --rays long.npy -o hits.npy", "over the limit of 65535"),
+        ("trace cube.glb --rays long.npy -o hits.npy", "over the limit of 10000"),
         ("bake nodes.gltf kiln.glb", "1 of 2 scenes failed"),
     ] {
         let output = capped(&shell, "-v", 1024, line);

@@ -32,6 +32,8 @@ pub enum Fault {
 
     #[error("not a .npy file ({}); write it with numpy.save", Excerpt(.0))]
     NotNpy(String),
+    #[error("the array has named fields, or its header is broken; give a plain array of numbers")]
+    NotPlain,
     #[error("the array's dtype is {}; save a plain array of float32 or float64", Excerpt(.0))]
     ElementType(String),
     #[error("the array's dtype is {}, with values that do not fit {element}", Excerpt(dtype))]

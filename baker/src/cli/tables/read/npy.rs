@@ -40,17 +40,27 @@ enum Data {
     Stream(Box<dyn Read + Send>, u64),
 }
 
+/// The limit of `numpy.load`.
+const MAX_HEADER_BYTES: u64 = 10_000;
+/// A plain array's header opens two. Parsing takes several times as long for each that is nested.
+const MAX_BRACKETS: usize = 5;
+
 fn read_header(mut input: impl Read) -> Result<NpyHeader, Fault> {
-    /// The most that the format's first version allows. Only thousands of named fields need more.
-    const MAX_BYTES: u32 = u16::MAX as u32;
-    let mut start = Vec::new();
-    input.by_ref().take(12).read_to_end(&mut start)?;
-    if let [0x93, b'N', b'U', b'M', b'P', b'Y', 2 | 3, _, a, b, c, d] = start[..]
-        && u32::from_le_bytes([a, b, c, d]) > MAX_BYTES
-    {
-        return Err(Fault::NotNpy(format!("its header is over the limit of {MAX_BYTES} bytes")));
+    let mut header = Vec::new();
+    input.by_ref().take(12).read_to_end(&mut header)?;
+    let rest = match *header.strip_prefix(b"\x93NUMPY").unwrap_or_default() {
+        [1, _, a, b, _, _] => u16::from_le_bytes([a, b]).saturating_sub(2).into(),
+        [2 | 3, _, a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+        _ => 0,
+    };
+    if rest > MAX_HEADER_BYTES {
+        return Err(Fault::NotNpy(format!("its header is over the limit of {MAX_HEADER_BYTES} bytes")));
     }
-    NpyHeader::from_reader(start.chain(input)).map_err(|error| Fault::NotNpy(error.to_string()))
+    input.take(rest).read_to_end(&mut header)?;
+    if header.iter().skip(10).filter(|byte| b"{[(".contains(byte)).count() > MAX_BRACKETS {
+        return Err(Fault::NotPlain);
+    }
+    NpyHeader::from_reader(&header[..]).map_err(|error| Fault::NotNpy(error.to_string()))
 }
 
 impl NpyFile {

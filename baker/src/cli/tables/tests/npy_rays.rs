@@ -73,6 +73,7 @@ fn other_arrays_are_refused_by_cause() {
     refused(npy("'<f4'", false, "(1, 2, 6)", &[0; 48]), "the array's shape is [1, 2, 6]");
     refused(npy("'<f2'", false, "(1, 6)", &[0; 12]), "the array's dtype is '<f2'");
     refused(npy("'|O'", false, "(1, 6)", &[]), "the array's dtype is '|O'");
+    refused(npy(&"{".repeat(99), false, "(1,)", &[]), "the array has named fields, or its header is broken");
     refused(npy("[('ox', '<f4')]", false, "(1,)", &[0; 4]), "the array's dtype is [('ox', '<f4')");
     refused(npy("'<f4'", false, "(4000000000, 6)", &[0; 24]), "holds 24 bytes of data where its header");
     refused(npy("'<f4'", false, "(1, 6)", &[0; 48]), "holds 48 bytes of data where its header promises 24");
