@@ -17,9 +17,13 @@ mod bake;
 #[cfg(feature = "bench")]
 pub mod bench;
 pub mod cache;
+#[cfg(feature = "cli")]
+pub mod cli;
 pub mod depfile;
 mod error;
+mod extension;
 pub mod import;
+mod repeats;
 pub mod scene;
 mod step;
 #[cfg(feature = "bench")]

@@ -2,5 +2,10 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
-    println!("cargo::rustc-link-arg-cdylib=-Wl,-soname,libraykiln.so.{}", env!("CARGO_PKG_VERSION_MAJOR"));
+    if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux") {
+        println!(
+            "cargo::rustc-link-arg-cdylib=-Wl,-soname,libraykiln.so.{}",
+            env!("CARGO_PKG_VERSION_MAJOR")
+        );
+    }
 }

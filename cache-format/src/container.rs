@@ -9,7 +9,7 @@ use std::sync::Arc;
 pub use crate::manifest::is_container;
 use crate::manifest::{self, Header, MAGIC, PAGE_BYTES, SectionRecord, VERSIONS};
 use crate::mapped_file::MappedFile;
-use crate::pieces::{ARRAYS, LAYOUT, LAYOUT_KEY, PACK, WIDEST_STRIDE};
+use crate::pack_layout::{ARRAYS, LAYOUT, LAYOUT_KEY, PACK, WIDEST_STRIDE};
 use crate::{Error, Fault, Key, Name, Part, PendingFile, Section, crash};
 
 /// Maps a file and lists its parts. Only the header and the manifest are read.

@@ -63,12 +63,22 @@ impl Watch {
 
 pub(crate) fn watch_mapping(file: &Arc<MappedFile>) {
     if let Some(mut watch) = watch() {
+        make_room(&mut watch.mappings, |mapping| mapping.strong_count() > 0);
         watch.mappings.push(Arc::downgrade(file));
     }
 }
 
 pub(crate) fn watch_draft(path: &Path) {
     if let Some(mut watch) = watch() {
+        make_room(&mut watch.drafts, |draft| draft.exists());
         watch.drafts.push(path.to_owned());
+    }
+}
+
+/// Forgets what has gone, each time that a list would otherwise grow.
+fn make_room<T>(list: &mut Vec<T>, is_there: impl FnMut(&T) -> bool) {
+    if list.len() == list.capacity() {
+        list.retain(is_there);
+        list.reserve(list.len());
     }
 }

@@ -127,6 +127,13 @@ impl Error {
         matches!(self, Error::Io { cause, .. } if matches!(cause.kind(), PermissionDenied | ReadOnlyFilesystem))
     }
 
+    /// Whether that stopped a change to something within this folder.
+    pub fn is_refused_change_in(&self, folder: &Path) -> bool {
+        let is_change = |action| matches!(action, "lock" | "create" | "write");
+        self.is_forbidden()
+            && matches!(self, Error::Io { action, path, .. } if is_change(*action) && path.starts_with(folder))
+    }
+
     /// Whether a file simply is not there.
     pub fn is_not_found(&self) -> bool {
         matches!(self, Error::Io { cause, .. } if cause.kind() == io::ErrorKind::NotFound)

@@ -18,8 +18,8 @@ impl Lock {
     pub(crate) fn wait(path: &Path) -> io::Result<Lock> {
         loop {
             let file = platform::open_or_create(path)?;
-            file.lock()?;
-            if is_at(&file, path) {
+            platform::lock(&file)?;
+            if platform::is_at(&file, path) {
                 return Ok(Lock { file, path: path.to_owned() });
             }
         }
@@ -28,7 +28,8 @@ impl Lock {
     /// The lock on a file that exists, and that no living process holds.
     pub(crate) fn abandoned(path: &Path) -> Option<Lock> {
         let file = File::options().read(true).write(true).open(path).ok()?;
-        (file.try_lock().is_ok() && is_at(&file, path)).then(|| Lock { file, path: path.to_owned() })
+        (platform::try_lock(&file) && platform::is_at(&file, path))
+            .then(|| Lock { file, path: path.to_owned() })
     }
 }
 
@@ -37,13 +38,6 @@ impl Drop for Lock {
         // Removed while it is held, so that whoever waits on it sees that it is gone, and starts again.
         let _ = fs::remove_file(&self.path);
         // Closing would not do, where a forked child shares the file.
-        let _ = self.file.unlock();
+        let _ = platform::unlock(&self.file);
     }
-}
-
-/// Whether `path` still names `file`.
-pub(crate) fn is_at(file: &File, path: &Path) -> bool {
-    let id =
-        |metadata: io::Result<fs::Metadata>| Some(platform::inode(&metadata.ok()?).map(|inode| inode.id));
-    id(path.symlink_metadata()).is_some_and(|named| Some(named) == id(file.metadata()))
 }

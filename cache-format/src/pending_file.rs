@@ -1,16 +1,12 @@
 //! Files that appear whole or not at all.
 
-use std::fs::{DirEntry, File, Metadata};
+use std::fs::{File, Metadata};
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use crate::{Destination, Error, Lock, crash, lock, platform};
-
-/// How the name of a file that is not yet published begins and ends.
-const PREFIX: &str = ".raykiln-";
-pub const EXTENSION: &str = "tmp";
+use crate::{Destination, Error, Lock, crash, draft_names, platform};
 
 const NO_INPUTS: &[&Path] = &[];
 
@@ -122,12 +118,12 @@ impl PendingFile {
 
     pub(crate) fn deliver(mut self) -> io::Result<()> {
         match self.route {
-            Route::Rename { draft, to, .. } => {
-                draft.persist(&to)?;
-                let _ = self.file.unlock();
+            Route::Rename { mut draft, to, .. } => {
+                platform::replace(&draft, &to)?;
+                draft.disable_cleanup(true);
+                let _ = platform::unlock(&self.file);
                 if self.is_durable {
-                    // A folder that may be written need not be one that may be opened.
-                    let _ = File::open(to.with_file_name(".")).and_then(|folder| folder.sync_all());
+                    platform::flush_names(&to.with_file_name("."));
                 }
                 Ok(())
             }
@@ -143,29 +139,22 @@ impl PendingFile {
 
 fn draft_in(folder: &Path, is_private: bool) -> io::Result<(File, TempPath)> {
     // Opened here, as `tempfile` would always make the file private to its owner.
-    let (file, draft) = tempfile::Builder::new()
-        .prefix(PREFIX)
-        .suffix(&format!(".{EXTENSION}"))
-        .make_in(folder, |path| create_locked(path, is_private))?
-        .into_parts();
+    let (file, draft) =
+        draft_names::builder().make_in(folder, |path| create_locked(path, is_private))?.into_parts();
     crash::watch_draft(&draft);
     Ok((file, draft))
 }
 
 /// Deletes the half-written files that killed processes have left in a folder, where it may.
 pub(crate) fn sweep(folder: &Path) {
-    let is_pending = |file: &DirEntry| {
-        let name = PathBuf::from(file.file_name());
-        name.to_string_lossy().starts_with(PREFIX) && name.extension().is_some_and(|own| own == EXTENSION)
-    };
-    let files = folder.read_dir().into_iter().flatten().flatten().filter(is_pending);
-    files.for_each(|file| drop(Lock::abandoned(&file.path())));
+    let paths = folder.read_dir().into_iter().flatten().flatten().map(|file| file.path());
+    paths.filter(|path| draft_names::is_draft(path)).for_each(|path| drop(Lock::abandoned(&path)));
 }
 
 /// The lock tells a sweep that the writer lives. A file system that has no locks has no sweeps either.
 fn create_locked(path: &Path, is_private: bool) -> io::Result<File> {
     let file = platform::create_new(path, is_private)?;
-    let is_swept = file.lock().is_ok() && !lock::is_at(&file, path);
+    let is_swept = platform::lock(&file).is_ok() && !platform::is_at(&file, path);
     // This error makes `tempfile` try another name.
     if is_swept { Err(io::ErrorKind::AlreadyExists.into()) } else { Ok(file) }
 }

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::Write;
 use std::path::Path;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use raykiln_cache_format::{Entry, Error, Fault, Key, Part, PendingFile, Section, SectionFormat, Store};
 use tempfile::tempdir;
@@ -185,4 +186,39 @@ fn a_new_file_sweeps_up_what_a_killed_writer_left_and_nothing_else() {
     PendingFile::create(&folder.path().join("second")).unwrap().publish().unwrap();
     assert!(!dead.exists() && other.exists());
     living.publish().unwrap();
+}
+
+#[test]
+fn one_thread_holds_a_stores_lock_at_a_time() {
+    let folder = tempdir().unwrap();
+    let (store, holders) = (Store::at(folder.path()), AtomicU32::new(0));
+    let take_turns = || {
+        for _ in 0..200 {
+            let _lock = store.lock().unwrap();
+            assert_eq!(holders.fetch_add(1, Ordering::SeqCst), 0);
+            std::thread::yield_now();
+            holders.fetch_sub(1, Ordering::SeqCst);
+        }
+    };
+    std::thread::scope(|scope| drop([(); 4].map(|()| scope.spawn(take_turns))));
+}
+
+#[test]
+fn a_mapped_file_can_be_replaced_or_deleted_and_stays_as_it_was_for_its_reader() {
+    let folder = tempdir().unwrap();
+    let (path, store) = (folder.path().join("a.rkb"), Store::at(folder.path().join("cache")));
+    let [old, new] = [1, 2].map(|number| Entry::new(vec![part("a", vec![number])]));
+    old.export(&path).unwrap();
+    publish(&store, &old);
+    let key = old.portable[0].key();
+    let readers = [Entry::open(&path).unwrap().portable.remove(0), store.part(key).unwrap()];
+
+    new.export(&path).unwrap();
+    store.remove_part(key).unwrap();
+    assert_eq!(numbers_in(&path), Ok(vec![2]));
+    assert!(store.part(key).is_err_and(|error| error.is_not_found()));
+    readers.into_iter().for_each(|reader| assert_eq!(*reader.records(&NUMBERS).unwrap(), [1]));
+
+    old.export(&path).unwrap();
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2, "nothing is left beside the file and the cache");
 }

@@ -2,10 +2,15 @@
 
 #![no_main]
 
-#[path = "../../baker/src/cli/tables/mod.rs"]
+#[path = "../../baker/src/cli"]
 #[allow(dead_code, unused_imports, reason = "only the command's readers are used")]
-mod tables;
+mod cli {
+    pub mod tables;
+}
 
+use cli::tables;
+// The readers name these from their crate's root.
+use raykiln_baker::{import, view};
 use raykiln_fuzz::{use_one_thread, write};
 
 libfuzzer_sys::fuzz_target!(init: use_one_thread(), |input: &[u8]| {

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use raykiln_baker::import::{GltfFile, ImportOptions, Origin};
+use raykiln_baker::import::{SceneFile, ImportOptions, Origin};
 use rayon::ThreadPoolBuilder;
 use tempfile::TempDir;
 
@@ -34,7 +34,7 @@ pub fn import(files: &[(&str, &[u8])]) {
     (options.origin, options.root) = (Origin::Center, Some(FOLDER.path().into()));
     options.attributes = files[0].1.len().is_multiple_of(2);
     let scene =
-        match GltfFile::read(&FOLDER.path().join(files[0].0), &options).and_then(|source| source.import()) {
+        match SceneFile::read(&FOLDER.path().join(files[0].0), &options).and_then(|source| source.import()) {
             Ok(scene) => scene,
             Err(error) => return assert!(!error.to_string().contains(char::is_control)),
         };

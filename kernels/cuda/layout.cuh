@@ -92,7 +92,7 @@ struct Bvh {
     }
 };
 
-static_assert(sizeof(Node) == 80 && sizeof(Placement) == 64 && sizeof(Vertex) == 16, "as in layout.rs");
+static_assert(sizeof(Node) == 80 && sizeof(Placement) == 64 && sizeof(Vertex) == 16, "as in tree.rs");
 
 // How many of the children in `mask` come before `slot`.
 DEVICE u32 rank(u32 mask, u32 slot) { return __popc(mask & ~(0xffffffff << slot)); }

@@ -77,3 +77,8 @@ DEVICE Vec3 normalized(Vec3 a) {
     float length = sqrtf(dot(a, a));
     return length > 0.0f ? a / length : splat(0.0f);
 }
+
+// With one rounding fewer than `cross`, and no sure sign.
+DEVICE Vec3 rough_cross(Vec3 a, Vec3 b) {
+    return {fmaf(a.y, b.z, -a.z * b.y), fmaf(a.z, b.x, -a.x * b.z), fmaf(a.x, b.y, -a.y * b.x)};
+}

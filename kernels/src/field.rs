@@ -1,6 +1,7 @@
 //! What can be asked of a ray, and how each answer is stored.
 //!
 //! A new field is a row here, a name in `cuda/batch.cuh`, and a line in the `resolve` there and in `cpu/resolve.rs`.
+//! Those take the rows in runs, so it goes beside the rows that need the same.
 
 use crate::Kind;
 
@@ -170,6 +171,11 @@ impl Field {
 #[repr(transparent)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 pub struct FieldSet(u32);
+
+const _: () = {
+    assert!(Field::ALL.len() <= u32::BITS as usize);
+    assert!(Field::ALL.len() == Field::Color as usize + 1, "a GPU takes all the last rows for attributes");
+};
 
 impl FieldSet {
     /// The same, and this one.

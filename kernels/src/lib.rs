@@ -8,6 +8,7 @@ mod clustering;
 pub mod cpu;
 #[cfg(feature = "cuda")]
 pub mod cuda;
+mod dvec3;
 pub mod field;
 pub mod ids;
 #[cfg(feature = "optix")]

@@ -5,7 +5,7 @@ use raykiln_cache_format::parts::program::{Compiled, MAX_ARGUMENT_BYTES};
 
 use crate::Ray;
 use crate::cuda::Address;
-use crate::cuda::trace::DeviceBvh;
+use crate::cuda::DeviceBvh;
 use crate::cuda::world::DeviceWorld;
 use crate::sieve::DeviceSieve;
 

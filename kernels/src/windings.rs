@@ -50,6 +50,9 @@ impl Link {
 pub struct Windings(pub(crate) Records<Family>);
 
 impl Windings {
+    /// What their part says that it is for. No entry lists it, so a cache keeps it as it does a target part.
+    pub const TARGET: &str = "any machine";
+
     /// Checks its hash.
     pub fn open(part: &Part) -> Result<Windings, Error> {
         part.records(&FAMILIES).map(Windings)

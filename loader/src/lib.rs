@@ -36,7 +36,7 @@ pub use choice::Backend;
 pub use error::Error;
 pub use query::{
     AllHits, ClosestPoint, Cull, Filter, FilterBuilder, Grid, Outcome, Pattern, Points, Query, Sight,
-    field_named,
+    SightRays, field_named,
 };
 pub use raykiln_cache_format::parts::Triangles;
 pub use raykiln_cache_format::{Error as FileError, Fault, Key};

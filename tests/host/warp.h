@@ -1,5 +1,6 @@
 // The lanes of a launch's one warp, which take turns on a thread of the host.
 #pragma once
+#include <setjmp.h>
 #include <ucontext.h>
 
 #include <functional>
@@ -48,7 +49,7 @@ class Warp {
 
   private:
     // Where to go on. Unlike `swapcontext`, a jump there makes no system call.
-    using Place = void* [5];
+    using Place = jmp_buf;
 
     struct Lane {
         Place place = {};
@@ -64,16 +65,16 @@ class Warp {
     unsigned alive = ~0u, waiting = 0;
 
     [[gnu::noinline]] void leave(Place& here) {
-        if (!__builtin_setjmp(here)) go_on();
+        if (!_setjmp(here)) go_on();
     }
 
     // In the next lane that can, or once all have ended, in the caller.
     [[gnu::noinline]] void go_on() {
-        if (alive == 0) __builtin_longjmp(caller, 1);
+        if (alive == 0) _longjmp(caller, 1);
         if (alive == waiting) std::abort();
         do lane = (lane + 1) % LANES;
         while (!((alive & ~waiting) >> lane & 1));
-        if (!lanes[lane].stack.empty()) __builtin_longjmp(lanes[lane].place, 1);
+        if (!lanes[lane].stack.empty()) _longjmp(lanes[lane].place, 1);
 
         ucontext_t start;
         getcontext(&start);

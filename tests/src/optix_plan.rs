@@ -2,7 +2,7 @@
 
 use raykiln_cache_format::Part;
 use raykiln_kernels::optix::scene::AccelInputs;
-use raykiln_kernels::optix::scene::pack::Packs;
+use raykiln_kernels::optix::scene::packs::Packs;
 use raykiln_kernels::optix::{Machine, PartError};
 use raykiln_loader::Bundle;
 use raykiln_loader::optix::Options;

@@ -7,9 +7,11 @@ use raykiln_loader::Bundle;
 
 use super::baked::{Outcome, Work};
 use super::job::{Job, Miss, Remedy};
-use crate::cache::history::{self, Record};
+use crate::cache::damage;
+use crate::cache::history::Record;
 use crate::cache::lineage::{Line, Provenance};
 use crate::cache::{self, Eviction, memo};
+use crate::repeats::without_repeats;
 use crate::{Cause, Error, Reason};
 
 /// `found` is what the cache had under the bundle's key.
@@ -25,7 +27,7 @@ pub fn settle(
     let is_new_list = |last: &Record| {
         let is_lesser =
             last.entry != record.entry && record.steps.iter().all(|step| last.steps.contains(step));
-        is_lesser && found == EntryState::Absent && !history::has_damage_note(store, record.entry)
+        is_lesser && found == EntryState::Absent && !damage::has_damage_note(store, record.entry)
     };
     let has = |remedy| job.misses.iter().any(|miss| miss.remedy == remedy);
     let outcome = if has(Remedy::Fetched) && !has(Remedy::Made) {
@@ -38,13 +40,16 @@ pub fn settle(
         Outcome::Miss
     };
 
-    let mut reasons = Vec::new();
+    let (mut reasons, alike) = (Vec::new(), last_alike(job, store));
     if outcome != Outcome::Hit {
-        reasons = explain(job, store, (&record, last.as_ref()), found, work);
+        let compared = alike.as_ref().and_then(|(_, alike)| alike.as_ref()).or(last.as_ref());
+        reasons = explain(job, store, (&record, compared), found, work);
         let keys = job.misses.iter().map(|miss| miss.key).chain([record.entry]);
-        keys.for_each(|key| history::forget_damage(store, key));
+        keys.for_each(|key| damage::forget_damage(store, key));
     }
-    memo::update(store, record_key, last.as_ref(), &record);
+    for (key, earlier) in alike.into_iter().chain([(record_key, last)]) {
+        memo::update(store, key, earlier.as_ref(), &record);
+    }
 
     count(job, store, &record, outcome);
     keep_within_limit(job, bundle.key())?;
@@ -60,7 +65,7 @@ pub fn foresee(job: &Job, entry: Option<Key>, work: &Work) -> Vec<Reason> {
         Some(Err(error)) if !error.is_not_found() => EntryState::Damaged,
         _ => EntryState::Absent,
     };
-    let (_, last) = last_record(job, store);
+    let last = last_alike(job, store).and_then(|(_, alike)| alike).or_else(|| last_record(job, store).1);
     let unchanged = last.as_ref().filter(|last| last.steps == job.steps).map(|last| last.entry);
     let record = record(job, entry.or(unchanged).unwrap_or_else(bytemuck::Zeroable::zeroed));
     explain(job, store, (&record, last.as_ref()), found, work)
@@ -78,6 +83,13 @@ fn last_record(job: &Job, store: &Store) -> (Key, Option<Record>) {
     (key, memo::read(store, key))
 }
 
+/// The same of a bake with the same options. Where a build makes several variants of a file, that one explains a miss.
+fn last_alike(job: &Job, store: &Store) -> Option<(Key, Option<Record>)> {
+    let line = Line::of(&job.subject.paths(), &job.steps)?;
+    let key = Key::builder("raykiln last bake of a line").input(line.key.as_bytes()).finish();
+    Some((key, memo::read(store, key)))
+}
+
 fn explain(
     job: &Job,
     store: &Store,
@@ -85,9 +97,9 @@ fn explain(
     found: EntryState,
     work: &Work,
 ) -> Vec<Reason> {
-    let is_entry_damaged = history::has_damage_note(store, record.entry) || found == EntryState::Damaged;
+    let is_entry_damaged = damage::has_damage_note(store, record.entry) || found == EntryState::Damaged;
     let explain_part = |Miss { name, key, was_damaged, .. }: &Miss| match last {
-        _ if *was_damaged || history::has_damage_note(store, *key) => vec![Reason::Damaged(name.to_string())],
+        _ if *was_damaged || damage::has_damage_note(store, *key) => vec![Reason::Damaged(name.to_string())],
         _ if is_entry_damaged => Vec::new(),
         Some(last) => record.explain_part(name, last),
         None => vec![Reason::First],
@@ -107,7 +119,7 @@ fn explain(
             reasons.extend(Reason::of_meshes(cause, meshes.map(|mesh| (mesh.index, &*mesh.name))));
         }
     }
-    history::without_repeats(reasons)
+    without_repeats(reasons)
 }
 
 fn count(job: &Job, store: &Store, record: &Record, outcome: Outcome) {

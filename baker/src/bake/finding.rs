@@ -8,11 +8,13 @@ use raykiln_cache_format::{Entry, Key, Part};
 use super::baker::{Baker, Subject};
 use super::build::Style;
 use super::job::Job;
-use super::reuse::{LastReading, Product, scene_step};
+use super::last_reading::LastReading;
+use super::reuse::{Product, scene_step};
 use super::scene;
 use crate::Error;
 use crate::cache::{self, memo};
 use crate::import::{ImportOptions, Reading};
+use crate::repeats::without_repeats;
 
 /// What a cache has of a scene file as it is now.
 #[derive(Clone, Debug, Default)]
@@ -25,12 +27,7 @@ pub struct Bakes {
 }
 
 impl Baker {
-    /// Looks for the bakes of a scene file in the local cache. Nothing is baked, or counts as used.
-    pub fn find_gltf(&self, path: impl AsRef<Path>, options: &ImportOptions) -> Result<Bakes, Error> {
-        self.finder()?.find(path.as_ref(), options)
-    }
-
-    /// For doing that with many files. It lists the cache once.
+    /// For looking for the bakes of scene files. It lists the local cache once.
     pub fn finder(&self) -> Result<Finder<'_>, Error> {
         let by_scene = self.cache.as_ref().map(cache::entries_by_scene).transpose()?.unwrap_or_default();
         Ok(Finder { baker: self, by_scene })
@@ -44,7 +41,7 @@ pub struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    /// As [`Baker::find_gltf`].
+    /// Looks for those of one file. Nothing is baked, or counts as used.
     pub fn find(&self, path: &Path, options: &ImportOptions) -> Result<Bakes, Error> {
         let Some(cache) = &self.baker.cache else { return Ok(Bakes::default()) };
         let source = match LastReading::of(cache.store(), path, options).current() {
@@ -68,6 +65,6 @@ impl Finder<'_> {
         let entries =
             plain.chain(scenes.iter().filter_map(|(scene, _)| self.by_scene.get(scene)).flatten().copied());
         let files = source.1.into_iter().filter_map(|input| input.path).collect();
-        Ok(Bakes { entries: cache::history::without_repeats(entries), files })
+        Ok(Bakes { entries: without_repeats(entries), files })
     }
 }

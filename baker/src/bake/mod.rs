@@ -16,6 +16,7 @@ mod changes;
 mod compiler;
 mod finding;
 mod job;
+mod last_reading;
 mod making;
 mod options;
 mod programs;
@@ -41,8 +42,8 @@ use self::job::Job;
 use self::making::SceneParts;
 pub use self::options::BakeOptions;
 use crate::Error;
-use crate::cache::history::without_repeats;
 use crate::import::ImportOptions;
+use crate::repeats::without_repeats;
 use crate::scene::Scene;
 
 impl Baker {
@@ -85,13 +86,9 @@ impl Baker {
 /// What a read-only cache lacks is baked in a temporary one.
 fn bake(job: Job) -> Result<Baked, Error> {
     let (baker, subject, cache) = (job.baker, job.subject, job.store.map(Store::root));
-    let is_in_cache = |path: &Path| cache.is_some_and(|cache| path.starts_with(cache));
     match bake_in_store(job) {
-        Err(Error::Loader(raykiln_loader::Error::File(
-            ref refusal @ FileError::Io { ref path, action, .. },
-        ))) if refusal.is_forbidden()
-            && is_in_cache(path)
-            && ["lock", "create", "write"].contains(&action) =>
+        Err(Error::Loader(raykiln_loader::Error::File(refusal)))
+            if cache.is_some_and(|cache| refusal.is_refused_change_in(cache)) =>
         {
             let (store, mut job) = (Store::temporary()?, Job::new(baker, subject, None));
             job.report.notes.push(format!("baking in {}: {refusal}", store.root().display()));

@@ -1,7 +1,6 @@
-//! Knowing which parts a source gives, if possible without reading it.
+//! Knowing which parts a source gives.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use raykiln_cache_format::parts::scene::SCENE;
 use raykiln_cache_format::{Key, Store};
@@ -9,8 +8,8 @@ use raykiln_loader::Backend;
 use serde::{Deserialize, Serialize};
 
 use super::build::{self, Style};
+use super::surfaces;
 use crate::cache::memo;
-use crate::import::{Fingerprint, ImportOptions};
 use crate::step::{Input, Keyed, Recipe, Step, StepName, hex};
 
 /// The step that builds a scene from one source, or from several merged. Its key is that of a memo of its [`Product`].
@@ -19,6 +18,7 @@ pub fn scene_step(mut sources: Vec<Keyed>, style: Style) -> Step {
     let flags = [("--deformable", Style::Deformable), ("--flatten", Style::Flat)];
     let recipe = Recipe::new("raykiln scene of sources")
         .with(build::REVISION.to_le_bytes(), [Input::revision("builder", build::REVISION)])
+        .with(surfaces::REVISION.to_le_bytes(), [Input::revision("surfaces", surfaces::REVISION)])
         .with([style as u8], flags.into_iter().filter_map(|(flag, own)| Input::switch(flag, style == own)));
     sources
         .into_iter()
@@ -68,36 +68,5 @@ pub fn note_builder(store: &Store, layout: Key, builder: Backend) {
     match builder {
         Backend::Cuda => store.put_memo(gpu_note(layout), &[]),
         _ => drop(store.remove_memo(gpu_note(layout))),
-    }
-}
-
-/// What a cache remembers of the last reading of a scene file.
-pub struct LastReading<'a> {
-    store: &'a Store,
-    memo: Key,
-    fingerprint: Option<Fingerprint>,
-    is_current: bool,
-}
-
-impl<'a> LastReading<'a> {
-    pub fn of(store: &'a Store, path: &Path, options: &ImportOptions) -> Self {
-        let memo = memo::key_for_file("raykiln fingerprint", path);
-        let memo = memo.input(Fingerprint::conditions(options).as_bytes()).finish();
-        let fingerprint: Option<Fingerprint> = memo::read(store, memo);
-        let is_current = fingerprint.as_ref().is_some_and(|it| it.holds(path, options));
-        LastReading { store, memo, fingerprint, is_current }
-    }
-
-    /// The file's fingerprint, unless it may have changed since.
-    pub fn current(&self) -> Option<&Fingerprint> {
-        self.fingerprint.as_ref().filter(|_| self.is_current)
-    }
-
-    pub fn keep(&self) {
-        self.store.keep_memo(self.memo);
-    }
-
-    pub fn update(&self, fingerprint: &Fingerprint) {
-        memo::update(self.store, self.memo, self.fingerprint.as_ref(), fingerprint);
     }
 }

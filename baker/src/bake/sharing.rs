@@ -57,7 +57,7 @@ impl<'a> Job<'a> {
         let forced = forced.flat_map(|miss| &miss.new).copied().collect();
         let source = self.scene_key().filter(|_| self.original().is_none());
         let memo = source.and_then(|key| Some((key, store.memo(key)?)));
-        match self.phase("upload", || remote.send(entry, &forced, memo))? {
+        match self.phase("upload", || remote.send((entry, store), &forced, memo))? {
             Ok(()) => notes.into_iter().for_each(|note| drop(store.remove_memo(note))),
             Err(cause) => self.report.notes.push(format!("not sent to the remote {remote}: {cause}")),
         }

@@ -1,12 +1,11 @@
 //! The last bake of each source, which the next is compared with.
 
-use std::collections::{BTreeMap, HashSet};
-use std::hash::Hash;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use raykiln_cache_format::parts::program;
 use raykiln_cache_format::parts::scene::SCENE;
-use raykiln_cache_format::{Key, KeyBuilder, Store};
+use raykiln_cache_format::{Key, KeyBuilder};
 use serde::{Deserialize, Serialize};
 
 use super::memo;
@@ -105,30 +104,6 @@ fn changes(before: &[Input], now: &[Input]) -> Vec<Reason> {
     values.retain(|(kind, _), values| *kind != InputKind::Compiler || values.iter().all(Option::is_some));
     let differing = values.into_iter().filter(|(_, [before, now])| before != now);
     differing.map(|((kind, name), [before, now])| Reason::Changed { kind, name, before, now }).collect()
-}
-
-/// Keeps the first of each.
-pub fn without_repeats<T: Clone + Eq + Hash>(all: impl IntoIterator<Item = T>) -> Vec<T> {
-    let mut seen = HashSet::new();
-    all.into_iter().filter(|one| seen.insert(one.clone())).collect()
-}
-
-pub(super) fn tombstone(key: Key) -> Key {
-    Key::builder("raykiln dropped as damaged").input(key.as_bytes()).finish()
-}
-
-/// Remembers that an entry or a part went because it was damaged.
-pub fn note_damage(store: &Store, key: Key) {
-    store.put_memo(tombstone(key), &[]);
-}
-
-/// Whether [`note_damage`] was called since [`forget_damage`] last was.
-pub fn has_damage_note(store: &Store, key: Key) -> bool {
-    store.memo(tombstone(key)).is_some()
-}
-
-pub fn forget_damage(store: &Store, key: Key) {
-    let _ = store.remove_memo(tombstone(key));
 }
 
 #[cfg(test)]

@@ -1,9 +1,9 @@
 //! Which sources an entry was baked from, and whether they have been baked again since.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use raykiln_cache_format::parts::program;
+use raykiln_cache_format::parts::{optix_modules, program};
 use raykiln_cache_format::{Key, Store};
 use raykiln_loader::Cache;
 use serde::{Deserialize, Serialize};
@@ -41,11 +41,17 @@ impl Line {
         let mut key = Key::builder("raykiln line of bakes").input(Record::key_for_files(paths)?.as_bytes());
         let options =
             steps.iter().flat_map(|step| &step.inputs).filter(|input| input.kind == InputKind::Option);
-        let programs =
-            steps.iter().filter(|step| step.name.kind() == program::KIND).map(|step| step.name.to_string());
+        let attached =
+            steps.iter().filter(|step| [program::KIND, optix_modules::KIND].contains(&step.name.kind()));
+        // Files of one name in other folders make another program.
+        let folders = |step: &Step| {
+            let paths = step.inputs.iter().filter_map(|input| input.path.as_deref());
+            let folders = BTreeSet::from_iter(paths.map(|path| memo::identity(path).with_file_name("")));
+            format!("{} {folders:?}", step.name)
+        };
         // Target parts repeat the options of what they are made from.
-        for word in std::collections::BTreeSet::from_iter(
-            options.map(|it| format!("{} {}", it.name, it.value)).chain(programs),
+        for word in BTreeSet::from_iter(
+            options.map(|it| format!("{} {}", it.name, it.value)).chain(attached.map(folders)),
         ) {
             key = key.input(word);
         }

@@ -32,6 +32,7 @@ pub fn key_for_file(purpose: &str, path: &Path) -> KeyBuilder {
 /// One name for a file, from any working folder. A link keeps its own name, as its buffers lie beside it.
 pub fn identity(path: &Path) -> std::path::PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    let real = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    real().unwrap_or(path)
+    // Its folder may have gone.
+    let real = |folder: &Path| Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?));
+    path.ancestors().skip(1).find_map(real).unwrap_or(path)
 }

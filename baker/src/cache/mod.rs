@@ -12,6 +12,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub(crate) mod damage;
 mod evict;
 pub(crate) mod history;
 pub(crate) mod lineage;
@@ -28,6 +29,7 @@ mod verify;
 pub(crate) use evict::evict_sparing;
 pub use evict::{Evicted, EvictedEntry, Eviction, evict};
 pub use lineage::Lineage;
-pub use list::{EntryInfo, Listing, entries_by_scene, list};
+pub(crate) use list::entries_by_scene;
+pub use list::{EntryInfo, Listing, list};
 pub use target::{TargetInfo, target_of};
 pub use verify::{Damage, Verification, repair, verify, verify_file};

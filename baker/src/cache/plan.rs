@@ -3,8 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use raykiln_cache_format::{Inventory, Key, Store, StoredEntry};
-use raykiln_loader::{Fault, FileError};
 
+use super::damage::is_damage;
 use super::target::target_of;
 use crate::Error;
 
@@ -18,11 +18,6 @@ pub struct Plan<'a> {
     pub bytes_left: u64,
     /// Whether what is remembered of sources goes too.
     pub forgets: bool,
-}
-
-/// Whether an error shows that a file is of no use to anyone: not only to this version, or this user.
-pub fn is_damage(error: &FileError) -> bool {
-    matches!(error, FileError::Unusable { fault, .. } if !matches!(fault, Fault::Newer(_)))
 }
 
 pub fn listed(entry: &StoredEntry) -> impl Iterator<Item = Key> {
@@ -92,11 +87,13 @@ impl<'a> Plan<'a> {
     pub fn carry_out(&self, store: &Store, most_bytes_before: u64) -> Result<(), Error> {
         store.sweep();
         self.entries.iter().try_for_each(|&key| store.remove_entry(key))?;
-        self.parts.iter().try_for_each(|&key| store.remove_part(key))?;
-        // Without its note, the pin of a repaired entry would seem to dangle.
-        let pins = store.pin_names()?.into_iter().filter_map(|name| store.pinned(&name).ok()?);
-        let notes = BTreeSet::from_iter(pins.map(super::history::tombstone));
-        store.remove_loose_memos(self.inventory, |key| self.forgets && !notes.contains(&key))?;
+        // One that cannot be deleted keeps no other.
+        let failures = Vec::from_iter(self.parts.iter().filter_map(|&key| store.remove_part(key).err()));
+        failures.into_iter().try_for_each(Err)?;
+        // An empty memo may be a note that a pinned entry was damaged, or is yet to be sent.
+        let keeps_notes = self.forgets && !store.pin_names()?.is_empty();
+        let is_note = |key| store.memo(key).is_some_and(|memo| memo.is_empty());
+        store.remove_loose_memos(self.inventory, |key| self.forgets && !(keeps_notes && is_note(key)))?;
         store.count(|counters| {
             // Parts are published without the lock.
             let written_meanwhile = counters.most_bytes.saturating_sub(most_bytes_before);

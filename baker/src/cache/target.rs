@@ -40,7 +40,7 @@ fn any_of_architecture(architecture: u32) -> String {
 
 /// All that this machine's GPUs can use. A driver that is there and fails is an error, not a lack of GPUs.
 pub(super) fn all_here() -> Result<Vec<String>, Error> {
-    let mut targets = Vec::new();
+    let mut targets = vec![raykiln_kernels::windings::Windings::TARGET.to_owned()];
     for ordinal in 0.. {
         let device = match Device::open(ordinal) {
             Err(cuda::Error::NoDriver | cuda::Error::NoDevice(_)) => break,

@@ -10,8 +10,9 @@ use raykiln_cache_format::{Entry, Key, Part, Store, container};
 use raykiln_loader::{Bundle, Cache, Field};
 use rayon::prelude::*;
 
-use super::plan::{Plan, is_damage, listed};
-use super::{history, pins};
+use super::damage::{self, is_damage};
+use super::pins;
+use super::plan::{Plan, listed};
 use crate::Error;
 
 /// What checking a cache or a file found.
@@ -201,6 +202,6 @@ pub fn repair(cache: &Cache, found: &Verification) -> Result<(), Error> {
         packs.iter().filter(|_| packs.len() > 1).for_each(|&&key| plan.spare_part(key));
     }
     plan.carry_out(store, most_bytes)?;
-    plan.entries.iter().chain(&damaged_parts).for_each(|&key| history::note_damage(store, key));
+    plan.entries.iter().chain(&damaged_parts).for_each(|&key| damage::note_damage(store, key));
     Ok(())
 }

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::ensure;
-use raykiln_baker::bench::{RayKind, Workload, rate_in_place};
 use raykiln_loader::Backend;
 use serde_json::json;
 
-use crate::options::{BackendName, Common, ImportArgs};
-use crate::output;
-use crate::source::Opened;
+use crate::bench::{RayKind, Workload, rate_in_place};
+use crate::cli::import_args::ImportArgs;
+use crate::cli::opened::Opened;
+use crate::cli::options::{BackendName, Common};
+use crate::cli::output;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -3,7 +3,7 @@
 use clap_complete::Shell;
 use serde_json::json;
 
-use crate::options::Common;
+use crate::cli::options::Common;
 
 #[derive(clap::Args)]
 pub struct Args {

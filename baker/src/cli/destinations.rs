@@ -4,9 +4,10 @@ use std::path::Path;
 
 use raykiln_cache_format::{Destination, PendingFile};
 
-use crate::options::misuse;
-use crate::output;
-use crate::tables::Format;
+use crate::cli::options::misuse;
+use crate::cli::output;
+use crate::cli::tables::Format;
+use crate::extension::has_extension;
 
 /// The files that a command is to write.
 pub struct Outputs<'a> {
@@ -54,10 +55,6 @@ impl<'a> Outputs<'a> {
         let mut checks = checks.chain(self.others.iter().map(|name| Destination::check(name, others)));
         checks.try_for_each(|check| check.map_err(|error| misuse(&error.to_string())))
     }
-}
-
-pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
 }
 
 /// The format that a table's name says.

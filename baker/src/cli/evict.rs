@@ -7,17 +7,18 @@ use std::time::Duration;
 
 use anyhow::{anyhow, ensure};
 use bytesize::ByteSize;
-use raykiln_baker::cache::{self, Evicted, EvictedEntry, Eviction, Lineage};
-use raykiln_baker::import::ErrorKind;
-use raykiln_baker::{Baker, Error};
 use raykiln_cache_format::{PartKeys, container};
 use raykiln_loader::{Cache, Key};
 use serde_json::{Value, json};
 
-use crate::folders;
-use crate::options::{Common, ImportArgs};
-use crate::output::{self, counted, inert, size};
-use crate::source::Found;
+use crate::cache::{self, Evicted, EvictedEntry, Eviction, Lineage};
+use crate::cli::folders;
+use crate::cli::import_args::ImportArgs;
+use crate::cli::options::Common;
+use crate::cli::output::{self, counted, inert, size};
+use crate::cli::source::Found;
+use crate::import::ErrorKind;
+use crate::{Baker, Error};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("selectors").required(true).multiple(true))]

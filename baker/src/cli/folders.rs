@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::anyhow;
-use raykiln_baker::import::is_no_scene;
 use raykiln_loader::FileError;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::destinations::has_extension;
+use crate::extension::has_extension;
+use crate::import::is_no_scene;
 
 pub const FILE_EXTENSIONS: &[&str] = &["gltf", "glb", "obj", "ply", "stl", "rkb"];
 

@@ -6,20 +6,23 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, bail};
-use raykiln_baker::Baker;
 use raykiln_cache_format::PendingFile;
 use raykiln_loader::program::{Element, Number, Program};
 use raykiln_loader::{Bundle, Outcome};
 use serde_json::json;
 
-use crate::destinations::{Outputs, check_format};
-use crate::fields;
-use crate::filter::FilterArgs;
-use crate::options::{BackendName, Common, ImportArgs, misuse};
-use crate::output::{self, counted};
-use crate::source::{Found, Opened, tell_notes};
-use crate::tables::array::{self, AnyNumber};
-use crate::tables::write_array_header;
+use crate::Baker;
+use crate::cli::destinations::{Outputs, check_format};
+use crate::cli::filter::FilterArgs;
+use crate::cli::import_args::ImportArgs;
+use crate::cli::json;
+use crate::cli::numbers::split_lengths;
+use crate::cli::opened::{Opened, tell_notes};
+use crate::cli::options::{BackendName, Common, misuse};
+use crate::cli::output::{self, counted};
+use crate::cli::source::Found;
+use crate::cli::tables::array::{self, AnyNumber};
+use crate::cli::tables::write_array_header;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -59,8 +62,7 @@ pub struct Args {
 struct Lengths(Vec<u64>);
 
 fn parse_lengths(text: &str) -> anyhow::Result<Lengths> {
-    let lengths: Option<_> = text.split([',', 'x', '×']).map(|length| length.trim().parse().ok()).collect();
-    lengths.map(Lengths).context("expected whole numbers, such as 640,480")
+    split_lengths(text).map(Lengths).context("expected whole numbers, such as 640,480")
 }
 
 fn parse_named(text: &str) -> anyhow::Result<(String, String)> {
@@ -144,7 +146,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         .zip(rate)
         .map(|(rays, rate)| format!("; {}, {:.0} million a second", counted(rays, "ray"), rate / 1e6));
     let ran = format!("{} ran {} on {backend} in {seconds:.3} s", args.entry, counted(indices, "time"));
-    common.print(fields::of_tracer(&opened.bundle, &tracer, own), ran + &traced.unwrap_or_default())
+    common.print(json::of_tracer(&opened.bundle, &tracer, own), ran + &traced.unwrap_or_default())
 }
 
 /// A scene file stands for the last used of its bakes that have the program. A new bake would have none.
@@ -157,7 +159,7 @@ fn open(args: &Args, common: &Common) -> anyhow::Result<Opened> {
         let programs = Bundle::peek(path).and_then(|bundle| bundle.programs());
         programs.is_ok_and(|programs| programs.iter().any(|program| program.name == args.entry))
     };
-    let bakes = Baker::new(cache.clone()).find_gltf(&args.source, &args.import.options())?;
+    let bakes = Baker::new(cache.clone()).finder()?.find(&args.source, &args.import.options())?;
     let paths = bakes.entries.into_iter().map(|key| cache.store().entry_path(key)).filter(has_program);
     let Some(path) = paths.max_by_key(|path| path.metadata().and_then(|it| it.modified()).ok()) else {
         let Args { source, entry, .. } = args;

@@ -8,17 +8,18 @@ use indicatif::HumanCount;
 use raykiln_loader::{Field, Kind};
 use serde_json::json;
 
-use crate::destinations::{Outputs, table_format};
-use crate::fields;
-use crate::filter::FilterArgs;
-use crate::numbers::{parse_distance, parse_finite, parse_point};
-use crate::options::{BackendName, Common, ImportArgs, misuse};
-use crate::output::{self, counted};
-use crate::source::Opened;
-use crate::tables::{HitFile, RayReader};
-use crate::trace::answers::{Answers, Tally};
-use crate::trace::question::{Question, field, fields_help};
-use crate::trace::{BATCH_RAYS, read_ahead};
+use crate::cli::destinations::{Outputs, table_format};
+use crate::cli::filter::FilterArgs;
+use crate::cli::import_args::ImportArgs;
+use crate::cli::json;
+use crate::cli::numbers::{parse_distance, parse_finite, parse_point, parse_size};
+use crate::cli::opened::Opened;
+use crate::cli::options::{BackendName, Common, misuse};
+use crate::cli::output::{self, counted};
+use crate::cli::tables::{HitFile, RayReader};
+use crate::cli::trace::answers::{Answers, Tally};
+use crate::cli::trace::question::{Question, field, fields_help};
+use crate::cli::trace::{BATCH_RAYS, read_ahead};
 
 /// What a point has unless `--fields` is given.
 const USUAL_FIELDS: [Field; 11] = [
@@ -34,7 +35,7 @@ const USUAL_FIELDS: [Field; 11] = [
     Field::Material,
     Field::PrimitiveTriangle,
 ];
-const MAX_SIDE: u64 = 1 << 20;
+const MAX_SIDE: u32 = 1 << 20;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("input").args(["points", "grid"]).required(true))]
@@ -74,11 +75,7 @@ pub struct Args {
 }
 
 fn parse_grid(text: &str) -> anyhow::Result<U64Vec3> {
-    let side = |digits: &str| digits.trim().parse().ok().filter(|side| (1..=MAX_SIDE).contains(side));
-    let sides: Option<Vec<u64>> = text.split(['x', 'X', '×', ',']).map(side).collect();
-    let size = sides.and_then(|sides| <[u64; 3]>::try_from(sides).ok());
-    size.map(U64Vec3::from)
-        .with_context(|| format!("expected a size such as 64x32x64, with sides from 1 to {MAX_SIDE}"))
+    Ok(parse_size(text, MAX_SIDE)?.map(u64::from).into())
 }
 
 fn parse_step(text: &str) -> anyhow::Result<DVec3> {
@@ -117,14 +114,11 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let expected = in_grid.or(reader.as_ref().map(RayReader::estimated_len)).unwrap_or(0);
     let (tracer, _) = args.filter.apply(opened.tracer(args.backend.backend_for(expected), common)?)?;
 
-    let file = file.for_scene(&opened.bundle);
-    let is_f32 = !file.is_far && reader.as_ref().is_some_and(RayReader::is_f32);
-    let columns = if is_f32 { columns.in_f32() } else { columns };
-    let mut writer = file.begin(&columns.fields)?;
-    let signed = |&field| if args.signed && field == Field::Distance { Field::SignedDistance } else { field };
-    let question = &Question::new(Kind::Nearest, columns.fields.iter().map(signed));
-    let mut answers =
-        Answers { tracer: &tracer, question, origin, is_f32, writer: &mut writer, tally: Tally::default() };
+    let is_f32 = reader.as_ref().is_some_and(RayReader::is_f32);
+    let mut answers = Answers::begin((&opened.bundle, &tracer), columns, file, is_f32)?;
+    // The column keeps its name.
+    let distance = answers.question.fields.iter_mut().find(|field| args.signed && **field == Field::Distance);
+    distance.into_iter().for_each(|field| *field = Field::SignedDistance);
     let bar = output::bar("points", in_grid.or(reader.as_ref().and_then(RayReader::len_hint)));
     let mut of_grid = args
         .grid
@@ -138,9 +132,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     };
     let max_distance = args.max_distance.map_or(f32::INFINITY, |distance| distance as f32);
     read_ahead(read, &bar, |points| answers.of_points(points, max_distance))?;
-    let Tally { rays: points, hits: found, invalid_rays: invalid } = answers.tally;
-    opened.bundle.check_unchanged()?;
-    writer.finish()?;
+    let Tally { rays: points, hits: found, invalid_rays: invalid } = answers.finish(&opened.bundle)?;
     drop(bar);
 
     reader.iter().flat_map(RayReader::warnings).for_each(output::warning);
@@ -160,9 +152,10 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         HumanCount(found),
         tracer.backend()
     );
-    common.print(fields::of_tracer(&opened.bundle, &tracer, own), text)
+    common.print(json::of_tracer(&opened.bundle, &tracer, own), text)
 }
 
+/// Unlike the loader's `Grid`, it holds nothing, as the answers are streamed.
 fn grid(size: U64Vec3, corner: DVec3, step: DVec3) -> impl Iterator<Item = [f64; 3]> {
     let place = move |index| U64Vec3::new(index / size.z / size.y, index / size.z % size.y, index % size.z);
     (0..size.element_product()).map(move |index| (corner + place(index).as_dvec3() * step).into())

@@ -2,7 +2,8 @@
 
 use anyhow::{Context, bail};
 use glam::DVec3;
-use raykiln_baker::import::Origin;
+
+use crate::import::Origin;
 
 pub fn parse_finite(text: &str) -> anyhow::Result<f64> {
     text.trim().parse().ok().filter(|number: &f64| number.is_finite()).context("expected a number")
@@ -31,10 +32,16 @@ pub fn parse_direction(text: &str) -> anyhow::Result<DVec3> {
     }
 }
 
-/// A width and a height.
-pub fn parse_size(text: &str, most: u32) -> anyhow::Result<[u32; 2]> {
-    let side = |digits: &str| digits.trim().parse().ok().filter(|side| (1..=most).contains(side));
+/// Lengths with `x` or commas between them.
+pub fn split_lengths(text: &str) -> Option<Vec<u64>> {
+    text.split(['x', 'X', '×', ',']).map(|digits| digits.trim().parse().ok()).collect()
+}
+
+/// Such as a width and a height.
+pub fn parse_size<const N: usize>(text: &str, most: u32) -> anyhow::Result<[u32; N]> {
+    let sides = split_lengths(text).filter(|sides| sides.iter().all(|side| (1..=most.into()).contains(side)));
+    let example = if N == 2 { "1280x720" } else { "64x32x64" };
     let size =
-        text.split_once(['x', 'X', '×', ',']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    size.with_context(|| format!("expected a size such as 1280x720, with sides from 1 to {most}"))
+        sides.and_then(|sides| <[u64; N]>::try_from(sides).ok()).map(|sides| sides.map(|side| side as u32));
+    size.with_context(|| format!("expected a size such as {example}, with sides from 1 to {most}"))
 }

@@ -1,19 +1,17 @@
 //! Options that several commands share.
 
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use bytesize::ByteSize;
 use clap::builder::FalseyValueParser;
 use clap::error::ErrorKind;
 use clap::{Args, ValueEnum};
-use raykiln_baker::Baker;
-use raykiln_baker::import::{ImportOptions, Origin};
-use raykiln_kernels::field::{FieldSet, Needs};
-use raykiln_loader::{Backend, Cache, Field, Key};
+use raykiln_loader::{Backend, Cache, Key};
 use serde_json::Value;
 
-use crate::output;
+use crate::Baker;
+use crate::cli::output;
 
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
@@ -78,9 +76,9 @@ impl Common {
     }
 
     #[cfg(feature = "object_store")]
-    pub fn remote(&self, sharing: Sharing) -> anyhow::Result<Option<raykiln_baker::Remote>> {
+    pub fn remote(&self, sharing: Sharing) -> anyhow::Result<Option<crate::Remote>> {
         let Some(location) = self.remote_location()? else { return Ok(None) };
-        let remote = raykiln_baker::Remote::new(&location).map_err(|error| misuse(&error.to_string()))?;
+        let remote = crate::Remote::new(&location).map_err(|error| misuse(&error.to_string()))?;
         Ok(Some(remote.read_only(self.remote_read_only || sharing == Sharing::FetchOnly)))
     }
 
@@ -136,74 +134,6 @@ impl BackendName {
     pub fn backend_for(self, rays: u64) -> Backend {
         let is_brief = || rays < RAYS_WHILE_A_GPU_STARTS * rayon::current_num_threads() as u64;
         if self == BackendName::Auto && is_brief() { Backend::Cpu } else { self.backend() }
-    }
-}
-
-#[derive(Args, Clone)]
-#[command(next_help_heading = "Reading scenes")]
-pub struct ImportArgs {
-    /// Which of the file's scenes to use [default: its default scene, else the first]
-    #[arg(long, value_name = "INDEX|NAME")]
-    scene: Option<String>,
-    /// Move this point to zero, so that a scene far from the origin keeps its precision
-    #[arg(long, value_name = "center|X,Y,Z", allow_hyphen_values = true)]
-    origin: Option<Origin>,
-    /// Read the file although it requires this extension (repeatable)
-    #[arg(long, value_name = "NAME")]
-    ignore_extension: Vec<String>,
-    /// Take every surface as solid, whatever its alpha, and read no image
-    #[arg(long)]
-    opaque: bool,
-    /// Keep what the fields shading_normal, texcoord and color need
-    #[arg(long)]
-    attributes: bool,
-    /// The folder that the scene, its buffers and its images must lie in [default: RAYKILN_ROOT, else the scene's own]
-    #[arg(long, value_name = "DIR")]
-    root: Option<PathBuf>,
-    #[arg(skip)]
-    found_in: Option<PathBuf>,
-    #[arg(skip)]
-    needs_attributes: bool,
-}
-
-impl ImportArgs {
-    /// For the files that an argument names, which may read all of it if it is a folder.
-    pub fn within(&self, argument: &Path) -> ImportArgs {
-        ImportArgs { found_in: argument.is_dir().then(|| argument.to_owned()), ..self.clone() }
-    }
-
-    /// For a command that is asked for these fields, so that a source which it bakes has them.
-    pub fn giving(&self, fields: &[Field]) -> ImportArgs {
-        let needs_attributes = FieldSet::from_iter(fields.iter().copied()).needs(Needs::Attributes);
-        ImportArgs { needs_attributes, ..self.clone() }
-    }
-
-    pub fn options(&self) -> ImportOptions {
-        let mut options = ImportOptions::default();
-        (options.scene, options.origin) = (self.scene.clone(), self.origin.unwrap_or_default());
-        (options.ignored_extensions, options.root) = (self.ignore_extension.clone(), self.root.clone());
-        (options.opaque, options.attributes) = (self.opaque, self.attributes || self.needs_attributes);
-        options.found_in.extend(self.found_in.clone());
-        options
-    }
-
-    /// Whether an option was given that picks one of several bakes of a file.
-    pub fn changes_the_key(&self) -> bool {
-        self.scene.is_some()
-            || self.origin.is_some()
-            || !self.ignore_extension.is_empty()
-            || self.opaque
-            || self.attributes
-    }
-
-    /// Fails if any was given, since there is no scene file for it: `because` says why.
-    pub fn refuse(&self, because: &str) -> anyhow::Result<()> {
-        match self.changes_the_key() || self.root.is_some() {
-            true => Err(misuse(&format!(
-                "--scene, --origin, --ignore-extension, --opaque, --attributes and --root apply to a scene file, and {because}"
-            ))),
-            false => Ok(()),
-        }
     }
 }
 

@@ -52,7 +52,7 @@ pub fn warning(message: impl Display) {
 pub fn error(error: &anyhow::Error) {
     let message = error.to_string();
     // Only a compiler's log may take more than one line.
-    let has_log = matches!(error.downcast_ref(), Some(raykiln_baker::Error::Program { .. }));
+    let has_log = matches!(error.downcast_ref(), Some(crate::Error::Program { .. }));
     let (first, log) = message.split_once('\n').filter(|_| has_log).unwrap_or((&message, ""));
     complain("error", first);
     for line in log.lines() {

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use raykiln_cache_format::PendingFile;
 
-use crate::destinations::check_format;
-use crate::output::cannot_write;
+use crate::cli::destinations::check_format;
+use crate::cli::output::cannot_write;
 
 pub fn create(path: &Path) -> anyhow::Result<PendingFile> {
     check_format(path, "png")?;

@@ -2,16 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use raykiln_baker::cache;
 use raykiln_cache_format::Store;
 use raykiln_loader::{Backend, Bundle, Key};
 use serde_json::json;
 
-use crate::destinations::has_extension;
-use crate::folders::FILE_EXTENSIONS;
-use crate::options::{Common, ImportArgs, Sharing, misuse};
-use crate::output;
-use crate::source::{self, Found, Opened};
+use crate::cache;
+use crate::cli::folders::FILE_EXTENSIONS;
+use crate::cli::import_args::ImportArgs;
+use crate::cli::opened::{self, Opened};
+use crate::cli::options::{Common, Sharing, misuse};
+use crate::cli::output;
+use crate::cli::source::Found;
+use crate::extension::has_extension;
 
 #[derive(clap::Args)]
 pub struct PinArgs {
@@ -62,7 +64,7 @@ fn entry_of(source: &Path, import: &ImportArgs, common: &Common) -> anyhow::Resu
         Found::Entry(key, _) => return Ok((key, None)),
         Found::File(path) => common.baker(Sharing::FetchAndSend)?.bake_bundle(&Bundle::open(path)?)?.bundle,
         Found::Scene => {
-            let baker = source::baker(common, Backend::Auto, Sharing::FetchAndSend)?;
+            let baker = opened::baker(common, Backend::Auto, Sharing::FetchAndSend)?;
             let bundle = Opened::bake(source, baker, import)?.bundle;
             if cache::entries_by_scene(&common.cache()?)?
                 .get(&bundle.scene().key())

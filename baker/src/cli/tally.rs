@@ -6,8 +6,8 @@ use std::path::Path;
 
 use anyhow::{anyhow, bail};
 
-use crate::options::Common;
-use crate::output::{self, counted};
+use crate::cli::options::Common;
+use crate::cli::output::{self, counted};
 
 #[derive(Default)]
 pub struct Tally {

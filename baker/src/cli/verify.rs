@@ -4,15 +4,18 @@ use std::cell::LazyCell;
 use std::path::PathBuf;
 
 use anyhow::{anyhow, ensure};
-use raykiln_baker::Baker;
-use raykiln_baker::cache::{self, Damage, Verification};
 use raykiln_loader::{Backend, Key};
 use serde_json::{Value, json};
 
-use crate::folders::{self, FILE_EXTENSIONS};
-use crate::options::{Common, ImportArgs};
-use crate::output::{self, counted, inert, size};
-use crate::source::{Found, Opened};
+use crate::Baker;
+use crate::cache::{self, Damage, Lineage, Verification};
+use crate::cli::folders::{self, FILE_EXTENSIONS};
+use crate::cli::import_args::ImportArgs;
+use crate::cli::opened::Opened;
+use crate::cli::options::Common;
+use crate::cli::output::{self, counted, inert, size};
+use crate::cli::source::Found;
+use crate::repeats::without_repeats;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -52,6 +55,7 @@ fn check(args: &Args, common: &Common) -> anyhow::Result<Verification> {
     let (mut files, mut keys) = (Vec::new(), Vec::new());
     let baker = LazyCell::new(|| common.cache().map(Baker::new));
     let finder = LazyCell::new(|| anyhow::Ok(baker.as_ref().map_err(|error| anyhow!("{error}"))?.finder()?));
+    let lineage = LazyCell::new(|| anyhow::Ok(Lineage::of(&common.cache()?)?));
     for argument in &args.sources {
         let import = args.import.within(argument);
         for name in folders::expand(argument, FILE_EXTENSIONS) {
@@ -60,17 +64,17 @@ fn check(args: &Args, common: &Common) -> anyhow::Result<Verification> {
                 Found::Entry(key, _) => keys.push(key),
                 Found::File(path) => files.push(path),
                 // Baking first would mend what is to be reported.
-                Found::Scene => match finder
-                    .as_ref()
-                    .map_err(|error| anyhow!("{error}"))?
-                    .find(&name, &import.options())?
-                    .entries
-                {
-                    own if own.is_empty() => {
-                        keys.push(Opened::new(&name, Backend::Auto, common, &import)?.bundle.key())
+                Found::Scene => {
+                    let finder = finder.as_ref().map_err(|error| anyhow!("{error}"))?;
+                    let mut own = finder.find(&name, &import.options())?.entries;
+                    if !import.changes_the_key() {
+                        own.extend(lineage.as_ref().map_err(|error| anyhow!("{error}"))?.entries_of(&name));
                     }
-                    own => keys.extend(own),
-                },
+                    if own.is_empty() {
+                        own.push(Opened::new(&name, Backend::Auto, common, &import)?.bundle.key());
+                    }
+                    keys.extend(without_repeats(own));
+                }
             }
         }
     }

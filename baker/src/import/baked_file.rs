@@ -6,13 +6,14 @@ use std::path::Path;
 
 use raykiln_cache_format::container;
 
+use crate::extension::has_extension;
+
 /// Those of the files that are imported. What a file is goes by its content all the same.
 pub const SCENE_EXTENSIONS: &[&str] = &["gltf", "glb", "obj", "ply", "stl"];
 
 /// Whether a file is a bundle. One may hold GPU code, so a file that calls itself a scene is never taken for one.
 pub fn is_bundle(path: &Path) -> bool {
-    let is_named = |extension: &&str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
-    is_named(&"rkb") || !SCENE_EXTENSIONS.iter().any(is_named) && begins_as_bundle(path)
+    has_extension(path, &["rkb"]) || !has_extension(path, SCENE_EXTENSIONS) && begins_as_bundle(path)
 }
 
 fn begins_as_bundle(path: &Path) -> bool {

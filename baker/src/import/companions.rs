@@ -1,7 +1,7 @@
 //! The material libraries and images that an OBJ or a PLY file names.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
 use raykiln_cache_format::Key;
 
@@ -12,6 +12,7 @@ use super::files::{self, Contents};
 use super::fingerprint::FilePrint;
 use super::limits::Budget;
 use super::text;
+use crate::extension::has_extension;
 use crate::scene::{Header, Image};
 
 pub struct Companions<'a> {
@@ -68,12 +69,10 @@ impl<'a> Companions<'a> {
         self.confinement.admit(&file.real_path, &[])?;
         let Contents { bytes, stamp } = files::read(&file.real_path, u64::MAX)?;
         files::refuse_lfs_pointer(&bytes)?;
+        let name = file.name.to_string_lossy().replace(MAIN_SEPARATOR, "/");
         // Which of several is found decides what it stands for.
-        let hash = Key::builder("raykiln companion")
-            .input(file.name.as_os_str().as_encoded_bytes())
-            .input(&bytes)
-            .finish();
-        let print = FilePrint::new(Some(file.name.to_string_lossy().into_owned()), hash, stamp);
+        let hash = Key::builder("raykiln companion").input(&name).input(&bytes).finish();
+        let print = FilePrint::new(Some(name), hash, stamp);
         self.prints.insert(file.name.clone(), print);
         self.budget.add_input(bytes.len());
         Ok(bytes)
@@ -91,7 +90,7 @@ impl<'a> Companions<'a> {
             return Ok(known.clone());
         }
         let bytes = self.read(&file)?;
-        let is_tga = file.name.extension().is_some_and(|own| own.eq_ignore_ascii_case("tga"));
+        let is_tga = has_extension(&file.name, &["tga"]);
         let header = if is_tga { Header::of_tga(&bytes) } else { Header::of(&bytes) };
         let header = header.map_err(|cause| ErrorKind::Invalid.because(cause))?;
         self.budget.spend_on_image(header.decoded_bytes)?;

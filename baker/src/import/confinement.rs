@@ -60,6 +60,8 @@ impl Confinement {
 fn shell_word(text: &str) -> String {
     match text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c)) {
         true => text.to_owned(),
+        // No path has a quote there, and both shells take these.
+        false if cfg!(windows) => format!("\"{text}\""),
         false => format!("'{}'", text.replace('\'', r"'\''")),
     }
 }

@@ -12,7 +12,7 @@ use super::{ImportOptions, Origin};
 use crate::step::{Input, InputKind, Keyed, Recipe, hex};
 
 /// Raise this with any change that makes the same file import differently, warnings included.
-pub const REVISION: u32 = 5;
+pub const REVISION: u32 = 6;
 
 /// The ingredients of a scene file's key.
 #[derive(Clone, Serialize, Deserialize, PartialEq)]

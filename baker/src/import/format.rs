@@ -7,6 +7,7 @@ use std::path::Path;
 
 use super::text::{Words, lines, unmarked};
 use super::{obj, ply, stl};
+use crate::extension::has_extension;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
@@ -31,7 +32,9 @@ impl Format {
         let (mut room, is_binary) = ([0; 16], start.contains(&0));
         let format = match Words(start).keyword(&mut room) {
             b"ply" => Format::Ply,
-            word if is_binary && (word.starts_with(b"solid") || is_named(path, "stl")) => Format::BinaryStl,
+            word if is_binary && (word.starts_with(b"solid") || has_extension(path, &["stl"])) => {
+                Format::BinaryStl
+            }
             word if word.starts_with(b"solid") => Format::TextStl,
             _ => begins_as_obj(&text, path).then_some(Format::Obj)?,
         };
@@ -42,24 +45,22 @@ impl Format {
     }
 }
 
-fn is_named(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
-}
-
 fn begins_as_obj(text: &[u8], path: &Path) -> bool {
     let mut first_words = lines(text).filter_map(|line| Words(line).next());
     match first_words.find(|word| !word.starts_with(b"#")) {
         Some(word) => obj::is_keyword(word),
-        None => is_named(path, "obj") && text.contains(&b'#'),
+        None => has_extension(path, &["obj"]) && text.contains(&b'#'),
     }
 }
 
 /// Whether a file is plainly no scene, though it is named as one: a point cloud, or what a compiler calls `.obj`.
 pub fn is_no_scene(path: &Path) -> bool {
     let Some(file) = path.is_file().then(|| File::open(path).ok()).flatten() else { return false };
-    if is_named(path, "ply") {
+    if has_extension(path, &["ply"]) {
         return ply::is_point_cloud(BufReader::new(file));
     }
     let mut start = Vec::new();
-    is_named(path, "obj") && file.take(8).read_to_end(&mut start).is_ok() && unmarked(&start).contains(&0)
+    has_extension(path, &["obj"])
+        && file.take(8).read_to_end(&mut start).is_ok()
+        && unmarked(&start).contains(&0)
 }

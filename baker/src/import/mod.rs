@@ -44,6 +44,6 @@ pub(crate) use self::fingerprint::Fingerprint;
 pub use self::format::is_no_scene;
 pub use self::options::{ImportOptions, Origin, ParseOriginError};
 pub use self::ply::PlyPoints;
-pub use self::reading::GltfFile;
 pub(crate) use self::reading::Reading;
+pub use self::reading::SceneFile;
 pub use crate::error::{ErrorKind, ImportError};

@@ -22,12 +22,12 @@ use crate::scene::{Draft, FirstIds, Instance, Scene};
 /// names what is imported, even if the files change meanwhile.
 ///
 /// A [`Baker`](crate::Baker) needs only the path. This is for a program that changes a scene before it bakes it.
-pub struct GltfFile(Reading);
+pub struct SceneFile(Reading);
 
-impl GltfFile {
-    /// Reads the file at `path` and those, and checks that raykiln supports what it needs. Nothing is decoded.
-    pub fn read(path: &Path, options: &ImportOptions) -> Result<GltfFile, ImportError> {
-        Reading::new(&[path], options).map(GltfFile)
+impl SceneFile {
+    /// Reads the file at `path` and those that it names, and checks that raykiln supports what it needs. Nothing is decoded.
+    pub fn read(path: &Path, options: &ImportOptions) -> Result<SceneFile, ImportError> {
+        Reading::new(&[path], options).map(SceneFile)
     }
 
     /// Hashes everything that [`import`](Self::import) depends on, which includes no path or time.
@@ -46,9 +46,9 @@ impl GltfFile {
     }
 }
 
-impl fmt::Debug for GltfFile {
+impl fmt::Debug for SceneFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("GltfFile").field("files", &self.files()).finish_non_exhaustive()
+        f.debug_struct("SceneFile").field("files", &self.files()).finish_non_exhaustive()
     }
 }
 

@@ -118,6 +118,9 @@ impl Scene {
                 None if ![0, mesh.triangles.len()].contains(&mesh.polygons.len()) => {
                     format!("the polygons of mesh {number} are not one for each triangle")
                 }
+                None if !mesh.centre.iter().all(|x| x.is_finite()) => {
+                    format!("the centre of mesh {number} is not finite")
+                }
                 None if is_divided => continue,
                 None => format!("the primitives of mesh {number} do not divide its triangles"),
             }));
@@ -127,6 +130,9 @@ impl Scene {
 
     /// Fails on an index or a transform of an instance or a node that is out of range.
     pub(crate) fn check_instances(&self) -> Result<(), Error> {
+        if !self.origin.iter().all(|x| x.is_finite()) {
+            return Err(Error::BadScene("the origin is not finite".into()));
+        }
         for (number, instance) in self.instances.iter().enumerate() {
             let fault = if instance.mesh as usize >= self.meshes.len() {
                 "places a mesh that the scene does not have"

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::time::SystemTime;
 
-use raykiln_baker::import::GltfFile;
+use raykiln_baker::import::SceneFile;
 use raykiln_cache_format::Key;
 use raykiln_loader::Bundle;
 
@@ -13,33 +13,60 @@ use crate::support::*;
 
 const FIRST: &str = "the first bake of this source in this cache";
 
-/// A hash of the keys of `fixtures/kiln.glb`, and one of what is baked from it. Nothing else may move the first, a release's
-/// number included. If the second moves, raise `REVISION` in the builder or the importer, and then paste both here.
-const KILN: &str = "bd73b7f3806d48b9 588f6fc7fe69099e";
+/// A hash of the keys of some scenes, and one of what is baked from them. Nothing else may move the first, a release's number
+/// included. If the second moves, raise a `REVISION`, and then paste both here.
+const PINNED: &str = "71c93dce1edb0ca5 bd619693c684f276";
 
 #[test]
 fn a_key_changes_when_and_only_when_what_is_written_does() {
     let shell = Shell::new();
-    shell.bake("kiln.glb -o kiln.rkb");
-    let bundle = Bundle::open(shell.path("kiln.rkb")).unwrap();
-    let sections = bundle.entry().parts().flat_map(|part| part.sections());
-    let contents = sections.fold(Key::builder("contents"), |all, section| {
-        all.input(section.name()).input(section.version().to_le_bytes()).input(section.hash())
-    });
-    // The scene part is named by what it holds, but is found by a key of its source.
-    let source = GltfFile::read(&shell.path("kiln.glb"), &Default::default()).unwrap().key();
-    let keys = bundle.entry().portable[1..]
-        .iter()
-        .fold(Key::builder("keys").input(source.as_bytes()), |all, part| all.input(part.key().as_bytes()));
+    shell.write("garden.glb", include_bytes!("../../../tests/golden/0.2/sources/garden.glb"));
+    shell.write("site.obj", include_bytes!("../../../tests/golden/0.2/sources/site.obj"));
+    let header = "element vertex 3\nproperty float x\nproperty float y\nproperty float z\nproperty uchar red\n\
+                  element face 1\nproperty list uchar int vertex_indices";
+    shell.write(
+        "a.ply",
+        format!("ply\nformat ascii 1.0\n{header}\nend_header\n0 0 0 9\n1 0 0 99\n0 1 0 0\n3 0 1 2\n"),
+    );
+    let facet = "facet normal 0 0 1\nouter loop\nvertex 0 0 0\nvertex 2 0 0\nvertex 0 2 0\nendloop\nendfacet";
+    shell.write("a.stl", format!("solid a\n{facet}\nendsolid a\n"));
+
+    let (mut keys, mut contents) = (Key::builder("keys"), Key::builder("contents"));
+    let bakes = [
+        "kiln.glb",
+        "garden.glb --attributes",
+        "garden.glb --flatten",
+        "site.obj --deformable",
+        "a.ply --attributes",
+        "a.stl",
+    ];
+    for arguments in bakes {
+        shell.bake(&format!("{arguments} -o baked.rkb"));
+        let bundle = Bundle::open(shell.path("baked.rkb")).unwrap();
+        contents = bundle.entry().parts().flat_map(|part| part.sections()).fold(contents, |all, section| {
+            all.input(section.name()).input(section.version().to_le_bytes()).input(section.hash())
+        });
+        // The scene part is named by what it holds, but is found by a key of its source.
+        let source =
+            SceneFile::read(&shell.path(arguments.split(' ').next().unwrap()), &Default::default()).unwrap();
+        let others = bundle.entry().portable[1..].iter().map(|part| part.key());
+        keys = others.chain([source.key()]).fold(keys, |all, key| all.input(key.as_bytes()));
+    }
     let found = format!("{:.16} {:.16}", keys.finish(), contents.finish());
-    let advice = match found[..16] == KILN[..16] {
-        true => {
-            "other bytes under the same key: raise REVISION in src/bake/build/arrangement.rs or src/import/fingerprint.rs"
-                .into()
-        }
-        false => format!("the key has changed: if you meant that, set KILN to {found:?}"),
+    let advice = match found[..16] == PINNED[..16] {
+        true => "other bytes under the same key: raise REVISION in src/import/fingerprint.rs, src/bake/build/arrangement.rs or src/bake/surfaces/mod.rs".into(),
+        false => format!("the key has changed: if you meant that, set PINNED to {found:?}"),
     };
-    assert_eq!(found, KILN, "{advice}");
+    assert_eq!(found, PINNED, "{advice}");
+}
+
+#[test]
+fn each_variant_of_a_file_is_compared_with_its_own_last_bake() {
+    let shell = with_triangle();
+    let variants = ["scene.gltf", "scene.gltf --attributes"];
+    variants.iter().for_each(|variant| drop(shell.bake(variant)));
+    shell.write("data.bin", triangle_vertices(2.0));
+    variants.iter().for_each(|variant| drop(shell.misses(variant, &["file data.bin changed"])));
 }
 
 fn with_triangle() -> Shell {
@@ -156,12 +183,7 @@ fn every_miss_says_why() {
     shell.misses("scene.gltf --origin center", &["option --origin changed from unset to center"]);
     shell.write("scene.gltf", triangle_gltf("new.bin"));
     shell.write("new.bin", triangle_vertices(1.5));
-    let reasons = [
-        "file data.bin is no longer read",
-        "file new.bin is new",
-        "file scene.gltf changed",
-        "option --origin changed from center to unset",
-    ];
+    let reasons = ["file data.bin is no longer read", "file new.bin is new", "file scene.gltf changed"];
     shell.misses("./scene.gltf", &reasons);
     shell.json("evict --max-size 0");
     shell.misses("scene.gltf", &["the entry was evicted"]);

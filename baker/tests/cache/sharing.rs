@@ -181,3 +181,32 @@ fn going_back_to_an_earlier_bake_makes_it_current() {
     });
     assert_eq!(keys_in(&shell.json("evict --superseded")), [later]);
 }
+
+#[test]
+#[cfg(feature = "optix")]
+fn a_bake_with_compiled_modules_is_not_superseded_by_one_without() {
+    let shell = Shell::new();
+    fs::create_dir(shell.path("modules")).unwrap();
+    shell.write("modules/cache.db", "compiled");
+    let baker = raykiln_baker::Baker::new(shell.cache()).backend(raykiln_loader::Backend::Cpu);
+    baker
+        .optix_cache(shell.path("modules"))
+        .unwrap()
+        .bake_gltf(shell.path("cube.glb"), &Default::default())
+        .unwrap();
+    shell.bake("cube.glb");
+    assert_eq!((keys_in(&shell.json("evict --superseded")), shell.entries().len()), (vec![], 2));
+}
+
+#[test]
+fn a_file_names_its_bakes_of_some_nodes_also_once_its_folder_has_gone() {
+    let shell = Shell::new();
+    fs::create_dir_all(shell.path("real/inner")).unwrap();
+    std::os::unix::fs::symlink("real", shell.path("link")).unwrap();
+    shell.write("real/inner/a.glb", shell.read("kiln.glb"));
+    let key = key_of(&shell.bake("link/inner/a.glb --node cobbles"));
+    tamper(&shell.scene_file(key), flip_last_bit);
+    shell.run("verify link/inner/a.glb", 1);
+    fs::remove_dir_all(shell.path("real/inner")).unwrap();
+    assert_eq!(keys_in(&shell.json("evict link/inner/a.glb")), [key]);
+}

@@ -94,3 +94,27 @@ fn a_damaged_target_part_is_dropped_alone() {
     assert_eq!(shell.json("verify --repair")["damage"][0]["entry_keys"], json!([]));
     assert_eq!((shell.entries(), shell.files("cache/parts").len()), (vec![key], PARTS));
 }
+
+#[test]
+fn winding_numbers_clusters_stay_until_an_eviction_selects_them() {
+    let shell = Shell::without_gpu();
+    shell.json("nearest cube.glb --grid 1x1x1 --corner 0,0,0 --step 1 --signed -o near.csv");
+    let kept = &shell.json("inspect")["loose_parts"][0];
+    assert_eq!(json!([kept["kind"], kept["suits_this_machine"]]), json!(["windings", true]));
+    assert_eq!(shell.json("evict --stale --older-than 1d")["part_count"], 0);
+    assert_eq!(shell.json("evict --all")["bytes_left"], 0);
+}
+
+#[test]
+#[cfg(feature = "object_store")]
+fn a_remotes_entry_lists_the_target_parts_of_every_machine_that_sent_it() {
+    let remote = Shell::without_gpu();
+    let keys = [80, 90].map(|architecture| {
+        let worker = Shell::without_gpu();
+        let key = key_of(&worker.bake("cube.glb"));
+        add_targets(&worker, key, vec![pipeline(architecture)]);
+        worker.json(&format!("pin cube {key} --remote {}", remote.path("cache").display()));
+        key
+    });
+    assert_eq!(remote.store().part_keys(keys[0]).unwrap().targets, [80, 90].map(|it| pipeline(it).key()));
+}

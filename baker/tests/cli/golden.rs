@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use raykiln_cache_format::{Entry, Key, Part, Section, SectionFormat};
+use raykiln_loader::{Bundle, Ray64, World};
 use serde_json::json;
 
 use crate::shell::Shell;
@@ -20,10 +21,23 @@ fn with_bundles() -> Shell {
     shell
 }
 
-/// Ids must be the same, and floats may round otherwise. Columns may have been added since.
+fn copy_cache(shell: &Shell, release: &str) {
+    let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/golden").join(release);
+    for (path, contents) in shell.files(golden.join("cache")) {
+        let copy = shell.path(path.strip_prefix(&golden).unwrap());
+        fs::create_dir_all(copy.parent().unwrap()).and_then(|()| fs::write(copy, contents)).unwrap();
+    }
+}
+
 #[track_caller]
 fn assert_hits(shell: &Shell, source: &str, backend: &str, golden: &str) {
-    shell.json(&format!("trace {source} --rays rays.csv --normals -o hits.csv --backend {backend}"));
+    assert_table(shell, &format!("trace {source} --rays rays.csv --normals --backend {backend}"), golden);
+}
+
+/// Ids must be the same, and floats may round otherwise. Columns may have been added since.
+#[track_caller]
+fn assert_table(shell: &Shell, line: &str, golden: &str) {
+    shell.json(&format!("{line} -o hits.csv"));
     let found = shell.text("hits.csv");
     assert_eq!(found.lines().count(), golden.lines().count());
     for (row, golden) in found.lines().zip(golden.lines()) {
@@ -59,11 +73,8 @@ fn bundles_give_their_hits_and_remember_their_source() {
 
 #[test]
 fn a_cache_serves_its_entries_pins_and_target_parts() {
-    let (shell, golden) = (with_bundles(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/golden/0.1"));
-    for (path, contents) in shell.files(golden.join("cache")) {
-        let copy = shell.path(path.strip_prefix(&golden).unwrap());
-        fs::create_dir_all(copy.parent().unwrap()).and_then(|()| fs::write(copy, contents)).unwrap();
-    }
+    let shell = with_bundles();
+    copy_cache(&shell, "0.1");
     let checked = shell.json("verify");
     assert_eq!(json!([checked["entry_count"], checked["part_count"], checked["damage"]]), json!([2, 5, []]));
     assert_eq!(shell.json(&format!("inspect {CUBE_KEY}"))["parts"][1]["target"], "sm_90");
@@ -95,6 +106,87 @@ fn what_a_later_release_adds_is_skipped_if_it_may_be_and_else_is_named() {
     shell.refuses("inspect later.rkb", 1, &["newer raykiln", "version 200"]);
 }
 
+/// The files of 0.2's folder are in the binary, as the GPU suite has no others.
+macro_rules! of_second_release {
+    ($name:literal) => {
+        &include_bytes!(concat!("../../../tests/golden/0.2/", $name))[..]
+    };
+}
+
+const IDS: &str = "t,u,v,instance,triangle,node,mesh,primitive,material,polygon,position,normal";
+
+fn with_second_release() -> Shell {
+    let shell = Shell::new();
+    shell.write("rays.csv", of_second_release!("rays.csv"));
+    shell.write("garden.rkb", of_second_release!("garden.rkb"));
+    shell.write("site.rkb", of_second_release!("site.rkb"));
+    shell
+}
+
+fn assert_second_release(shell: &Shell, backend: &str) {
+    let tables = [
+        (
+            format!("garden.rkb --fields {IDS},shading_normal,texcoord,color"),
+            of_second_release!("garden.csv"),
+        ),
+        (
+            "garden.rkb --transmittance --ignore-node shell* --ignore-material stone".into(),
+            of_second_release!("garden-light.csv"),
+        ),
+        (format!("site.rkb --fields {IDS}"), of_second_release!("site.csv")),
+    ];
+    for (asked, golden) in tables {
+        assert_table(
+            shell,
+            &format!("trace {asked} --rays rays.csv --backend {backend}"),
+            str::from_utf8(golden).unwrap(),
+        );
+    }
+}
+
+#[test]
+fn the_second_releases_bundles_have_each_new_section_and_give_their_hits() {
+    let shell = with_second_release();
+    assert_second_release(&shell, "cpu");
+    shell.json("verify garden.rkb site.rkb");
+
+    let [garden, site] = ["garden.rkb", "site.rkb"].map(|name| Bundle::open(shell.path(name)).unwrap());
+    let sections = [&garden, &site].into_iter().flat_map(|it| it.entry().parts()).flat_map(Part::sections);
+    let names = Vec::from_iter(sections.map(Section::name));
+    let new = "layout packs bounds extents remainders members opened source-pairs centres polygons hierarchy materials frames \
+               alpha opacities values corners texels attributes shadings indices linear";
+    assert_eq!(Vec::from_iter(new.split(' ').filter(|name| !names.contains(name))), [""; 0]);
+
+    let camera = garden.catalog().unwrap().cameras().swap_remove(0);
+    assert_eq!((camera.depths, camera.aspect), ([0.5, 80.0], Some(1.5)));
+    let found = shell.json("inspect garden.rkb");
+    assert_eq!(json!([found["nodes"][1]["parent"], found["materials"][1]["double_sided"]]), json!([0, true]));
+
+    // Its last triangle has no area until a vertex moves.
+    let (mut vertices, world) = (site.vertices().unwrap(), World::new(1).unwrap());
+    assert_eq!(vertices[7], [500_002.125, 0.0, 0.0]);
+    vertices[7][2] = -3.0;
+    world.set_vertices(world.body(&site).add().unwrap(), &vertices[..]).unwrap();
+    let hits = world.closest_hits64(&[Ray64::new([500_002.0, 2.0, -1.0], [0.0, -1.0, 0.0])]).unwrap();
+    assert_eq!((hits[0].t, hits[0].triangle), (2.0, 5));
+}
+
+#[test]
+fn the_second_releases_cache_serves_a_scene_of_several_packs() {
+    let shell = with_second_release();
+    copy_cache(&shell, "0.2");
+    let checked = shell.json("verify");
+    assert_eq!(json!([checked["entry_count"], checked["part_count"], checked["damage"]]), json!([1, 5, []]));
+    let tables = [
+        (format!("trace merged --rays rays.csv --fields {IDS}"), of_second_release!("merged.csv")),
+        (
+            "nearest merged --grid 3x3x3 --corner -1,-1,-1 --step 0.75 --signed --fields distance".into(),
+            of_second_release!("merged-near.csv"),
+        ),
+    ];
+    tables.iter().for_each(|(line, golden)| assert_table(&shell, line, str::from_utf8(golden).unwrap()));
+}
+
 #[test]
 #[ignore = "needs NVRTC"]
 fn a_program_links_with_todays_traversal() {
@@ -105,6 +197,10 @@ fn a_program_links_with_todays_traversal() {
     for name in ["pinhole", "probe", "describe"] {
         assert!(kernels.as_array().unwrap().iter().any(|kernel| kernel["name"] == name), "{kernels}");
     }
+    let shell = with_second_release();
+    shell.json("bake garden.rkb --arch sm_90 --backend cpu -o linked.rkb");
+    let kernels = shell.json("inspect linked.rkb")["kernels"].to_string();
+    assert!(["sift", "list", "shade", "look"].iter().all(|name| kernels.contains(name)), "{kernels}");
 }
 
 #[test]
@@ -112,6 +208,7 @@ fn a_program_links_with_todays_traversal() {
 fn each_gpu_back_end_gives_the_hits_and_runs_the_program() {
     let shell = with_bundles();
     for backend in ["cuda", "optix"] {
+        assert_second_release(&with_second_release(), backend);
         assert_hits(&shell, "cube.rkb", backend, CUBE_HITS);
         assert_hits(&shell, "sampler.rkb", backend, SAMPLER_HITS);
         let view = "--set eye=0,9,1 --set target=0,0,0 --set vertical_degrees=10";

@@ -27,6 +27,7 @@ mod optix;
 mod pipes;
 mod queries;
 mod refusals;
+mod released;
 mod render;
 mod scan;
 mod shell;

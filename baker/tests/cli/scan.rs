@@ -48,8 +48,8 @@ fn each_sensor_takes_any_question_filter_and_range() {
     let miss = f64::INFINITY;
     assert_eq!(scan("--pinhole 2x1 --fov 20"), [3.0, 3.0, miss, miss]);
     assert_eq!(scan("--pinhole 2x1 --fov 20 --cull front"), [5.0, 5.0, miss, miss]);
-    assert_eq!(scan("--pinhole 2x1 --fov 20 --tmin 3.5 --range 4.5"), [miss; 4]);
-    assert_eq!(scan("--grid 1x3 --spacing 1.5"), [miss, miss, miss, miss, 2.0, miss]);
+    assert_eq!(scan("--pinhole 2x1 --fov 20 --tmin 3.5 --tmax 4.5"), [miss; 4]);
+    assert_eq!(scan("--height-grid 1x3 --spacing 1.5"), [miss, miss, miss, miss, 2.0, miss]);
     assert_eq!(scan("--rings -90:0:2 --columns 1 --all-hits"), [1.0, 3.0, 1.0, 5.0, 2.0, 2.0, 2.0, 4.0]);
     assert_eq!(scan("--rings -90,0 --columns 1 --up z"), [miss, 3.0, miss, miss]);
 }
@@ -68,8 +68,9 @@ fn a_pose_or_a_sensor_that_cannot_be_is_named() {
         ("--pinhole 4x4 --fov 180", "not 180"),
         ("--pinhole 4x4 --rings 0", "--rings"),
         ("--fov 30", "--pinhole"),
-        ("--grid 4x4", "--spacing"),
-        ("--tmin 2 --range 1", "--range"),
+        ("--rings 16", "not a count"),
+        ("--height-grid 4x4", "--spacing"),
+        ("--tmin 2 --tmax 1", "--tmax"),
     ];
     for (options, words) in refusals {
         shell.refuses(&format!("scan cube.glb --poses poses.csv -o hits.csv {options}"), 2, &[words]);

@@ -11,6 +11,8 @@ use tempfile::TempDir;
 pub struct Shell {
     folder: TempDir,
     variables: Vec<(&'static str, String)>,
+    /// What is run.
+    pub binary: PathBuf,
 }
 
 /// Found beside the tests rather than where it was built, as the GPU kit moves both.
@@ -25,7 +27,7 @@ impl Shell {
     }
 
     pub fn in_folder(folder: TempDir) -> Shell {
-        let shell = Shell { folder, variables: Vec::new() };
+        let shell = Shell { folder, variables: Vec::new(), binary: binary() };
         shell.write("cube.glb", include_bytes!("../../../fixtures/cube.glb"));
         shell.write("kiln.glb", include_bytes!("../../../fixtures/kiln.glb"));
         let ray = |n: i32| format!("0,20,0,{},-100,{}\n", n % 60 - 30, n / 60 - 30);
@@ -73,7 +75,7 @@ impl Shell {
 
     /// `line` is the arguments, split at each space.
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(binary());
+        let mut command = Command::new(&self.binary);
         // The developer's own remote, credentials and proxy must stay out of it.
         for (name, _) in std::env::vars_os() {
             let upper = name.to_string_lossy().to_uppercase();

@@ -113,3 +113,14 @@ fn a_picture_has_colours_and_the_shadows_of_cut_outs() {
     let ([behind_hole, ..], [behind_leaf, ..]) = (at(0.5, -0.2), at(1.0, -0.2));
     assert!(lit.abs_diff(behind_hole) < 15 && behind_leaf + 20 < lit, "{lit} {behind_hole} {behind_leaf}");
 }
+
+#[test]
+fn a_mask_that_turned_out_opaque_is_not_decoded_again() {
+    let shell = leaf();
+    shell.write("leaf.png", png(&[[255; 4]; 2]));
+    let looks_at_alpha = |name: &str| {
+        shell.write("leaf.glb", Gltf::leaf().with("nodes/0/name", name.into()).to_glb());
+        shell.json("bake leaf.glb")["timings_ms"].get("alpha").is_some()
+    };
+    assert_eq!(["leaf", "renamed"].map(looks_at_alpha), [true, false]);
+}

@@ -4,14 +4,14 @@ use std::fs;
 use std::path::Path;
 
 use raykiln_baker::import::ErrorKind::{Forbidden, Invalid, NotGltf, Unreadable};
-use raykiln_baker::import::{GltfFile, ImportOptions};
+use raykiln_baker::import::{ImportOptions, SceneFile};
 use serde_json::json;
 use tempfile::tempdir;
 
 use crate::support::*;
 
 fn import_within(root: &Path, path: &Path) -> Imported {
-    GltfFile::read(path, &options(|it| it.root = Some(root.into())))?.import()
+    SceneFile::read(path, &options(|it| it.root = Some(root.into())))?.import()
 }
 
 #[test]
@@ -63,7 +63,7 @@ fn only_buffers_with_geometry_are_opened_and_each_file_once() {
 
     let folder = tempdir().unwrap();
     let path = gltf.write(folder.path(), "data.bin", "data.bin");
-    let source = GltfFile::read(&path, &ImportOptions::default()).unwrap();
+    let source = SceneFile::read(&path, &ImportOptions::default()).unwrap();
     assert_eq!(source.files(), [path, folder.path().join("data.bin")]);
     folder.close().unwrap();
     assert_eq!(placed(&source.import().unwrap()), [TRIANGLE; 2]);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use raykiln_baker::import::{GltfFile, ImportOptions, Origin};
+use raykiln_baker::import::{ImportOptions, Origin, SceneFile};
 use raykiln_cache_format::Key;
 use serde_json::json;
 
@@ -60,7 +60,7 @@ fn a_key_covers_buffers_but_not_images_or_the_folder() {
         let path = gltf.write(folder.path(), "data.bin", "data.bin");
         fs::write(folder.path().join("wall.png"), image).unwrap();
         fs::write(folder.path().join("data.bin"), data).unwrap();
-        GltfFile::read(&path, &ImportOptions::default()).unwrap().key()
+        SceneFile::read(&path, &ImportOptions::default()).unwrap().key()
     };
     assert_eq!(key_with("red", &[0; 36]), key_with("blue", &[0; 36]));
     assert_ne!(key_with("red", &[0; 36]), key_with("red", &[1; 36]));

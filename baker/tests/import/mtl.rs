@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use image::ImageFormat;
 use raykiln_baker::Baker;
 use raykiln_baker::import::ErrorKind::{Forbidden, Invalid, Unreadable};
-use raykiln_baker::import::{GltfFile, ImportOptions};
+use raykiln_baker::import::{ImportOptions, SceneFile};
 use raykiln_loader::{Backend, Field, Kind, Query, Ray, Tracer};
 use tempfile::TempDir;
 
@@ -34,7 +34,7 @@ impl Folder {
     }
 
     fn import(&self, options: &ImportOptions) -> Imported {
-        GltfFile::read(&self.scene(), options)?.import()
+        SceneFile::read(&self.scene(), options)?.import()
     }
 
     fn tracer(&self, options: &ImportOptions) -> Tracer {
@@ -90,7 +90,7 @@ fn map_d_is_a_mask_by_its_alpha_or_else_its_brightness() {
             assert_eq!(folder.is_solid(&options), [true, false, false, false], "{named}");
         }
         assert_eq!(folder.is_solid(&options(|it| it.opaque = true)), [true; 4]);
-        assert_eq!(GltfFile::read(&folder.scene(), &Default::default()).unwrap().files().len(), 3);
+        assert_eq!(SceneFile::read(&folder.scene(), &Default::default()).unwrap().files().len(), 3);
     }
 }
 
@@ -158,4 +158,11 @@ fn a_mask_that_cannot_be_had_is_refused() {
     let outside =
         Folder::with(&[("in/scene.obj", CARD.replace("my card", "../card").as_bytes()), ("card.mtl", b"")]);
     assert_refused(outside.import(&Default::default()), Forbidden, &["card.mtl", "--root"]);
+}
+
+#[test]
+fn a_name_in_shift_jis_may_end_in_a_backslash() {
+    let scene = [&CARD.as_bytes()[..CARD.find("leaf").unwrap()], b"\x95\x5c\nf 1 2 3\n"].concat();
+    let folder = Folder::with(&[("in/scene.obj", &scene), ("in/my card.mtl", b"newmtl \x95\x5c\nd 0.25\n")]);
+    assert_eq!(folder.tracer(&ImportOptions::default()).transmittance(&quarters()[3..]).unwrap(), [0.75]);
 }

@@ -158,3 +158,18 @@ fn a_fault_is_refused_with_its_place() {
     assert_refused(import_bytes(&whole[..whole.len() - 9]), Invalid, &["offset", "cut short"]);
     assert!((4..whole.len()).all(|length| import_bytes(&whole[..length]).is_err()));
 }
+
+#[test]
+fn colours_in_floats_may_count_to_one_or_to_255() {
+    let properties =
+        ["x", "y", "z", "red", "green", "blue"].map(|name| format!("property float {name}\n")).concat();
+    let header =
+        format!("element vertex 3\n{properties}element face 1\nproperty list uchar int vertex_indices\n");
+    for grey in [128.0, 128.0 / 255.0] {
+        let rows = format!("0 0 0 {grey} 0 0\n1 0 0 0 0 0\n0 1 0 0 0 0\n3 0 1 2\n");
+        let file = [ply("ascii", &header, &[]), rows.into()].concat();
+        let scene = read_bytes(&file, &options(|it| it.attributes = true)).unwrap().import().unwrap();
+        let [red, _, _, alpha] = scene.meshes[0].shading.colors[0];
+        assert!((red - 0.2159).abs() < 1e-4 && alpha == 1.0, "{red} for {grey}");
+    }
+}

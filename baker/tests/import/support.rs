@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use bytemuck::Pod;
 use glam::{DVec3, Vec3};
 use image::{DynamicImage, ImageFormat, RgbaImage};
-use raykiln_baker::import::{ErrorKind, GltfFile, ImportError, ImportOptions};
+use raykiln_baker::import::{ErrorKind, ImportError, ImportOptions, SceneFile};
 use raykiln_baker::scene::Scene;
 use raykiln_fixtures::affine;
 use serde_json::{Value, json};
@@ -157,11 +157,11 @@ pub fn glb(chunks: &[(&[u8; 4], &[u8])]) -> Vec<u8> {
     [b"glTF", &2u32.to_le_bytes(), &(12 + body.len() as u32).to_le_bytes(), &body[..]].concat()
 }
 
-pub fn read_bytes(bytes: &[u8], options: &ImportOptions) -> Result<GltfFile, ImportError> {
+pub fn read_bytes(bytes: &[u8], options: &ImportOptions) -> Result<SceneFile, ImportError> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("scene.glb");
     fs::write(&path, bytes).unwrap();
-    GltfFile::read(&path, options)
+    SceneFile::read(&path, options)
 }
 
 pub fn import_bytes(bytes: &[u8]) -> Imported {
@@ -169,7 +169,7 @@ pub fn import_bytes(bytes: &[u8]) -> Imported {
 }
 
 pub fn import_path(path: &Path) -> Imported {
-    GltfFile::read(path, &ImportOptions::default())?.import()
+    SceneFile::read(path, &ImportOptions::default())?.import()
 }
 
 /// The default options, after a `change`.

@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.16)
 project(raykiln_example CXX)
 set(CMAKE_CXX_STANDARD 17)
 
-find_package(raykiln 0.1 REQUIRED)
+find_package(raykiln 0.2 REQUIRED)
 
 add_executable(drop drop.cpp)
 target_link_libraries(drop PRIVATE raykiln::raykiln)

@@ -121,9 +121,9 @@ enum RaykilnPoseForm
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
 {
     // Three rows of four, each with its part of the translation last.
-    RAYKILN_POSE_FORM_THREE_ROWS = 0,
+    RAYKILN_POSE_FORM_ROWS3X4 = 0,
     // The same, and a row of 0, 0, 0, 1. With any other, as in a transposed matrix, the pose is broken.
-    RAYKILN_POSE_FORM_FOUR_ROWS = 1,
+    RAYKILN_POSE_FORM_ROWS4X4 = 1,
     // A position, and a quaternion `x, y, z, w`.
     RAYKILN_POSE_FORM_SCALAR_LAST = 2,
     // A position, and a quaternion `w, x, y, z`.
@@ -164,6 +164,10 @@ typedef struct RaykilnBundleInfo {
     double origin[3];
     // The low and the high corner of a box around its triangles. With none, low is above high.
     double bounds[2][3];
+    // 1 where a world can give it new vertices.
+    uint32_t deformable;
+    // 1 where it has the fields `shading_normal`, `texcoord` and `color`.
+    uint32_t attributes;
 } RaykilnBundleInfo;
 
 // Where a ray first meets the scene. A miss has an infinite `t`, and `RAYKILN_NO_ID` as its ids.
@@ -254,16 +258,16 @@ typedef struct RaykilnFilter {
     // Set it to `sizeof(RaykilnFilter)`.
     size_t size;
     // What lies under one of these.
-    const struct RaykilnSelector* nodes;
-    // How many `nodes` there are.
+    const struct RaykilnSelector* ignore_nodes;
+    // How many `ignore_nodes` there are.
     size_t node_count;
     // What has one of these.
-    const struct RaykilnSelector* materials;
-    // How many `materials` there are.
+    const struct RaykilnSelector* ignore_materials;
+    // How many `ignore_materials` there are.
     size_t material_count;
     // These placements, as hits count them.
-    const uint32_t* instances;
-    // How many `instances` there are.
+    const uint32_t* ignore_instances;
+    // How many `ignore_instances` there are.
     size_t instance_count;
     // Faces of the rest: null for none, `"back"`, `"front"`, or `"single-sided"` and `"single-sided-front"`
     // for the backs and the fronts of materials that are not double-sided.
@@ -350,6 +354,54 @@ typedef struct RaykilnSample {
     uint32_t primitive_triangle;
 } RaykilnSample;
 
+// One field of a query, and where it goes. The struct never grows.
+typedef struct RaykilnOutput {
+    // Its name, such as `"t"`, `"material"` or `"position"`. The manual lists them, with their types.
+    const char* field;
+    // Packed elements: one for each ray, or as the query's `room` says.
+    void* array;
+    // The size of one, which is checked: `3 * sizeof(float)` for a normal.
+    size_t element_size;
+} RaykilnOutput;
+
+// Observers, which way they look, and room for what they see. Zero is the default of each member but `size`.
+typedef struct RaykilnSight {
+    // Set it to `sizeof(RaykilnSight)`.
+    size_t size;
+    // How many observers there are.
+    size_t count;
+    // Three numbers for each.
+    const float* observers;
+    // In place of `observers`.
+    const double* observers64;
+    // How many directions each looks in.
+    size_t directions;
+    // The lowest and the highest, in degrees. The same gives a ring, and others a spiral that covers the band
+    // evenly.
+    double elevation[2];
+    // Which way is up. By default +Y.
+    double up[3];
+    // How far they see. By default there is no limit.
+    float range;
+    // How far above each observer its eye is.
+    float height;
+    // What is nearer is not seen. By default only the surfaces that an eye lies on are not.
+    const float* tmin;
+    // In a world of several, the one that they are in.
+    const uint32_t* environment;
+    // In a world, a body that they see through, with its parts.
+    const uint32_t* ignore_body;
+    // Fields of closest hits, each with a row of directions for each observer. `t` is the distance, and a
+    // position is in `double`.
+    const struct RaykilnOutput* outputs;
+    // How many `outputs` there are.
+    size_t output_count;
+    // Gets each direction's azimuth and elevation, in degrees.
+    double* angles;
+    // One counter, to which the number of invalid rays is added.
+    uint64_t* invalid_rays;
+} RaykilnSight;
+
 // The points `origin + t * direction` for `tmin <= t <= tmax`, in the scene's coordinates less the bundle's
 // origin. One with a NaN, an infinite origin or direction, a zero direction or `tmin > tmax` is invalid, and
 // misses.
@@ -389,18 +441,8 @@ typedef struct RaykilnSeries {
     // The bytes from one element to the next. By default they are packed.
     uint32_t stride;
     // 0 for `float`, and 1 for `double`. For ids, 0 for `uint32_t`, and 1 for `int64_t`.
-    uint32_t is_double;
+    uint32_t is_wide;
 } RaykilnSeries;
-
-// One field of a query, and where it goes. The struct never grows.
-typedef struct RaykilnOutput {
-    // Its name, such as `"t"`, `"material"` or `"position"`. The manual lists them, with their types.
-    const char* field;
-    // Packed elements: one for each ray, or as the query's `room` says.
-    void* array;
-    // The size of one, which is checked: `3 * sizeof(float)` for a normal.
-    size_t element_size;
-} RaykilnOutput;
 
 // A batch of rays, what is asked of them, and room for the results. Leave what is not wanted zero.
 //
@@ -453,9 +495,9 @@ typedef struct RaykilnQuery {
     // Their `RaykilnPoseForm`.
     size_t pose_form;
     // In a world, with `origins` or `poses`: each ray's environment. It may be left out where there is one.
-    struct RaykilnSeries environments;
+    struct RaykilnSeries environment;
     // Likewise: a body that each ray passes through, with its parts, or `RAYKILN_NO_ID`.
-    struct RaykilnSeries ignored_bodies;
+    struct RaykilnSeries ignore_body;
     // With `poses`: how many rays a row of the pattern has. A GPU then traces it in tiles, which is faster.
     size_t row_length;
 } RaykilnQuery;
@@ -483,7 +525,7 @@ typedef struct RaykilnBody {
     // Its `RaykilnPoseForm`.
     uint32_t pose_form;
     // 1 where all environments share one pose of it.
-    uint32_t is_shared;
+    uint32_t shared;
     // The id of a body that it is ignored with.
     const uint32_t* part_of;
     // A filtered tracer of its bundle. All rays pass through what that ignores.
@@ -570,8 +612,9 @@ RaykilnStatus raykiln_pattern_lidar(const double* rings, size_t ring_count, uint
                                     const double* up, float* directions);
 
 // The same for a camera, in rows from the top left. Each direction is one unit deep.
-RaykilnStatus raykiln_pattern_pinhole(uint32_t width, uint32_t height, double vertical_degrees,
-                                      const double* up, float* directions);
+// `fov` is the vertical field of view, in degrees.
+RaykilnStatus raykiln_pattern_pinhole(uint32_t width, uint32_t height, double fov, const double* up,
+                                      float* directions);
 
 // The same for rays straight down from a level grid around the sensor, in rows from the front left.
 RaykilnStatus raykiln_pattern_height_grid(uint32_t columns, uint32_t rows, double spacing, const double* up,
@@ -581,6 +624,9 @@ RaykilnStatus raykiln_pattern_height_grid(uint32_t columns, uint32_t rows, doubl
 RaykilnStatus raykiln_bundle_sample_surface(const struct RaykilnBundle* bundle,
                                             const struct RaykilnSampling* sampling,
                                             struct RaykilnSample* samples);
+
+// Finds what observers see in each direction, as `raykiln sight` does. All arrays are in host memory.
+RaykilnStatus raykiln_sight(const struct RaykilnTracer* tracer, const struct RaykilnSight* sight);
 
 // Writes `count` origins, from which rays in those `directions` with a `tmin` of 0 cannot hit the surface
 // that they leave, and skip no other. It reads the fields `position`, `normal` and `offset` of hits. All is
@@ -627,8 +673,8 @@ RaykilnStatus raykiln_tracer_backend(const struct RaykilnTracer* tracer, Raykiln
 RaykilnStatus raykiln_launch(const struct RaykilnTracer* tracer, const char* program, uint64_t x, uint64_t y,
                              uint64_t z, const void* parameters, size_t parameters_size, void* stream);
 
-// Frees a tracer. On a GPU, the last of those that share a back end first waits for all the work of its
-// context.
+// Frees a tracer. On a GPU, the last of those that share a back end first waits for its own work, and in a
+// context of yours for all the rest.
 void raykiln_tracer_free(struct RaykilnTracer* tracer);
 
 // Starts a world with no bodies. `options` may be null.
@@ -650,13 +696,13 @@ RaykilnStatus raykiln_world_remove(const struct RaykilnWorld* world, uint32_t id
 // each body in one environment after another; a `count` of the bodies' gives all environments the same, as
 // shared bodies need.
 RaykilnStatus raykiln_world_set_poses(const struct RaykilnWorld* world, const uint32_t* bodies, size_t count,
-                                      const struct RaykilnSeries* poses, uint32_t form);
+                                      const struct RaykilnSeries* poses, uint32_t pose_form);
 
 // Queues the same on `stream` for poses in GPU memory, and returns without waiting. `bodies` are in host
 // memory.
 RaykilnStatus raykiln_world_set_poses_device(const struct RaykilnWorld* world, const uint32_t* bodies,
-                                             size_t count, const struct RaykilnSeries* poses, uint32_t form,
-                                             void* stream);
+                                             size_t count, const struct RaykilnSeries* poses,
+                                             uint32_t pose_form, void* stream);
 
 // Hides bodies where a flag is zero, and shows the others. The `flags` have the type of ids, and are laid out
 // as poses.

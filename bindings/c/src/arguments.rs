@@ -47,9 +47,18 @@ pub unsafe fn array_mut<'a, T>(pointer: *mut T, count: usize, name: &str) -> Res
     Ok(unsafe { slice::from_raw_parts_mut(start_of(pointer, count, name)?, count) })
 }
 
+pub unsafe fn optional<T: Copy>(pointer: *const T, name: &str) -> Result<Option<T>, Failure> {
+    // SAFETY: as the caller promised.
+    Ok(unsafe { array(pointer, (!pointer.is_null()).into(), name) }?.first().copied())
+}
+
 pub unsafe fn optional_mut<'a, T>(pointer: *mut T, name: &str) -> Result<Option<&'a mut T>, Failure> {
     // SAFETY: as the caller promised.
     Ok(unsafe { array_mut(pointer, (!pointer.is_null()).into(), name) }?.first_mut())
+}
+
+pub fn add(counter: Option<&mut u64>, count: u64) {
+    counter.into_iter().for_each(|total| *total = total.wrapping_add(count));
 }
 
 unsafe fn string<'a, T>(

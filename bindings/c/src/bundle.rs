@@ -47,6 +47,10 @@ pub struct RaykilnBundleInfo {
     pub origin: [f64; 3],
     /// The low and the high corner of a box around its triangles. With none, low is above high.
     pub bounds: [[f64; 3]; 2],
+    /// 1 where a world can give it new vertices.
+    pub deformable: u32,
+    /// 1 where it has the fields `shading_normal`, `texcoord` and `color`.
+    pub attributes: u32,
 }
 
 // SAFETY: it begins with its size, and has only numbers.
@@ -110,6 +114,8 @@ pub unsafe extern "C" fn raykiln_bundle_describe(
             instances: bundle.instance_count(),
             origin: bundle.origin(),
             bounds: bundle.bounds().unwrap_or([[f64::INFINITY; 3], [f64::NEG_INFINITY; 3]]),
+            deformable: bundle.is_deformable().into(),
+            attributes: bundle.has_attributes().into(),
         })
     })
 }

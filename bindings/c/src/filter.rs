@@ -13,16 +13,16 @@ pub struct RaykilnFilter {
     /// Set it to `sizeof(RaykilnFilter)`.
     pub size: usize,
     /// What lies under one of these.
-    pub nodes: *const RaykilnSelector,
-    /// How many `nodes` there are.
+    pub ignore_nodes: *const RaykilnSelector,
+    /// How many `ignore_nodes` there are.
     pub node_count: usize,
     /// What has one of these.
-    pub materials: *const RaykilnSelector,
-    /// How many `materials` there are.
+    pub ignore_materials: *const RaykilnSelector,
+    /// How many `ignore_materials` there are.
     pub material_count: usize,
     /// These placements, as hits count them.
-    pub instances: *const u32,
-    /// How many `instances` there are.
+    pub ignore_instances: *const u32,
+    /// How many `ignore_instances` there are.
     pub instance_count: usize,
     /// Faces of the rest: null for none, `"back"`, `"front"`, or `"single-sided"` and `"single-sided-front"` for
     /// the backs and the fronts of materials that are not double-sided.
@@ -50,9 +50,11 @@ pub unsafe extern "C" fn raykiln_tracer_filter(
         let cull = if given.cull.is_null() { None } else { Some(text(given.cull, "cull")?.parse()?) };
         let filter = tracer
             .filter()
-            .ignore_nodes(selectors(given.nodes, given.node_count, "nodes")?)
-            .ignore_materials(selectors(given.materials, given.material_count, "materials")?)
-            .ignore_instances(array(given.instances, given.instance_count, "instances")?.iter().copied())
+            .ignore_nodes(selectors(given.ignore_nodes, given.node_count, "ignore_nodes")?)
+            .ignore_materials(selectors(given.ignore_materials, given.material_count, "ignore_materials")?)
+            .ignore_instances(
+                array(given.ignore_instances, given.instance_count, "ignore_instances")?.iter().copied(),
+            )
             .cull(cull)
             .min_alpha(given.min_alpha as f32)
             .build()?;

@@ -14,6 +14,7 @@ mod ray;
 mod sampling;
 mod selector;
 mod series;
+mod sight;
 mod spawn;
 mod status;
 mod trace;

@@ -26,9 +26,11 @@ pub struct Column {
 }
 
 impl RaykilnOutput {
+    /// `taken` has the fields of the earlier outputs, and gets this one.
+    ///
     /// # Safety
     /// Its name must be as the header describes it.
-    pub unsafe fn column(&self, kind: Kind, is_f64: bool) -> Result<Column, Failure> {
+    pub unsafe fn column(&self, kind: Kind, is_f64: bool, taken: &mut Vec<Field>) -> Result<Column, Failure> {
         // SAFETY: as the caller promised.
         let field = field_named(unsafe { text(self.field, "an output's field") }?, kind, is_f64)?;
         let (name, bytes, numbers) = (field.name(), field.bytes(), field.columns().len());
@@ -38,6 +40,10 @@ impl RaykilnOutput {
                 "with these rays an element of {name} takes {bytes} bytes ({numbers} x {each}), and element_size is {given}"
             )));
         }
+        if taken.contains(&field) {
+            return Err(Failure::argument(format!("the field {name} has two outputs")));
+        }
+        taken.push(field);
         Ok(Column { field, array: self.array })
     }
 }

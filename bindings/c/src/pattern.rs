@@ -28,17 +28,18 @@ pub unsafe extern "C" fn raykiln_pattern_lidar(
 }
 
 /// The same for a camera, in rows from the top left. Each direction is one unit deep.
+/// `fov` is the vertical field of view, in degrees.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn raykiln_pattern_pinhole(
     width: u32,
     height: u32,
-    vertical_degrees: f64,
+    fov: f64,
     up: *const f64,
     directions: *mut f32,
 ) -> RaykilnStatus {
     // SAFETY: the caller keeps the header's rules.
     guard(|| unsafe {
-        let pattern = Pattern::pinhole(width, height, vertical_degrees, *borrow(up.cast(), "up")?)?;
+        let pattern = Pattern::pinhole(width, height, fov, *borrow(up.cast(), "up")?)?;
         write(directions, &pattern.directions, "directions")
     })
 }

@@ -10,9 +10,9 @@ use crate::status::Failure;
 #[derive(Clone, Copy)]
 pub enum RaykilnPoseForm {
     /// Three rows of four, each with its part of the translation last.
-    ThreeRows = 0,
+    Rows3x4 = 0,
     /// The same, and a row of 0, 0, 0, 1. With any other, as in a transposed matrix, the pose is broken.
-    FourRows = 1,
+    Rows4x4 = 1,
     /// A position, and a quaternion `x, y, z, w`.
     ScalarLast = 2,
     /// A position, and a quaternion `w, x, y, z`.
@@ -20,8 +20,8 @@ pub enum RaykilnPoseForm {
 }
 
 const FORMS: [(RaykilnPoseForm, PoseForm); 4] = [
-    (RaykilnPoseForm::ThreeRows, PoseForm::Rows3x4),
-    (RaykilnPoseForm::FourRows, PoseForm::Rows4x4),
+    (RaykilnPoseForm::Rows3x4, PoseForm::Rows3x4),
+    (RaykilnPoseForm::Rows4x4, PoseForm::Rows4x4),
     (RaykilnPoseForm::ScalarLast, PoseForm::ScalarLast),
     (RaykilnPoseForm::ScalarFirst, PoseForm::ScalarFirst),
 ];

@@ -81,9 +81,9 @@ pub struct RaykilnQuery {
     /// Their `RaykilnPoseForm`.
     pub pose_form: usize,
     /// In a world, with `origins` or `poses`: each ray's environment. It may be left out where there is one.
-    pub environments: RaykilnSeries,
+    pub environment: RaykilnSeries,
     /// Likewise: a body that each ray passes through, with its parts, or `RAYKILN_NO_ID`.
-    pub ignored_bodies: RaykilnSeries,
+    pub ignore_body: RaykilnSeries,
     /// With `poses`: how many rays a row of the pattern has. A GPU then traces it in tiles, which is faster.
     pub row_length: usize,
 }
@@ -128,7 +128,7 @@ impl RaykilnQuery {
 
     pub fn is_f64(&self) -> bool {
         !self.rays64.is_null()
-            || [&self.origins, &self.poses].iter().any(|it| it.is_given() && it.is_double != 0)
+            || [&self.origins, &self.poses].iter().any(|it| it.is_given() && it.is_wide != 0)
     }
 
     /// `None` where the rays are whole. Fails where they are given in two ways.
@@ -140,7 +140,7 @@ impl RaykilnQuery {
         let wholes = usize::from(!self.rays.is_null()) + usize::from(!self.rays64.is_null());
         let has_range = tmin.is_given() || tmax.is_given();
         let is_apart = has_range
-            || [origins, directions, targets, &self.poses, &self.environments, &self.ignored_bodies]
+            || [origins, directions, targets, &self.poses, &self.environment, &self.ignore_body]
                 .iter()
                 .any(|series| series.is_given());
         let fault = match () {
@@ -155,7 +155,6 @@ impl RaykilnQuery {
             _ if count > 0 && directions.is_given() == targets.is_given() && !self.is_of_points() => {
                 "origins need exactly one of directions and targets"
             }
-            _ if has_range && targets.is_given() => "a query with targets takes no tmin or tmax",
             // SAFETY: as the caller promised.
             _ => return unsafe { self.arrays() }.map(Some),
         };
@@ -193,8 +192,8 @@ impl RaykilnQuery {
         let arrays = given(&self.tmin, 1, "tmin")?.into_iter().fold(arrays, RayArrays::tmin);
         let arrays = given(&self.tmax, 1, "tmax")?.into_iter().fold(arrays, RayArrays::tmax);
         let arrays =
-            given(&self.environments, 1, "environments")?.into_iter().fold(arrays, RayArrays::environment);
-        Ok(given(&self.ignored_bodies, 1, "ignored_bodies")?.into_iter().fold(arrays, RayArrays::ignore_body))
+            given(&self.environment, 1, "environment")?.into_iter().fold(arrays, RayArrays::environment);
+        Ok(given(&self.ignore_body, 1, "ignore_body")?.into_iter().fold(arrays, RayArrays::ignore_body))
     }
 
     /// How many elements each output has.
@@ -219,14 +218,11 @@ impl RaykilnQuery {
                 "a query takes outputs, or exactly one of hits and occluded".into(),
             ));
         }
+        let mut taken = Vec::from_iter(columns.iter().map(|column| column.field));
         // SAFETY: as the caller promised.
         for output in unsafe { array(self.outputs, self.output_count, "outputs") }? {
             // SAFETY: as above.
-            let column = unsafe { output.column(kind, self.is_f64()) }?;
-            if columns.iter().any(|earlier| earlier.field == column.field) {
-                return Err(Failure::argument(format!("the field {} has two outputs", column.field.name())));
-            }
-            columns.push(column);
+            columns.push(unsafe { output.column(kind, self.is_f64(), &mut taken) }?);
         }
         columns.iter().try_for_each(|column| column.check(self.elements(kind)).map(drop))?;
         Ok(columns)

@@ -20,7 +20,7 @@ pub struct RaykilnSeries {
     /// The bytes from one element to the next. By default they are packed.
     pub stride: u32,
     /// 0 for `float`, and 1 for `double`. For ids, 0 for `uint32_t`, and 1 for `int64_t`.
-    pub is_double: u32,
+    pub is_wide: u32,
 }
 
 /// Where a series lies: in a slice of the host's, or at an address on a GPU.
@@ -58,10 +58,10 @@ impl RaykilnSeries {
         lanes: usize,
         name: &str,
     ) -> Result<Series<M>, Failure> {
-        let element = match self.is_double {
+        let element = match self.is_wide {
             0 => lanes * size_of::<f32>(),
             1 => lanes * size_of::<f64>(),
-            other => return Err(Failure::argument(format!("{name}.is_double is {other}; set it to 0 or 1"))),
+            other => return Err(Failure::argument(format!("{name}.is_wide is {other}; set it to 0 or 1"))),
         };
         let repeat = self.repeat.max(1);
         let count = if self.count == 0 { rays.div_ceil(repeat) } else { self.count };
@@ -70,6 +70,6 @@ impl RaykilnSeries {
             count.checked_sub(1).map_or(0, |last| last.saturating_mul(stride).saturating_add(element));
         // SAFETY: as the caller promised.
         let series = Series::new(unsafe { M::at(self.data, bytes, name) }?, count, stride).repeat(repeat);
-        Ok(if self.is_double == 1 { series.in_f64() } else { series })
+        Ok(if self.is_wide == 1 { series.in_f64() } else { series })
     }
 }

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 
 use raykiln_loader::{DeviceQuery, Kind, Query, RaySource, Tracer};
 
-use crate::arguments::{self, array, array_mut, borrow, optional_mut};
+use crate::arguments::{self, add, array, array_mut, borrow, optional_mut};
 use crate::output::Column;
 use crate::query::RaykilnQuery;
 use crate::status::{Failure, RaykilnStatus, guard};
@@ -58,10 +58,6 @@ unsafe fn list_on_host(
         }
     }
     Ok(())
-}
-
-fn add(counter: Option<&mut u64>, count: u64) {
-    counter.into_iter().for_each(|total| *total = total.wrapping_add(count));
 }
 
 /// Fails if the columns have no room for that many.

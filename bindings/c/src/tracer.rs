@@ -137,7 +137,8 @@ pub unsafe extern "C" fn raykiln_launch(
     })
 }
 
-/// Frees a tracer. On a GPU, the last of those that share a back end first waits for all the work of its context.
+/// Frees a tracer. On a GPU, the last of those that share a back end first waits for its own work, and in a context
+/// of yours for all the rest.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn raykiln_tracer_free(tracer: *mut RaykilnTracer) {
     // SAFETY: the caller keeps the header's rules.

@@ -23,7 +23,7 @@ pub struct RaykilnBody {
     /// Its `RaykilnPoseForm`.
     pub pose_form: u32,
     /// 1 where all environments share one pose of it.
-    pub is_shared: u32,
+    pub shared: u32,
     /// The id of a body that it is ignored with.
     pub part_of: *const u32,
     /// A filtered tracer of its bundle. All rays pass through what that ignores.
@@ -70,13 +70,11 @@ pub unsafe extern "C" fn raykiln_world_add(
             (borrow(world, "world")?.0.body(&borrow(bundle, "bundle")?.bundle), array_mut(id, 1, "id")?);
         if !body.is_null() {
             let given = arguments::read(body, "body")?;
-            new = new.shared(given.is_shared != 0);
+            new = new.shared(given.shared != 0);
             if given.pose.is_given() {
                 new = new.pose(given.pose.poses(given.pose_form as usize, 1, "pose")?);
             }
-            if !given.part_of.is_null() {
-                new = new.part_of(*borrow(given.part_of, "part_of")?);
-            }
+            new = new.part_of(arguments::optional(given.part_of, "part_of")?);
             if !given.filter.is_null() {
                 new = new.filter(borrow(given.filter, "filter")?.1.as_ref());
             }
@@ -114,12 +112,12 @@ pub unsafe extern "C" fn raykiln_world_set_poses(
     bodies: *const u32,
     count: usize,
     poses: *const RaykilnSeries,
-    form: u32,
+    pose_form: u32,
 ) -> RaykilnStatus {
     // SAFETY: the caller keeps the header's rules.
     unsafe {
         change((world, bodies, count), (poses, "poses"), |world, bodies, poses, all| {
-            Ok(world.set_poses(bodies, poses.poses(form as usize, all, "poses")?)?)
+            Ok(world.set_poses(bodies, poses.poses(pose_form as usize, all, "poses")?)?)
         })
     }
 }
@@ -131,13 +129,13 @@ pub unsafe extern "C" fn raykiln_world_set_poses_device(
     bodies: *const u32,
     count: usize,
     poses: *const RaykilnSeries,
-    form: u32,
+    pose_form: u32,
     stream: *mut c_void,
 ) -> RaykilnStatus {
     // SAFETY: the caller keeps the header's rules.
     unsafe {
         change((world, bodies, count), (poses, "poses"), |world, bodies, poses, all| {
-            Ok(world.enqueue_poses(bodies, poses.poses(form as usize, all, "poses")?, stream)?)
+            Ok(world.enqueue_poses(bodies, poses.poses(pose_form as usize, all, "poses")?, stream)?)
         })
     }
 }

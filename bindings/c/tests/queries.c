@@ -107,7 +107,7 @@ static void origins_and_directions_are_broadcast(const RaykilnTracer* tracer) {
     query.origins =
         (RaykilnSeries){PLACED(float, 0.5f, 0.25f, 5, NAN, 0.5f, 0.25f, 3), .repeat = 2, .stride = 16};
     REFUSES(trace(tracer, query), "exactly one of directions and targets");
-    query.directions = (RaykilnSeries){PLACED(double, 0, 0, -1, 0, 0, -2), .count = 2, .is_double = 1};
+    query.directions = (RaykilnSeries){PLACED(double, 0, 0, -1, 0, 0, -2), .count = 2, .is_wide = 1};
     SUCCEEDS(trace(tracer, query));
     HOLDS_NEARLY(t.array, 4, 2, 2, 1);
 
@@ -151,13 +151,13 @@ static void spawned_rays_leave_their_surface(const RaykilnTracer* tracer) {
     HOLDS_NEARLY(t.array, 2, INFINITY);
 
     at[0] = output("position", 24, 2);
-    query.origins = (RaykilnSeries){PLACED(double, 0.1, 0.25, 5), .count = 1, .is_double = 1};
+    query.origins = (RaykilnSeries){PLACED(double, 0.1, 0.25, 5), .count = 1, .is_wide = 1};
     SUCCEEDS(trace(tracer, query));
     double wide[6], wide_ways[6] = {0, 0, -1, 0, 0, 1};
     SUCCEEDS(raykiln_spawn64(2, fetched(at[0].array, 48), fetched(at[1].array, 24), fetched(at[2].array, 8),
                              wide_ways, wide));
     EXPECT(fabs(wide[0] - 0.1) < 1e-12 && wide[2] < 1 && wide[5] > 1);
-    next.origins = (RaykilnSeries){placed(wide, sizeof wide), .is_double = 1};
+    next.origins = (RaykilnSeries){placed(wide, sizeof wide), .is_wide = 1};
     SUCCEEDS(trace(tracer, next));
     HOLDS_NEARLY(t.array, 2, INFINITY);
     REFUSES(raykiln_spawn(2, origins, NULL, NULL, ways, NULL), "normals is null");
@@ -183,9 +183,9 @@ static void a_filtered_tracer_passes_through(const RaykilnTracer* tracer) {
     RaykilnSelector node = {"CU*", 0}, material = {NULL, 0};
     const uint32_t instance = 0;
     RaykilnFilter filters[] = {
-        {sizeof *filters, .nodes = &node, .node_count = 1},
-        {sizeof *filters, .materials = &material, .material_count = 1},
-        {sizeof *filters, .instances = &instance, .instance_count = 1},
+        {sizeof *filters, .ignore_nodes = &node, .node_count = 1},
+        {sizeof *filters, .ignore_materials = &material, .material_count = 1},
+        {sizeof *filters, .ignore_instances = &instance, .instance_count = 1},
         {sizeof *filters, .cull = "front"},
         {sizeof *filters, .cull = "single-sided-front"},
         {sizeof *filters, .min_alpha = 1},
@@ -228,6 +228,32 @@ static void points_have_a_nearest_surface_and_a_sign(const RaykilnTracer* tracer
     HOLDS(outputs[0].array, uint8_t, 0, 1, 0);
 }
 
+static void observers_see_the_walls_around_them(const RaykilnTracer* tracer) {
+    const float observers[] = {0.5f, -1, 0, NAN, 0, 0}, tmin = 0.75f;
+    float distances[8];
+    double angles[8];
+    uint64_t invalid_rays = 0;
+    RaykilnOutput output = {"t", distances, sizeof *distances};
+    RaykilnSight sight = {sizeof sight,
+                          2,
+                          observers,
+                          .directions = 4,
+                          .height = 1,
+                          .outputs = &output,
+                          .output_count = 1,
+                          .angles = angles,
+                          .invalid_rays = &invalid_rays};
+    SUCCEEDS(raykiln_sight(tracer, &sight));
+    EXPECT(floats_are_near(distances, (float[]){0.5f, 1, 1.5f, 1}, 4 * sizeof *distances));
+    EXPECT(isinf(distances[4]) && invalid_rays == 4 && angles[2] == 90 && angles[3] == 0);
+
+    sight.observers64 = (double[]){0.5, -1, 0};
+    REFUSES(raykiln_sight(tracer, &sight), "only one of");
+    sight.observers = NULL, sight.count = 1, sight.tmin = &tmin, sight.range = 1.25f;
+    SUCCEEDS(raykiln_sight(tracer, &sight));
+    EXPECT(isinf(distances[0]) && is_near(distances[1], 1) && isinf(distances[2]));
+}
+
 static void a_query_of_the_first_release_ends_where_it_did(const RaykilnTracer* tracer) {
     RaykilnQuery query = {offsetof(RaykilnQuery, rays64), COUNT, four_rays(), .occluded = blank(COUNT)};
     memset((char*)&query + query.size, 7, sizeof query - query.size);
@@ -253,6 +279,7 @@ int main(int count, char** arguments) {
     spawned_rays_leave_their_surface(tracer);
     a_filtered_tracer_passes_through(tracer);
     points_have_a_nearest_surface_and_a_sign(tracer);
+    observers_see_the_walls_around_them(tracer);
     a_query_of_the_first_release_ends_where_it_did(tracer);
     raykiln_tracer_free(tracer);
     raykiln_bundle_free(bundle);

@@ -11,11 +11,11 @@ static RaykilnQuery plumb_lines(RaykilnOutput outputs[2]) {
     outputs[0] = (RaykilnOutput){"t", blank(8), 4};
     outputs[1] = (RaykilnOutput){"body", blank(8), 4};
     return (RaykilnQuery){.count = 2,
-                          .poses = {PLACED(double, 0.5, 20, 0.25, 0, 0, 0, 1), .count = 1, .is_double = 1},
+                          .poses = {PLACED(double, 0.5, 20, 0.25, 0, 0, 0, 1), .count = 1, .is_wide = 1},
                           .pose_form = RAYKILN_POSE_FORM_SCALAR_LAST,
                           .origins = {placed(origin, sizeof origin), .count = 1},
                           .directions = {placed(direction, sizeof direction), .count = 1},
-                          .environments = {.data = PLACED(uint32_t, 0, 1)},
+                          .environment = {.data = PLACED(uint32_t, 0, 1)},
                           .outputs = outputs,
                           .output_count = 2};
 }
@@ -37,8 +37,8 @@ static void bodies_move_in_their_environments(const RaykilnBundle* cube,
     SUCCEEDS(raykiln_tracer_create(cube, options, &alone));
     SUCCEEDS(
         raykiln_tracer_filter(alone, &(RaykilnFilter){sizeof(RaykilnFilter), .cull = "front"}, &insides));
-    SUCCEEDS(raykiln_world_add(
-        world, cube, &(RaykilnBody){sizeof(RaykilnBody), .is_shared = 1, .filter = insides}, &ground));
+    SUCCEEDS(raykiln_world_add(world, cube,
+                               &(RaykilnBody){sizeof(RaykilnBody), .shared = 1, .filter = insides}, &ground));
     SUCCEEDS(raykiln_world_add(world, cube, NULL, &crate));
     float raised[12] = {1, 0, 0, 0, 0, 1, 0, 6, 0, 0, 1, 0};
     SUCCEEDS(raykiln_world_add(
@@ -59,7 +59,7 @@ static void bodies_move_in_their_environments(const RaykilnBundle* cube,
     RaykilnSeries flags = {.data = PLACED(uint32_t, 0, 1)};
     SUCCEEDS(is_on_gpu ? raykiln_world_set_visible_device(world, &lid, 1, &flags, NULL)
                        : raykiln_world_set_visible(world, &lid, 1, &flags));
-    query.ignored_bodies.data = PLACED(uint32_t, RAYKILN_NO_ID, 1);
+    query.ignore_body.data = PLACED(uint32_t, RAYKILN_NO_ID, 1);
     SUCCEEDS(trace(tracer, query));
     HOLDS_NEARLY(outputs[0].array, 16, 21);
 
@@ -89,7 +89,7 @@ static void a_body_takes_new_vertices(const RaykilnBundle* cube, const RaykilnTr
     SUCCEEDS(raykiln_world_create(2, options, &world));
     SUCCEEDS(raykiln_world_tracer(world, &tracer));
     SUCCEEDS(raykiln_world_add(world, cube, NULL, &body));
-    RaykilnSeries taller = {placed(vertices, count * sizeof *vertices), .count = count, .is_double = 1};
+    RaykilnSeries taller = {placed(vertices, count * sizeof *vertices), .count = count, .is_wide = 1};
     SUCCEEDS(is_on_gpu ? raykiln_world_set_vertices_device(world, body, &taller, NULL)
                        : raykiln_world_set_vertices(world, body, &taller));
     REFUSES(raykiln_world_set_vertices(world, body, &(RaykilnSeries){vertices, .count = 2}), "was given 2");

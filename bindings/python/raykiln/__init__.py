@@ -12,12 +12,15 @@ from ._hits import Hits
 from ._native import Error, Filter
 from ._points import Grid
 from ._queries import InvalidRayWarning
+from ._report import BakeReport, BuiltMesh
 from ._scans import Pattern
 from ._tracer import Tracer
 from ._views import Views
 from ._world import World
 
 __all__ = [
+    "BakeReport",
+    "BuiltMesh",
     "Bundle",
     "Cache",
     "Entry",

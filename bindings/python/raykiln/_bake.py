@@ -9,6 +9,7 @@ from . import _native
 from ._bundle import Bundle
 from ._cache import Cache
 from ._meshes import Instances, scene_arrays
+from ._report import BakeReport, BuiltMesh
 from ._selectors import Selectors, listed, selectors
 from ._types import Backend, StrPath
 
@@ -33,7 +34,7 @@ def bake(
     nodes: Selectors | None = None,
     ignore_nodes: Selectors | None = None,
     origin: Literal["center"] | Sequence[float] | None = None,
-    ignore_extension: Sequence[str] = (),
+    ignore_extensions: Sequence[str] = (),
     root: StrPath | None = None,
     programs: StrPath | Sequence[StrPath] = (),
     defines: Sequence[str] = (),
@@ -68,7 +69,7 @@ def bake(
         "origin": origin_words(origin),
         "nodes": selectors("nodes", nodes),
         "ignore_nodes": selectors("ignore_nodes", ignore_nodes),
-        "ignore_extension": listed(ignore_extension),
+        "ignore_extensions": listed(ignore_extensions),
         "opaque": opaque,
         "attributes": attributes,
         "root": root,
@@ -78,10 +79,14 @@ def bake(
     if cache is False and (remote or cache_limit or (depfile and not output)):
         raise ValueError("remote, cache_limit, and a depfile with no output need a cache")
     paths = paths_in(source)
-    # Bare arrays are opaque as they are, and have no attributes to lose.
+    if folders := [os.fsdecode(path) for path in paths if os.path.isdir(path)]:
+        raise ValueError(f"{folders[0]} is a folder; bake each of its files, or run `raykiln bake` on it")
+    if not paths and not isinstance(source, Bundle):
+        reading["opaque"] = False
+    # Bare arrays have no attributes to lose.
     are_arrays = isinstance(source, list | tuple) and all(isinstance(one, list | tuple) for one in source)
     if are_arrays:
-        reading |= {"opaque": False, "attributes": False}
+        reading["attributes"] = False
     if (paths or isinstance(source, Bundle)) and instances is not None:
         raise ValueError("a file has its own instances")
     if paths and not any(map(_native.is_baked, paths)):
@@ -97,7 +102,7 @@ def bake(
     elif isinstance(source, Bundle):
         native_source = (source._native, source.path)
     else:
-        native_source = (*scene_arrays(source, instances), attributes)
+        native_source = (*scene_arrays(source, instances, opaque), attributes)
 
     options = {
         "output": output,
@@ -122,10 +127,12 @@ def bake(
         "remote": setting(remote, "RAYKILN_REMOTE") or None,
         "remote_read_only": setting(remote_read_only, "RAYKILN_REMOTE_READ_ONLY").lower() not in OFF,
     }
-    native, path, notes = _native.bake(native_source, options)
+    native, path, notes, (outcome, reasons, triangles, meshes, reused) = _native.bake(native_source, options)
     for note in notes:
         warnings.warn(note, stacklevel=2)
-    return Bundle._opened(None if cache is False else path, native)
+    bundle = Bundle._opened(None if cache is False else path, native)
+    bundle.report = BakeReport(outcome, reasons, triangles, [BuiltMesh(*mesh) for mesh in meshes], reused)
+    return bundle
 
 
 def paths_in(source: Any) -> list[StrPath]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._catalog import SAMPLE, Material, Mesh, Node, Placements, Samples
 from ._hits import Hits
+from ._report import BakeReport
 from ._selectors import Selectors, selectors, unsigned
 from ._types import StrPath
 
@@ -23,6 +24,9 @@ class Bundle:
 
     It pickles as its path and key, so processes that can reach the file share its pages.
     """
+
+    report: BakeReport | None = None
+    """What the `bake` that returned it did."""
 
     def __init__(self, path: StrPath) -> None:
         self._path: Path | None = Path(path).absolute()

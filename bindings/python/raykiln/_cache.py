@@ -19,8 +19,8 @@ class Entry:
     bytes: int
     last_use: datetime
     pins: list[str]
-    own_bytes: int = 0
-    superseded: bool = False
+    own_bytes: int
+    superseded: bool
 
 
 class Cache:
@@ -33,6 +33,14 @@ class Cache:
         """Opens the bundle that is pinned as `name`, else the only one whose key starts with it."""
         return Bundle(_native.find(self.folder, name))
 
+    def pin(self, name: str, bundle: Bundle | str) -> None:
+        """Names a bundle that it holds, or the one with this key, for `get`, and protects it from eviction."""
+        _native.pin(self.folder, name, bundle if isinstance(bundle, str) else bundle.key)
+
+    def unpin(self, name: str) -> None:
+        """Takes a name away. Its bundle stays until it is evicted."""
+        _native.unpin(self.folder, name)
+
     def entries(self) -> list[Entry]:
         """What it holds, the most recently used first."""
         return [Entry(*fields) for fields in _native.list_cache(self.folder)]
@@ -43,15 +51,17 @@ class Cache:
         max_size: int | None = None,
         older_than: timedelta | None = None,
         superseded: bool = False,
+        stale: bool = False,
         all: bool = False,
         dry_run: bool = False,
     ) -> list[str]:
         """Deletes what any argument selects, except pinned entries, and returns the keys that went.
 
         `max_size` selects the least recently used until that many bytes are left, and `superseded` the
-        earlier bakes of files that have been baked again with the same options. Open bundles stay usable.
+        earlier bakes of files that have been baked again with the same options. `stale` takes the
+        target parts that this machine cannot use. Open bundles stay usable.
         """
-        return _native.evict(self.folder, keys, max_size, older_than, (superseded, all), dry_run)
+        return _native.evict(self.folder, keys, max_size, older_than, (superseded, stale, all), dry_run)
 
     def __fspath__(self) -> str:
         return str(self.folder)

@@ -11,7 +11,9 @@ from ._types import Array
 Instances: TypeAlias = Iterable[tuple[int, Array]]
 
 
-def scene_arrays(source: Any, instances: Instances | None) -> tuple[list[tuple[Array, Array]], Array, Array]:
+def scene_arrays(
+    source: Any, instances: Instances | None, is_opaque: bool
+) -> tuple[list[tuple[Array, Array]], Array, Array]:
     """Vertices and triangles, then each instance's mesh and each one's transform."""
     if hasattr(source, "graph") and hasattr(source, "geometry"):
         if instances is not None:
@@ -19,7 +21,7 @@ def scene_arrays(source: Any, instances: Instances | None) -> tuple[list[tuple[A
         source, instances = trimesh_scene(source)
     elif arrays_of(source) is not None or not isinstance(source, Iterable):
         source = [source]
-    meshes = [mesh_arrays(mesh) for mesh in source]
+    meshes = [mesh_arrays(mesh, is_opaque) for mesh in source]
     placed = [(index, np.eye(4)) for index in range(len(meshes))] if instances is None else list(instances)
     transforms = np.array([affine_rows(matrix) for _, matrix in placed], np.float64, order="C")
     return meshes, indices("instances' meshes", [index for index, _ in placed]), transforms
@@ -49,7 +51,13 @@ def open3d_tensor(attributes: Any, name: str) -> Array:
     return attributes[name].cpu().numpy() if name in attributes else np.empty((0, 3))
 
 
-def mesh_arrays(mesh: Any) -> tuple[Array, Array]:
+def mesh_arrays(mesh: Any, is_opaque: bool) -> tuple[Array, Array]:
+    material = getattr(getattr(mesh, "visual", None), "material", None)
+    if not is_opaque and (mode := getattr(material, "alphaMode", None)) in ("MASK", "BLEND"):
+        raise ValueError(
+            f"a mesh has a material whose alphaMode is {mode}, and only its triangles would be baked; "
+            "export it as .glb and bake that file, or pass opaque=True"
+        )
     pair = arrays_of(mesh) or mesh
     if not isinstance(pair, tuple | list) or len(pair) != 2:
         raise TypeError(

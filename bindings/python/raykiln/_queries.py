@@ -24,8 +24,7 @@ Given: TypeAlias = tuple[Array, Array, Array, Array, Array, Array, tuple[Array, 
 Answer: TypeAlias = tuple[dict[str, Array], tuple[int, ...], Array, Array]
 
 # A batch has up to so many rays, and fewer where they are slow; Ctrl-C is seen between them.
-# A few rays take the calling thread
-# less time than it takes to hand them to another, or to a GPU.
+# A few rays take the calling thread less time than it takes to hand them to another, or to a GPU.
 BATCH_RAYS = {"few": 16, "cpu": (os.cpu_count() or 1) << 17, "gpu": 1 << 25}
 
 
@@ -303,14 +302,15 @@ class Queries:
         shape = (*points.shape[:-1], directions)
         distance, instance = np.zeros(shape, np.float32), np.zeros(shape, np.int32)
         eyes = np.require(points, float_type(points), ["C", "A"]).reshape(-1, 3)
+        body = np.zeros(shape, np.int32) if "body" in (self._default_fields or ()) else None
+        results = distance.reshape(-1), instance.reshape(-1), None if body is None else body.reshape(-1)
         with self._lock:
-            self._native.sight(fields, eyes, distance.reshape(-1), instance.reshape(-1), filter)
+            invalid_rays = self._native.sight(fields, eyes, results, filter)
         angles = np.zeros((directions, 2))
         self._native.angles(fields, angles)
-        is_valid = (np.abs(eyes) <= np.finfo(np.float32).max).all(axis=1)
-        if invalid_rays := int((~is_valid).sum() * directions):
+        if invalid_rays:
             warn_of_invalid(invalid_rays, stacklevel=2)
-        return Views(distance, instance, angles[:, 0], angles[:, 1], invalid_rays)
+        return Views(distance, instance, angles[:, 0], angles[:, 1], invalid_rays, body)
 
     def _or_default(self, fields: Fields | None) -> Fields | None:
         return self._default_fields if fields is None else fields

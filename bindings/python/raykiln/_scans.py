@@ -13,6 +13,7 @@ from ._types import Array
 
 Up: TypeAlias = Sequence[float] | str
 Y_UP = (0.0, 1.0, 0.0)
+SIXTEEN_RINGS = range(-15, 16, 2)
 
 
 def way_up(up: Up) -> Sequence[float]:
@@ -55,16 +56,20 @@ class Pattern(NamedTuple):
     """None where all start at the sensor."""
 
     @classmethod
-    def lidar(cls, rings: Array, columns: int, *, up: Up = Y_UP) -> Self:
+    def lidar(cls, rings: Array = SIXTEEN_RINGS, columns: int = 1024, *, up: Up = Y_UP) -> Self:
         """A row for each elevation in `rings`, in degrees, counter-clockwise from straight ahead. `t` is distance."""
+        if isinstance(rings, int | np.integer) and rings > 1:
+            raise ValueError(
+                f"rings are elevations, not a count: give np.linspace(-15, 15, {rings}), or [{rings}]"
+            )
         elevations = numbers("rings", rings).ravel().tolist()
         return cls._of(_native.lidar(elevations, unsigned("columns", columns, 32), way_up(up)), columns)
 
     @classmethod
-    def pinhole(cls, width: int, height: int, vertical_degrees: float, *, up: Up = Y_UP) -> Self:
-        """A camera with square pixels, in rows from the top left. `t` is depth."""
+    def pinhole(cls, width: int, height: int, fov: float = 60.0, *, up: Up = Y_UP) -> Self:
+        """A camera with square pixels, in rows from the top left. `t` is depth, and `fov` vertical degrees."""
         size = unsigned("width", width, 32), unsigned("height", height, 32)
-        return cls._of(_native.pinhole(*size, vertical_degrees, way_up(up)), width)
+        return cls._of(_native.pinhole(*size, fov, way_up(up)), width)
 
     @classmethod
     def height_grid(cls, columns: int, rows: int, spacing: float, *, up: Up = Y_UP) -> Self:

@@ -21,7 +21,9 @@ class Tracer(Launches):
         self, bundle: Bundle, backend: Backend = "auto", *, device: int = 0, cache: StrPath | None = None
     ) -> None:
         if not isinstance(bundle, Bundle):
-            raise TypeError(f"a tracer needs a Bundle, not {bundle!r}; raykiln.bake makes one")
+            raise TypeError(
+                f"a tracer needs a Bundle, not {bundle!r}; raykiln.bake makes one, and raykiln.Bundle opens one"
+            )
         self._bundle = bundle
         self._native = _native.Tracer(bundle._native, backend, device, cache, BATCH_RAYS)
 

@@ -20,3 +20,5 @@ class Views:
     """In degrees above the level."""
     invalid_rays: int
     """How many rays saw nothing because their observer is not finite."""
+    body: NDArray[np.int32] | None
+    """In a world, the body that is seen, or -1."""

@@ -22,7 +22,7 @@ pub enum BakeInput<'py> {
     /// A bundle that is open, and its file.
     Baked(PyRef<'py, Bundle>, Option<PathBuf>),
     /// The files to merge, and how to read them.
-    Gltf(Vec<PathBuf>, Reading),
+    Files(Vec<PathBuf>, Reading),
     /// Vertices and triangles, then each instance's mesh and each one's transform, and whether to keep attributes.
     Arrays(Vec<(Buffer, Buffer)>, Buffer, Buffer, bool),
 }
@@ -35,7 +35,7 @@ pub struct Reading {
     origin: Option<String>,
     nodes: Vec<IndexOrPattern>,
     ignore_nodes: Vec<IndexOrPattern>,
-    ignore_extension: Vec<String>,
+    ignore_extensions: Vec<String>,
     opaque: bool,
     attributes: bool,
     root: Option<PathBuf>,
@@ -55,9 +55,9 @@ impl BakeInput<'_> {
                 let bundle = bundle.0.clone();
                 Ok(Box::new(move |baker| baker.bake_bundle(&bundle)))
             }
-            BakeInput::Gltf(
+            BakeInput::Files(
                 paths,
-                Reading { scene, origin, nodes, ignore_nodes, ignore_extension, opaque, attributes, root },
+                Reading { scene, origin, nodes, ignore_nodes, ignore_extensions, opaque, attributes, root },
             ) => {
                 let origin = origin.map_or(Ok(Origin::Source), |text| text.parse());
                 let origin = origin.map_err(|error| PyValueError::new_err(format!("origin: {error}")))?;
@@ -65,7 +65,7 @@ impl BakeInput<'_> {
                 (options.scene, options.origin, options.root) = (scene, origin, root);
                 (options.nodes, options.ignored_nodes) = (selectors(nodes), selectors(ignore_nodes));
                 (options.ignored_extensions, options.opaque, options.attributes) =
-                    (ignore_extension, opaque, attributes);
+                    (ignore_extensions, opaque, attributes);
                 Ok(Box::new(move |baker| baker.bake_merged(&paths, &options)))
             }
             BakeInput::Arrays(meshes, placed, transforms, keeps_attributes) => {
@@ -91,9 +91,22 @@ pub fn is_baked(path: PathBuf) -> bool {
     is_bundle(&path)
 }
 
-/// Returns the bundle, its entry's path and the warnings.
+/// The fields of `raykiln.BakeReport`.
+type Report = (String, Vec<String>, u64, Vec<(u32, String, u32, String)>, usize);
+
+fn report_of(Baked { outcome, reasons, work, .. }: &Baked) -> Report {
+    let meshes = work.meshes.iter().map(|it| (it.index, it.name.clone(), it.triangles, it.cause.to_string()));
+    let reasons = reasons.iter().map(ToString::to_string).collect();
+    (outcome.to_string(), reasons, work.triangles, meshes.collect(), work.reused_meshes)
+}
+
+/// Returns the bundle, its entry's path, the warnings and the report.
 #[pyfunction]
-pub fn bake(py: Python, source: BakeInput, options: Options) -> PyResult<(Bundle, PathBuf, Vec<String>)> {
+pub fn bake(
+    py: Python,
+    source: BakeInput,
+    options: Options,
+) -> PyResult<(Bundle, PathBuf, Vec<String>, Report)> {
     let (bundle_file, backend) = (source.bundle_file(), usable_backend(&options.backend)?);
     let job = source.into_job()?;
     interruptible(py, move |interruption| {
@@ -102,7 +115,8 @@ pub fn bake(py: Python, source: BakeInput, options: Options) -> PyResult<(Bundle
         let baked = job(baker.on_progress(move |_| interruption.flow())).map_err(from_baker)?;
         write_outputs(&baked, bundle_file, &options).map_err(from_baker)?;
         let files = baked.files.iter().flat_map(std::path::absolute).collect();
-        Ok((Bundle(baked.bundle, files), baked.path, baked.warnings))
+        let report = report_of(&baked);
+        Ok((Bundle(baked.bundle, files), baked.path, baked.warnings, report))
     })
 }
 

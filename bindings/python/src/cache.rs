@@ -1,4 +1,4 @@
-//! Listing and evicting a cache.
+//! Listing, pinning and evicting in a cache.
 
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
@@ -23,6 +23,17 @@ pub fn default_cache() -> PyResult<PathBuf> {
 pub fn find(folder: PathBuf, name: &str) -> PyResult<PathBuf> {
     let cache = Cache::open(folder);
     Ok(cache.store().entry_path(cache.find(name).map_err(from_loader)?))
+}
+
+#[pyfunction]
+pub fn pin(py: Python, folder: PathBuf, name: String, entry: String) -> PyResult<()> {
+    let cache = Cache::open(folder);
+    interruptible(py, move |_| cache.find(&entry).and_then(|key| cache.pin(&name, key)).map_err(from_loader))
+}
+
+#[pyfunction]
+pub fn unpin(folder: PathBuf, name: &str) -> PyResult<()> {
+    Cache::open(folder).unpin(name).map_err(from_loader)
 }
 
 #[pyfunction]
@@ -51,14 +62,14 @@ pub fn evict(
     names: Vec<String>,
     max_size: Option<u64>,
     older_than: Option<Duration>,
-    superseded_and_all: (bool, bool),
+    selectors: (bool, bool, bool),
     dry_run: bool,
 ) -> PyResult<Vec<String>> {
     let (cache, mut eviction) = (Cache::open(folder), Eviction::default());
     let keys = names.iter().map(|name| cache.find(name).map_err(from_loader));
     eviction.entries = keys.collect::<PyResult<_>>()?;
     (eviction.max_size, eviction.older_than) = (max_size, older_than);
-    ((eviction.superseded, eviction.all), eviction.dry_run) = (superseded_and_all, dry_run);
+    ((eviction.superseded, eviction.stale, eviction.all), eviction.dry_run) = (selectors, dry_run);
     let evicted = interruptible(py, move |_| cache::evict(&cache, &eviction).map_err(from_baker))?;
     Ok(evicted.entries.iter().map(|entry| entry.key.to_string()).collect())
 }

@@ -7,6 +7,7 @@ mod buffer;
 mod bundle;
 mod cache;
 mod catalog;
+mod command;
 mod dlpack;
 mod error;
 mod filter;
@@ -24,8 +25,9 @@ mod _native {
     use crate::{
         bake::{bake, is_baked},
         bundle::Bundle,
-        cache::{default_cache, evict, find, list_cache},
+        cache::{default_cache, evict, find, list_cache, pin, unpin},
         catalog::{materials, meshes, nodes, placements, sample_surface},
+        command::run_command,
         error::Error,
         filter::Filter,
         pattern::{height_grid, lidar, pinhole},

@@ -21,8 +21,8 @@ pub fn lidar(py: Python<'_>, rings: Vec<f64>, columns: u32, up: [f64; 3]) -> Arr
 }
 
 #[pyfunction]
-pub fn pinhole(py: Python<'_>, width: u32, height: u32, vertical_degrees: f64, up: [f64; 3]) -> Arrays<'_> {
-    arrays(py, || Pattern::pinhole(width, height, vertical_degrees, up))
+pub fn pinhole(py: Python<'_>, width: u32, height: u32, fov: f64, up: [f64; 3]) -> Arrays<'_> {
+    arrays(py, || Pattern::pinhole(width, height, fov, up))
 }
 
 #[pyfunction]

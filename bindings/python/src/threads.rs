@@ -32,7 +32,7 @@ fn shared_pool(_: Python) -> PyResult<&'static ThreadPool> {
     }
 }
 
-/// Runs short work that takes no lock.
+/// Runs short work that takes no lock, or only a world's, for which Python's own lock has made it wait its turn.
 pub fn brief<T: Send>(py: Python, work: impl FnOnce() -> PyResult<T> + Send) -> PyResult<T> {
     let pool = shared_pool(py)?;
     py.detach(|| pool.install(work))

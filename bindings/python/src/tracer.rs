@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use pyo3::prelude::*;
 use raykiln_loader::program::Launch;
-use raykiln_loader::{Cache, Cull, Sight, TracerBuilder};
+use raykiln_loader::{Cache, Cull, Field, Query, Sight, TracerBuilder};
 
 use crate::buffer::Buffer;
 use crate::bundle::{Bundle, Signature, signature};
@@ -156,37 +156,44 @@ impl Tracer {
         answer_on_gpu(&library, &tracer, question, &rays, (stream, counter))
     }
 
+    /// Returns how many rays were invalid.
     fn sight(
         &self,
         py: Python,
         fields: SightFields,
         observers: Buffer,
-        mut distances: Buffer,
-        mut blockers: Buffer,
+        results: (Buffer, Buffer, Option<Buffer>),
         filter: Option<&Filter>,
-    ) -> PyResult<()> {
+    ) -> PyResult<u64> {
+        let (mut distances, mut instances, mut bodies) = results;
         let (tracer, mut sight) = (self.through(filter)?, sight_of(fields));
-        let (distances, blockers) = (distances.elements_mut::<f32>()?, blockers.elements_mut::<u32>()?);
+        let (distances, instances) = (distances.elements_mut::<f32>()?, instances.elements_mut::<u32>()?);
+        let mut bodies = bodies.as_mut().map(Buffer::elements_mut::<u32>).transpose()?;
         let (directions, mut pace) =
             (sight.directions as usize, Pace::new(self.batch_rays, tracer.backend(), 1));
-        let mut first = 0;
+        let (mut first, mut invalid_rays) = (0, 0);
         loop {
             // Whole rows, or a run of one row.
             let count = Batch::at(&[distances.len() / directions, directions], first, pace.rays).count;
             let (rays, start) = (first..first + count, (first % directions) as u32);
             let eyes = first / directions..rays.end.div_ceil(directions);
             sight.only = Some(start..start + count.clamp(1, directions) as u32);
-            let (found, ids) = (&mut distances[rays.clone()], Some(&mut blockers[rays]));
-            brief(py, || {
-                match observers.is_f64() {
-                    true => tracer.sight64(&sight, &observers.elements()?[eyes], found, ids),
-                    false => tracer.sight(&sight, &observers.elements()?[eyes], found, ids),
+            let (found, ids) = (&mut distances[rays.clone()], &mut instances[rays.clone()]);
+            let bodies = bodies.as_mut().map(|all| &mut all[rays]);
+            invalid_rays += brief(py, || {
+                let rays = match observers.is_f64() {
+                    true => sight.rays64(&observers.elements()?[eyes]),
+                    false => sight.rays(&observers.elements()?[eyes]),
                 }
-                .map_err(from_loader)
+                .map_err(from_loader)?;
+                let rays = rays.arrays();
+                let query = Query::closest(&rays).field(Field::T, found).field(Field::Instance, ids);
+                let query = bodies.into_iter().fold(query, |query, ids| query.field(Field::Body, ids));
+                Ok(tracer.trace(query).map_err(from_loader)?.invalid_rays)
             })?;
             first += count;
             if first == distances.len() {
-                return Ok(());
+                return Ok(invalid_rays);
             }
             pace.pause(py, count)?;
         }

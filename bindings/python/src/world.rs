@@ -12,7 +12,7 @@ use crate::error::from_loader;
 use crate::filter::Filter;
 use crate::forks::Started;
 use crate::query::{Argument, Batch, BatchRays, Library, host_memory, pose_form};
-use crate::threads::{brief, interruptible};
+use crate::threads::{brief, instant, interruptible};
 use crate::tracer::{Tracer, builder};
 
 #[pyclass(frozen, module = "raykiln._native")]
@@ -28,7 +28,7 @@ impl World {
         call: impl FnOnce(&raykiln_loader::World) -> Result<T, Error> + Send,
     ) -> PyResult<T> {
         let world = self.world.usable()?;
-        py.detach(|| call(world)).map_err(from_loader)
+        instant(py, || call(world).map_err(from_loader))
     }
 }
 

@@ -42,7 +42,7 @@ def test_a_required_extension_can_be_ignored(tmp_path):
     with pytest.raises(raykiln.Error, match="ACME_a"):
         raykiln.bake(scene)
     with pytest.warns(UserWarning):
-        assert raykiln.bake(scene, ignore_extension="ACME_a").triangles == 0
+        assert raykiln.bake(scene, ignore_extensions="ACME_a").triangles == 0
 
 
 @pytest.mark.filterwarnings("ignore:the cache is over its limit")

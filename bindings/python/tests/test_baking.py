@@ -161,3 +161,24 @@ def test_superseded_bakes_are_listed_and_evicted(root, tmp_path):
         keys.append(raykiln.bake(scene, cache=cache).key)
     assert {it.key: it.superseded for it in cache.entries()} == {keys[0]: True, keys[1]: False}
     assert cache.evict(superseded=True) == keys[:1]
+
+
+def test_a_bake_reports_what_it_built_and_why(tmp_path, write_triangle):
+    write_triangle(scene := tmp_path / "scene.gltf", "data.bin")
+    first, again = (raykiln.bake(scene, cache=tmp_path / "cache").report for _ in range(2))
+    assert (first.cache, again.cache, again.reasons, again.reused_mesh_count) == ("miss", "hit", [], 1)
+    (2 * np.eye(3, dtype="<f4")).tofile(tmp_path / "data.bin")
+    edited = raykiln.bake(scene, cache=tmp_path / "cache")
+    built = [raykiln.BuiltMesh(0, "", 1, "edited")]
+    assert edited.report == raykiln.BakeReport("miss", ["file data.bin changed"], 1, built, 0)
+    assert raykiln.Bundle(edited.path).report is None
+    with pytest.raises(ValueError, match="is a folder"):
+        raykiln.bake(tmp_path)
+
+
+def test_a_pin_names_a_bundle_and_keeps_it(root, tmp_path):
+    cache = raykiln.Cache(tmp_path)
+    cache.pin("cube", cube := raykiln.bake(root / "fixtures/cube.glb", cache=cache))
+    assert (cache.evict(all=True, stale=True), cache.get("cube")) == ([], cube)
+    cache.unpin("cube")
+    assert cache.evict(all=True) == [cube.key]

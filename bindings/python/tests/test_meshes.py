@@ -63,3 +63,14 @@ def test_a_hit_names_its_polygon(tmp_path):
     tracer = raykiln.Tracer(raykiln.bake(tmp_path / "quads.obj"), "cpu")
     hits = tracer.closest_hits(rays, fields=["polygon", "triangle"])
     assert (hits.polygon.tolist(), sorted(hits.triangle.tolist())) == ([0, 0, 1, 1], [0, 1, 2, 3])
+
+
+def test_a_cut_out_is_not_baked_solid_unless_that_is_asked_for():
+    leaf = BOX.copy()
+    leaf.visual = trimesh.visual.TextureVisuals(
+        material=trimesh.visual.material.PBRMaterial(alphaMode="MASK")
+    )
+    for source in leaf, [leaf], trimesh.Scene(leaf):
+        with pytest.raises(ValueError, match="export it as .glb"):
+            raykiln.bake(source)
+        assert raykiln.bake(source, opaque=True) == raykiln.bake(BOX)

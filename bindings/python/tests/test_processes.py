@@ -119,3 +119,15 @@ def test_the_dask_example_sees_what_one_process_sees(root, kiln, tmp_path):
     command = [sys.executable, example, scene, "observers.npy", "seen.npy", "--directions=8"]
     subprocess.run(command, cwd=tmp_path, check=True, timeout=300)
     assert_array_equal(np.load(tmp_path / "seen.npy"), raykiln.Tracer(kiln).sight(observers, 8).distance)
+
+
+def test_a_fork_deforms_a_body_after_its_parent_has(in_fork):
+    vertices = np.random.default_rng(1).random((30_000, 3))
+    soup = raykiln.bake([(vertices, np.arange(30_000).reshape(-1, 3))], deformable=True, backend="cpu")
+
+    def is_hit_after_a_move():
+        world = raykiln.World(backend="cpu")
+        world.set_vertices(world.add(soup), vertices + 10)
+        return bool(world.occluded([10.5, 20, 10.5], [0, -1, 0]))
+
+    assert is_hit_after_a_move() and in_fork(is_hit_after_a_move)

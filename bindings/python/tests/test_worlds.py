@@ -250,3 +250,18 @@ def test_wrong_vertices_are_named(cube):
             world.set_vertices(body, np.zeros(shape))
     with pytest.raises(ValueError, match="needs the cuda or the optix"):
         world.launch("pinhole", 1)
+
+
+def test_a_view_names_its_body(cube, backend):
+    world = raykiln.World(backend=backend)
+    for x in 5, -5:
+        world.add(cube, [x, 0, 0, 0, 0, 0, 1])
+    assert world.sight([0, 0, 0], 4).body.tolist() == [0, -1, 1, -1]
+    assert raykiln.Tracer(cube, backend).sight([0, 0, 0], 4).body is None
+
+
+def test_a_lidar_has_the_commands_rings_and_takes_no_count_for_an_elevation():
+    usual = raykiln.Pattern.lidar(np.linspace(-15, 15, 16), 1024)
+    assert np.array_equal(raykiln.Pattern.lidar().directions, usual.directions)
+    with pytest.raises(ValueError, match="not a count"):
+        raykiln.Pattern.lidar(16)

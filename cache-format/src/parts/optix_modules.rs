@@ -22,36 +22,32 @@ struct FileRecord {
     size: u64,
 }
 
-fn failed(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Error {
-    move |cause| Error::Io { action, path: path.to_owned(), cause }
-}
-
 /// A folder that only this user can read, and that goes when it is dropped.
 pub fn private_folder() -> Result<TempDir, Error> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("raykiln-optix-").tempdir().map_err(failed("make a folder in", &std::env::temp_dir()))
+    builder.prefix("raykiln-optix-").tempdir().map_err(Error::io("make a folder in", &std::env::temp_dir()))
 }
 
 /// The sections that hold a folder's files.
 pub fn pack(folder: &Path) -> Result<Vec<Section>, Error> {
     let listed = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-    let mut files = listed.map_err(failed("list", folder))?;
+    let mut files = listed.map_err(Error::io("list", folder))?;
     files.retain(|file| file.path().is_file());
     files.sort_by_key(fs::DirEntry::file_name);
     if files.is_empty() {
-        return Err(failed("use OptiX's compile cache in", folder)(io::Error::other(
+        return Err(Error::io("use OptiX's compile cache in", folder)(io::Error::other(
             "it has no files in it",
         )));
     }
 
     let (mut records, mut contents) = (Vec::new(), Vec::new());
     for file in files {
-        let bytes = fs::read(file.path()).map_err(failed("read", &file.path()))?;
+        let bytes = fs::read(file.path()).map_err(Error::io("read", &file.path()))?;
         let name = file.file_name().to_str().and_then(Name::new);
         let name =
-            name.ok_or_else(|| failed("store", &file.path())(io::ErrorKind::InvalidFilename.into()))?;
+            name.ok_or_else(|| Error::io("store", &file.path())(io::ErrorKind::InvalidFilename.into()))?;
         records.push(FileRecord { name, size: bytes.len() as u64 });
         contents.extend(bytes);
     }
@@ -71,7 +67,7 @@ pub fn unpack(part: &Part) -> Result<TempDir, Error> {
             .zip(rest.split_off(..record.size as usize))
             .ok_or_else(|| part.malformed("a file of its OptiX cache has a bad name or size"))?;
         let path = folder.path().join(name);
-        fs::write(&path, bytes).map_err(failed("write", &path))?;
+        fs::write(&path, bytes).map_err(Error::io("write", &path))?;
     }
     Ok(folder)
 }

@@ -13,8 +13,8 @@ use super::scene::{
 use super::soundness::{are_sound_gases, are_sound_placements};
 use super::tree::{Bvh, Node, Pair, TriangleTag, Vertex};
 use super::{alpha, attributes};
-use crate::pieces::ARRAYS;
-pub use crate::pieces::{LAYOUT, LAYOUT_KEY, PACK};
+use crate::pack_layout::ARRAYS;
+pub use crate::pack_layout::{LAYOUT, LAYOUT_KEY, PACK};
 use crate::{Error, Key, Part, Section, SectionFormat};
 
 /// Of a layout, in the order in which they are joined.

@@ -61,7 +61,7 @@ pub struct Signature {
 /// Makes the part.
 ///
 /// # Panics
-/// If a name has more than [`MAX_NAME_BYTES`].
+/// If a name does not fit its record. One of [`MAX_NAME_BYTES`] does.
 pub fn part(key: Key, ptx: &str, settings: Settings, signatures: &[Signature]) -> Part {
     let padded = |name: &str| Name::new(name).expect("the name has been checked");
     let mut parameters = Vec::new();

@@ -60,7 +60,7 @@ impl SceneView {
         Some(mesh.primitives).filter(|run| run.range().end <= self.primitives.len()).unwrap_or_default()
     }
 
-    /// The primitive that holds one of a mesh's triangles. The twin of the search in `cuda/program_services.cuh`.
+    /// The primitive that holds one of a mesh's triangles. The twin of the search in `cuda/raykiln/surfaces.cuh`.
     pub fn primitive_at(&self, mesh: &Mesh, triangle: u32) -> Option<&Primitive> {
         let own = &self.primitives[self.primitives_of(mesh).range()];
         own[..own.partition_point(|primitive| primitive.first_triangle <= triangle)].last()

@@ -43,7 +43,7 @@ impl Store {
     pub fn count(&self, change: impl FnOnce(&mut Counters)) {
         let update = || -> std::io::Result<()> {
             let mut file = platform::open_or_create(&self.path(MEMOS, NAME))?;
-            file.lock()?;
+            platform::lock(&file)?;
             let mut bytes = Vec::new();
             (&file).take(size_of::<Counters>() as u64).read_to_end(&mut bytes)?;
             let mut counters = Counters::parse(&bytes);
@@ -51,7 +51,7 @@ impl Store {
             file.rewind()?;
             file.write_all(bytemuck::bytes_of(&counters))?;
             file.set_len(size_of::<Counters>() as u64)?;
-            file.unlock()
+            platform::unlock(&file)
         };
         let _ = self.create(MEMOS).map(|_| update());
     }

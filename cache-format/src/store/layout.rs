@@ -7,7 +7,7 @@ use std::fs::{self, DirEntry};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::{Error, Key, PendingFile, mapped_file, pending_file, platform};
+use crate::{Error, Key, PendingFile, draft_names, mapped_file, platform};
 
 /// One sort of file, and the folder that it lies in.
 #[derive(Clone, Copy)]
@@ -21,7 +21,7 @@ pub const PARTS: Shelf = Shelf { folder: "parts", extension: mapped_file::PART_E
 pub const PINS: Shelf = Shelf { folder: "pins", extension: "rkpin" };
 pub const MEMOS: Shelf = Shelf { folder: "memos", extension: "rkm" };
 pub const LOCKS: Shelf = Shelf { folder: "pending", extension: "rklock" };
-pub const DRAFTS: Shelf = Shelf { folder: LOCKS.folder, extension: pending_file::EXTENSION };
+pub const DRAFTS: Shelf = Shelf { folder: LOCKS.folder, extension: draft_names::EXTENSION };
 
 /// Tells backup tools to pass over a folder: <https://bford.info/cachedir/>.
 const TAG_NAME: &str = "CACHEDIR.TAG";
@@ -144,7 +144,7 @@ impl Store {
         if !self.has(shelf)? {
             return Ok(false);
         }
-        match fs::remove_file(&path).map_err(Error::io("delete", &path)) {
+        match platform::remove(&path, &self.folder(DRAFTS)).map_err(Error::io("delete", &path)) {
             Err(error) if error.is_not_found() => Ok(false),
             removed => removed.map(|()| true),
         }

@@ -4,17 +4,27 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use super::Store;
-use super::layout::PINS;
+use super::layout::{ENTRIES, PARTS, PINS};
 use crate::{Entry, Error, Fault, Key, platform};
 
 const MAX_NAME_BYTES: usize = 200;
 
-/// It must be a file's name everywhere, and be mistaken for neither an option nor a whole key.
+/// It must be a file's name, and be mistaken for neither an option nor a whole key.
 fn is_pin_name(name: &str) -> bool {
     name.starts_with(char::is_alphanumeric)
         && name.chars().all(|character| character.is_alphanumeric() || "._-+@".contains(character))
         && name.len() <= MAX_NAME_BYTES
         && Key::parse(name).is_none()
+        && !(cfg!(windows) && is_device(name))
+}
+
+/// Windows opens a device for these, whatever follows a dot.
+fn is_device(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default().to_ascii_lowercase();
+    matches!(
+        stem.as_bytes(),
+        b"con" | b"prn" | b"aux" | b"nul" | [b'c', b'o', b'm', b'0'..=b'9'] | [b'l', b'p', b't', b'0'..=b'9']
+    )
 }
 
 impl Store {
@@ -46,7 +56,11 @@ impl Store {
     /// The key that is pinned as `name`, if any.
     pub fn pinned(&self, name: &str) -> Result<Option<Key>, Error> {
         let Some(path) = self.pin_path(name) else { return Ok(None) };
-        let digits = std::fs::read(&path).map_err(Error::io("read", &path))?;
+        let digits = match std::fs::read(&path).map_err(Error::io("read", &path)) {
+            // It has just been unpinned.
+            Err(error) if error.is_not_found() => return Ok(None),
+            read => read?,
+        };
         Store::pin_in_file(&digits).map(Some).ok_or_else(|| Fault::DamagedPin.at(&path))
     }
 
@@ -88,6 +102,7 @@ impl Store {
                 platform::flush_to_disk(&file).map_err(Error::io("write", &path))?;
             }
         }
+        [PARTS, ENTRIES].into_iter().for_each(|shelf| platform::flush_names(&self.folder(shelf)));
         Ok(())
     }
 

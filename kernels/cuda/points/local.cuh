@@ -61,8 +61,3 @@ DEVICE Vec3 combined(const Vec3* columns, Vec3 weights) {
     };
     return {along(0), along(1), along(2)};
 }
-
-// With one rounding fewer than `cross`, and no sure sign.
-DEVICE Vec3 rough_cross(Vec3 a, Vec3 b) {
-    return {fmaf(a.y, b.z, -a.z * b.y), fmaf(a.z, b.x, -a.x * b.z), fmaf(a.x, b.y, -a.y * b.x)};
-}

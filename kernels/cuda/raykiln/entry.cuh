@@ -64,7 +64,7 @@ template <class T> constexpr Element element = {'V', sizeof(T), 1};
 template <> constexpr Element element<void> = {'u', 1, 1};
 template <> constexpr Element element<Filter> = {'F', sizeof(Filter), 1};
 template <> constexpr Element element<bool> = {'b', 1, 1};
-template <> constexpr Element element<char> = {'i', 1, 1};
+template <> constexpr Element element<char> = {char(-1) < 0 ? 'i' : 'u', 1, 1};
 template <> constexpr Element element<long> = {'i', sizeof(long), 1};
 template <> constexpr Element element<unsigned long> = {'u', sizeof(long), 1};
 #define RAYKILN_NUMBER(kind, Number, Vector)                                                                 \

@@ -93,8 +93,7 @@ class Search {
             Vec3 high;
         } box = load(reinterpret_cast<const Tail*>(&posed.low));
         Vec3 to = box.low * 0.5f + box.high * 0.5f - ray.origin, way = ray.way;
-        Vec3 moment = {fmaf(to.y, way.z, -to.z * way.y), fmaf(to.z, way.x, -to.x * way.z),
-                       fmaf(to.x, way.y, -to.y * way.x)};
+        Vec3 moment = rough_cross(to, way);
         float reach = fmaf(BOX_SLACK, max_magnitude(to), box.radius);
         return dot(moment, moment) > fmaf(reach * reach, dot(way, way), 0x1p-120f);
     }

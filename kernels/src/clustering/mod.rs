@@ -4,6 +4,7 @@
 mod gather;
 mod sum;
 
+use raykiln_cache_format::parts::MACHINE;
 use raykiln_cache_format::parts::scene::Gas;
 use raykiln_cache_format::parts::tree::Bvh;
 use raykiln_cache_format::{Key, Part, Section};
@@ -11,10 +12,8 @@ use raykiln_cache_format::{Key, Part, Section};
 use crate::sieve::Sieve;
 use crate::windings::{FAMILIES, Windings};
 
-/// The kind of a part that holds them.
-const KIND: &str = "windings";
 /// Raise this with any change that gives a scene other ones.
-const REVISION: u32 = 2;
+const REVISION: u32 = 3;
 
 impl Windings {
     /// That of their part, for the scene part with this key.
@@ -25,6 +24,7 @@ impl Windings {
 
     /// Makes that part, for a BVH with these GASes which may be deformable.
     pub fn part(key: Key, bvh: &Bvh, gases: (&[Gas], bool), sieve: Option<&Sieve>) -> Part {
-        Part::new(KIND, key, vec![Section::new(&FAMILIES, gather::families(bvh, gases, sieve))])
+        let families = Section::new(&FAMILIES, gather::families(bvh, gases, sieve));
+        Part::new("windings", key, vec![families, Section::new(&MACHINE, Windings::TARGET.into())])
     }
 }

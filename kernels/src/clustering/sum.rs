@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use glam::{DAffine3, DMat3, DVec3, Vec3};
 
 use crate::build::Bounds;
-use crate::world::greatest_stretch;
+use crate::dvec3::greatest_stretch;
 
 /// An area over the square of a radius.
 const USUAL_DENSITY: f64 = 16.0;

@@ -8,6 +8,7 @@ use glam::{DVec2, DVec3, Vec3};
 
 use super::placed::PlacedTriangle;
 use super::triangle_test::{AREAS, Crossing};
+use crate::dvec3::{max_magnitude, wide};
 use crate::vec3::{self, cross, dot, sub, two_to};
 use crate::{Detail, Grade, Ray};
 
@@ -34,14 +35,6 @@ const F32_FOOTING: f64 = two_to(-23) as f64;
 const SURELY_OFF: f32 = two_to(-15);
 /// Within this part of its leeway from the origin, the sign of a plane's `t` may be only rounding.
 const NEAR_ORIGIN: f32 = two_to(-24);
-
-pub fn wide(vector: [f32; 3]) -> DVec3 {
-    Vec3::from(vector).as_dvec3()
-}
-
-pub fn max_magnitude(vector: DVec3) -> f64 {
-    vector.abs().max_element()
-}
 
 /// A ray and a triangle in a GAS's space, with the first corner at zero. A `DVec2` weights the other two.
 pub struct Meeting {
@@ -106,14 +99,14 @@ fn crossing(t: f64, point: DVec2) -> Crossing {
     Crossing { t: t as f32 + 0.0, second_weight: point.x as f32, third_weight: point.y as f32 }
 }
 
-pub fn size_of(triangle: &PlacedTriangle) -> f32 {
+pub fn size_of_triangle(triangle: &PlacedTriangle) -> f32 {
     let [a, b, c] = triangle.corners.map(Vec3::from);
     (b - a).abs().max((c - a).abs()).max_element()
 }
 
 fn margin_of(triangle: &PlacedTriangle) -> f64 {
     let [a, b, c] = triangle.corners.map(|corner| Vec3::from(corner).abs());
-    f64::from(a.max(b).max(c).max_element().min(MAX_SIZES * size_of(triangle)) * MARGIN)
+    f64::from(a.max(b).max(c).max_element().min(MAX_SIZES * size_of_triangle(triangle)) * MARGIN)
 }
 
 pub fn normal_to_scene(triangle: &PlacedTriangle, own: DVec3) -> DVec3 {
@@ -132,7 +125,7 @@ fn stands_on(
     let (normal, sizes) = (normal_to_scene(triangle, own), eye.abs() + f64::from(in_world));
     // What turns a length in each space into a height.
     let (in_scene, in_gas) = (max_magnitude(normal), max_magnitude(own));
-    let slop = FOOTING * (max_magnitude(sizes) * in_scene + f64::from(size_of(triangle)) * in_gas);
+    let slop = FOOTING * (max_magnitude(sizes) * in_scene + f64::from(size_of_triangle(triangle)) * in_gas);
     let step = if is_rounded { F32_FOOTING * normal.abs().dot(sizes) } else { 0.0 };
     height.abs() <= slop.min(MAX_FOOTING * in_scene) + step + 2.0 * margin_of(triangle) * in_gas
 }
@@ -175,7 +168,7 @@ pub fn is_clear_of(eye: [f32; 3], in_world: f32, triangle: &PlacedTriangle) -> b
     let origin = rows.map(|row| dot(row, sub(eye, triangle.placement.translation)));
     let own = cross(sub(b, a), sub(c, a));
     let normal = triangle.normal_to_scene(own);
-    let in_gas = greatest(origin) + greatest(a) + size_of(triangle);
+    let in_gas = greatest(origin) + greatest(a) + size_of_triangle(triangle);
     dot(own, sub(origin, a)).abs()
         > SURELY_OFF * ((greatest(eye) + in_world) * greatest(normal) + in_gas * greatest(own))
 }

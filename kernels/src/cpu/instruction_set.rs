@@ -20,6 +20,8 @@ macro_rules! dispatch {
         if let Some($instructions) = $set.avx2 {
             return $work;
         }
+        #[cfg(not(target_arch = "x86_64"))]
+        let _ = $set;
         let $instructions = $crate::cpu::probe::Portable;
         $work
     }};

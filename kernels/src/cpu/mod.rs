@@ -34,11 +34,12 @@ mod tour;
 mod trail;
 mod triangle_test;
 mod walk;
+mod world_kinds;
 mod world_scene;
 
 pub use columns::Columns;
 pub use instruction_set::InstructionSet;
 pub use kinds::Listed;
 pub use scene::Scene;
-pub use tour::ListedInWorld;
+pub use world_kinds::ListedInWorld;
 pub use world_scene::WorldScene;

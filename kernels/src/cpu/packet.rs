@@ -2,7 +2,7 @@
 //! Woop, Ernst and Mark 2012). They are tested side by side against one box after another.
 
 use arrayvec::ArrayVec;
-use raykiln_cache_format::parts::tree::{LEAF, MAX_DEPTH, Node, WIDTH};
+use raykiln_cache_format::parts::tree::{LEAF, Node, WIDTH};
 
 use super::beam::grown_planes;
 use super::box_test::{DISTANCE_SLACK, SIDE_SLACK};
@@ -14,6 +14,7 @@ use super::local_ray::MAX_SLOPE;
 use super::placed::PlacedGas;
 use super::probe::Instructions;
 use super::squad::{Lines, Squad};
+use super::stack::MOST_PENDING;
 use super::walk::Walk;
 use crate::vec3::{max_magnitude, two_to};
 
@@ -38,7 +39,7 @@ struct Course<'a, E, const IS_IAS: bool> {
     starts: E,
     /// Where they are not, the rays go alone from the root.
     is_in_range: bool,
-    stack: ArrayVec<Child<E>, { (WIDTH - 1) * MAX_DEPTH + 1 }>,
+    stack: ArrayVec<Child<E>, MOST_PENDING>,
 }
 
 /// Finds the squad's hits. The scene has a placement.

@@ -7,8 +7,8 @@
 
 use arrayvec::ArrayVec;
 
-use super::exact_test::{max_magnitude, wide};
 use super::placed::{PlacedTriangle, to_object};
+use crate::dvec3::{max_magnitude, wide};
 use crate::sieve::Face;
 use crate::vec3::{Vec3, two_to};
 use crate::{Detail, Ray};

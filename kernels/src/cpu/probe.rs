@@ -70,7 +70,13 @@ pub trait Instructions: Copy {
 
     /// Starts loading a record that is likely to be needed soon.
     #[inline(always)]
-    fn prefetch<T>(self, _record: *const T) {}
+    fn prefetch<T>(self, _record: *const T) {
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: it is only a hint, which no address makes fault.
+        unsafe {
+            std::arch::asm!("prfm pldl1keep, [{}]", in(reg) _record.addr(), options(nomem, nostack, preserves_flags));
+        }
+    }
 }
 
 /// A [`LocalRay`] in the form that one instruction set likes.

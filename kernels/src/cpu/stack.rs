@@ -12,8 +12,11 @@ pub struct Child {
     pub entry: f32,
 }
 
+/// A walk leaves all but one child of a node for later, at each depth.
+pub const MOST_PENDING: usize = (WIDTH - 1) * MAX_DEPTH + 1;
+
 /// The nearest is last.
-pub type Stack = ArrayVec<Child, { (WIDTH - 1) * MAX_DEPTH + 1 }>;
+pub type Stack = ArrayVec<Child, MOST_PENDING>;
 
 /// Keeps the stack sorted above `floor`.
 #[inline(always)]

@@ -6,10 +6,11 @@
 
 use glam::DVec3;
 
-use super::exact_test::{Meeting, max_magnitude, normal_to_scene, size_of, wide};
+use super::exact_test::{Meeting, normal_to_scene, size_of_triangle};
 use super::placed::PlacedTriangle;
+use crate::dvec3::{combined, inverse, max_magnitude, sizes_times, wide};
 use crate::vec3::two_to;
-use crate::world::{Posed, combined, inverse, sizes_times};
+use crate::world::Posed;
 use crate::{Detail, Ray};
 
 /// Of an `f32`, as a part of it.
@@ -62,7 +63,7 @@ pub fn spot_of(ray: &Ray, detail: &Detail, triangle: &PlacedTriangle, is_rounded
     let reach = placed.abs() + second.abs().max(third.abs()).max((third - second).abs());
     let roundings = WALK_ROUNDINGS * gain.dot(reach)
         + ORIGIN_ROUNDINGS * (if is_rounded { 1.0 } else { ROUNDING }) * gain.dot(position.abs())
-        + SIZE_ROUNDINGS * f64::from(size_of(triangle)) * max_magnitude(own);
+        + SIZE_ROUNDINGS * f64::from(size_of_triangle(triangle)) * max_magnitude(own);
     Spot { position, offset: (ROUNDING * roundings / normal.length()) as f32, reach }
 }
 

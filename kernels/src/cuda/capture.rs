@@ -25,7 +25,7 @@ impl LentStream {
         // SAFETY: the caller vouches for the stream, and the driver writes one status and one mode.
         unsafe {
             let mut stream = Stream::borrowed(context, handle);
-            driver!(cuStreamIsCapturing(stream.raw(), &mut status))?;
+            driver!(cuStreamIsCapturing(stream.handle(), &mut status))?;
             stream.is_captured = status != driver::NOT_CAPTURING;
             if stream.is_captured {
                 driver!(cuThreadExchangeStreamCaptureMode(&mut mode))?;

@@ -138,7 +138,7 @@ impl<W: Copy> Crossings<W> {
 
         // SAFETY: the pool is as the kernels need it, and the caller vouches for the rest.
         let total = unsafe {
-            driver!(cuMemsetD32Async(splits, 0, 2, stream.raw()))?;
+            driver!(cuMemsetD32Async(splits, 0, 2, stream.handle()))?;
             let total = self.fill(&pool, &work_of, order, counts)?;
             if HEAD + total > pool.capacity() {
                 drop(pool);
@@ -185,7 +185,7 @@ impl<W: Copy> Crossings<W> {
         let order = Order { scratch: pooled + size_of::<u64>() as u64, ..order };
         // SAFETY: the pool's head has room for both counters, and the caller vouches for the rest.
         unsafe {
-            driver!(cuMemsetD32Async(pooled, 0, 2, order.stream.raw()))?;
+            driver!(cuMemsetD32Async(pooled, 0, 2, order.stream.handle()))?;
             self.walk(&order, Listing(work_of(&order), lists))?;
         }
         Ok(pool.read_vec(order.stream, 1)?[0][0] as usize)

@@ -79,7 +79,7 @@ impl<T: Pod + Send + Sync> Buffer<T> {
         let _current = self.context.enter()?;
         let (to, from) = (self.address_of_run(first, elements), elements.as_ptr().cast());
         // SAFETY: both ranges are valid, and the caller vouches for the time.
-        unsafe { driver!(cuMemcpyHtoDAsync_v2(to, from, size_of_val(elements), stream.raw())) }
+        unsafe { driver!(cuMemcpyHtoDAsync_v2(to, from, size_of_val(elements), stream.handle())) }
     }
 
     /// Fills `elements` from `first` on, after the work on `stream`, and waits for that.
@@ -87,7 +87,7 @@ impl<T: Pod + Send + Sync> Buffer<T> {
         let _current = self.context.enter()?;
         let (from, to) = (self.address_of_run(first, elements), elements.as_mut_ptr().cast());
         // SAFETY: both ranges are valid, any bytes are a `T`, and the wait below outlasts the copy.
-        unsafe { driver!(cuMemcpyDtoHAsync_v2(to, from, size_of_val(elements), stream.raw()))? };
+        unsafe { driver!(cuMemcpyDtoHAsync_v2(to, from, size_of_val(elements), stream.handle()))? };
         stream.wait()
     }
 
@@ -116,14 +116,14 @@ impl<T: Pod + Send + Sync> Buffer<T> {
         let [to, from] =
             [self.address_of(first + run.len()), from.address_of(run.end)].map(|end| end - bytes as u64);
         // SAFETY: both ranges are valid, and freeing either waits for queued work.
-        unsafe { driver!(cuMemcpyDtoDAsync_v2(to, from, bytes, stream.raw())) }
+        unsafe { driver!(cuMemcpyDtoDAsync_v2(to, from, bytes, stream.handle())) }
     }
 
     /// Queues setting every byte to zero.
     pub fn clear(&self, stream: &Stream) -> Result<(), Error> {
         let _current = self.context.enter()?;
         // SAFETY: the range is this buffer, and freeing it waits for queued work.
-        unsafe { driver!(cuMemsetD8Async(self.address, 0, self.len * size_of::<T>(), stream.raw())) }
+        unsafe { driver!(cuMemsetD8Async(self.address, 0, self.len * size_of::<T>(), stream.handle())) }
     }
 }
 

@@ -23,6 +23,7 @@ mod staging;
 mod stream;
 pub mod tiling;
 pub mod trace;
+mod tree;
 mod turnstile;
 pub mod world;
 
@@ -38,4 +39,5 @@ pub use occupancy::{BLOCK_SIZE, occupancy};
 pub use retiring::{Retiring, Working, wait_for_retired};
 pub use scratch::Scratches;
 pub use stream::{Event, Stream};
+pub use tree::{DeviceBvh, Tree};
 pub use turnstile::Turnstile;

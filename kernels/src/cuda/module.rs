@@ -164,7 +164,9 @@ impl Kernel {
         let mut parameters = [(&raw mut parameter).cast()];
         let ([x, y, z], [i, j, k], list) = (grid, block, parameters.as_mut_ptr());
         // SAFETY: as the caller promised; the driver copies the parameter before it returns.
-        unsafe { driver!(cuLaunchKernel(self.handle, x, y, z, i, j, k, 0, stream.raw(), list, null_mut())) }
+        unsafe {
+            driver!(cuLaunchKernel(self.handle, x, y, z, i, j, k, 0, stream.handle(), list, null_mut()))
+        }
     }
 
     /// Queues at most [`Kernel::resident_blocks`], which all run at once and so may wait for each other.
@@ -180,7 +182,7 @@ impl Kernel {
     ) -> Result<(), Error> {
         let _current = self.module.context().enter()?;
         let mut parameters = [(&raw mut parameter).cast()];
-        let (list, stream) = (parameters.as_mut_ptr(), stream.raw());
+        let (list, stream) = (parameters.as_mut_ptr(), stream.handle());
         // SAFETY: as the caller promised; the driver copies the parameter before it returns.
         unsafe {
             driver!(cuLaunchCooperativeKernel(self.handle, blocks, 1, 1, block_size, 1, 1, 0, stream, list))

@@ -36,10 +36,10 @@ impl Pool {
     pub fn lend<'a>(&self, stream: &'a Stream, words: usize, zeros: usize) -> Result<Loan<'a>, Error> {
         let (_current, mut address) = (self.context.enter()?, 0);
         // SAFETY: the driver writes one address.
-        unsafe { driver!(cuMemAllocFromPoolAsync(&mut address, 4 * words, self.handle, stream.raw()))? };
+        unsafe { driver!(cuMemAllocFromPoolAsync(&mut address, 4 * words, self.handle, stream.handle()))? };
         let loan = Loan { stream, address };
         // SAFETY: they lie within it.
-        unsafe { driver!(cuMemsetD8Async(address, 0, 4 * zeros.min(words), stream.raw())) }.map(|()| loan)
+        unsafe { driver!(cuMemsetD8Async(address, 0, 4 * zeros.min(words), stream.handle())) }.map(|()| loan)
     }
 }
 
@@ -58,7 +58,7 @@ pub struct Loan<'a> {
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
         // SAFETY: it was lent on this stream, whose earlier work runs first.
-        let free = |_current| unsafe { driver!(cuMemFreeAsync(self.address, self.stream.raw())) };
+        let free = |_current| unsafe { driver!(cuMemFreeAsync(self.address, self.stream.handle())) };
         let _ = self.stream.context().enter().and_then(free);
     }
 }

@@ -75,7 +75,8 @@ impl<T: Working> Drop for Retiring<T> {
         }
         // The driver must not shut down under it. It registered its own handler earlier, so that runs later.
         static AT_EXIT: Once = Once::new();
-        AT_EXIT.call_once(|| _ = atexit(wait_for_retired));
+        // Windows has ended all other threads by the time that it runs a library's handlers.
+        AT_EXIT.call_once(|| _ = cfg!(unix).then(|| atexit(wait_for_retired)));
         let mut late = LATE.lock().unwrap_or_else(PoisonError::into_inner);
         late.retain(|(_, thread)| !thread.is_finished());
         late.push((std::process::id(), thread));

@@ -48,10 +48,6 @@ impl Stream {
         self.handle
     }
 
-    pub(super) fn raw(&self) -> Handle {
-        self.handle
-    }
-
     /// Whether it was [lent](super::LentStream) while its work goes into a CUDA graph, in place of running.
     pub fn is_captured(&self) -> bool {
         self.is_captured

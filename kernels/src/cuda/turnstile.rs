@@ -50,7 +50,7 @@ impl Turnstile {
                 from = copy.as_ptr();
             }
             // SAFETY: the parameter fits. The driver stages pageable bytes before it returns.
-            unsafe { driver!(cuMemcpyHtoDAsync_v2(place, from.cast(), parameter.len(), stream.raw()))? };
+            unsafe { driver!(cuMemcpyHtoDAsync_v2(place, from.cast(), parameter.len(), stream.handle()))? };
             launch()
         })
     }

@@ -3,7 +3,7 @@
 use raykiln_cache_format::Section;
 use raykiln_cache_format::parts::MACHINE;
 
-use super::driver_version;
+use super::installation::driver_version;
 use crate::cuda::Device;
 
 /// A GPU and its driver, in words. It is in the key of every OptiX target part.

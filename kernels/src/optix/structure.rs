@@ -42,7 +42,7 @@ pub struct TriangleRun {
 #[repr(u32)]
 #[derive(Clone, Copy, Debug)]
 pub enum AnyHit {
-    /// Once or more, which lets OptiX split triangles.
+    /// Once or more, which lets OptiX split triangles. The benchmark gives its peer that.
     Repeatedly = 0,
     /// Not at all.
     Never = 1,

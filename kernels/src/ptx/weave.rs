@@ -61,9 +61,10 @@ pub fn is_woven(program: &str) -> bool {
 /// The file without its programs, and those as woven into copies of `loom`.
 pub(super) fn weave(program: &str, loom: &str) -> (String, String) {
     let (mut rest, mut woven, mut copied) = (String::new(), String::new(), 0);
+    let (before, after) = loom.split_once(GAP).expect("the loop has a gap");
     for range in entries(program) {
         let Entry { name, body } = Entry::of(&program[range.clone()]);
-        woven += &loom.replace(LOOM, name).replacen(GAP, &resumable(body), 1);
+        woven.extend([before.replace(LOOM, name), resumable(body), after.replace(LOOM, name)]);
         rest += &program[copied..range.start];
         copied = range.end;
     }
@@ -189,6 +190,12 @@ mod tests {
         for (helper, body) in [("", ""), (CALL, ""), ("bar.sync 0;", CALL), ("mov.u32 %r1, %tid.x;", CALL)] {
             assert!(!is_woven(&file(helper, body)), "{helper}{body}");
         }
+    }
+
+    #[test]
+    fn a_programs_name_is_not_taken_for_the_gap() {
+        let (_, woven) = weave(&file("", CALL).replace("__own", "__MY_PROGRAM"), "raykiln_loom PROGRAM");
+        assert!(woven.split(' ').next().unwrap().ends_with("MY_PROGRAM"), "{woven}");
     }
 
     #[test]

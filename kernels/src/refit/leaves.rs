@@ -4,9 +4,9 @@ use glam::{DVec3, Vec3, Vec3A};
 use raykiln_cache_format::parts::tree::{Bvh, Pair, Vertex};
 
 use crate::build::Bounds;
+use crate::dvec3::{inverse_rows, sizes_times};
 use crate::source::Pose;
 use crate::vec3::two_to;
-use crate::world::{inverse_rows, sizes_times};
 
 /// A larger one counts as infinite, as in a bake.
 pub(super) const MAX_COORDINATE: f32 = 1e34;

@@ -147,6 +147,10 @@ impl<Memory: Copy> RayArrays<Memory> {
         &self,
         fault: impl Fn(&Series<Memory>, usize) -> Option<&'static str>,
     ) -> Result<(), String> {
+        let has_range = self.range != [0.0, f32::INFINITY] || self.series[2..4].iter().any(Option::is_some);
+        if self.grade.has(Grade::TO_SURFACE) && has_range {
+            return Err("a line of sight takes no tmin or tmax".into());
+        }
         let mut names = NAMES;
         if self.grade.has(Grade::TO_SURFACE) || !self.has_directions() {
             (names[0], names[1]) = ("points", "other points");

@@ -69,8 +69,7 @@ impl RaySource<'_> {
     }
 
     /// How finely its rays are traced.
-    #[doc(hidden)]
-    pub fn grade(&self) -> Grade {
+    pub(crate) fn grade(&self) -> Grade {
         match *self {
             RaySource::Arrays(arrays) => arrays.grade,
             RaySource::Rays64(_) | RaySource::Ambient(Ambience { is_f64: true, .. }) => Grade::F64,
@@ -120,4 +119,9 @@ impl RaySource<'_> {
     pub(crate) fn ids(&self, index: usize) -> [i64; 2] {
         if let RaySource::Arrays(arrays) = self { arrays.ids(index) } else { [0, -1] }
     }
+}
+
+/// How finely a source's rays are traced. It is no method, as applications see those.
+pub fn grade_of(source: &RaySource) -> Grade {
+    source.grade()
 }

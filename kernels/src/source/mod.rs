@@ -13,7 +13,7 @@ pub use ambient::{Ambience, SeenSurface};
 pub use approach::Ball;
 pub use arrays::RayArrays;
 pub use device::{DeviceSeries, DeviceSource};
-pub use host::RaySource;
+pub use host::{RaySource, grade_of};
 pub(crate) use poses::Pose;
 pub use poses::{PoseForm, Poses};
 pub use series::Series;

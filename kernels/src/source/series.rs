@@ -23,16 +23,10 @@ impl<Memory> Series<Memory> {
         Series { memory, is_wide: false, count, stride, repeat: 1 }
     }
 
-    /// Says that they are of `f64`s.
+    /// Says that they are of `f64`s, or for ids of `i64`s.
     #[must_use]
     pub fn in_f64(self) -> Self {
         Series { is_wide: true, ..self }
-    }
-
-    /// Says that they are ids of 64 bits.
-    #[must_use]
-    pub fn in_i64(self) -> Self {
-        self.in_f64()
     }
 
     /// How many elements it has.

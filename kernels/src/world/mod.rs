@@ -9,7 +9,6 @@ mod view;
 
 pub use change::Change;
 pub use extent::Extent;
-pub(crate) use posed::{combined, greatest_stretch, inverse, inverse_rows, sizes_times};
 pub use records::{Kin, MAX_BODIES, OWN_TIER, Posed, Seat, Standing, tier_and_slot};
 pub use trees::Trees;
 pub use view::{Tier, World};

@@ -8,6 +8,7 @@ use glam::{DVec3, Vec3};
 
 use super::extent::Extent;
 use super::records::{Posed, Standing};
+use crate::dvec3::{combined, greatest_stretch, inverse_rows, sizes_times};
 use crate::source::{Ball, Pose};
 use crate::vec3::two_to;
 use crate::{Detail, Grade, Ray, Ray64};
@@ -23,41 +24,10 @@ const REACH_MARGIN: f64 = two_to(-15) as f64;
 /// A body that reaches further counts as infinite, as a scene's coordinates do.
 const MAX_REACH: f64 = 1e34;
 
-/// The columns of a matrix's inverse.
-#[inline]
-pub fn inverse([a, b, c]: [DVec3; 3]) -> [DVec3; 3] {
-    let scale = 1.0 / a.dot(b.cross(c));
-    [b.cross(c) * scale, c.cross(a) * scale, a.cross(b) * scale]
-}
-
-#[inline]
-pub fn combined([a, b, c]: [DVec3; 3], weights: DVec3) -> DVec3 {
-    a * weights.x + b * weights.y + c * weights.z
-}
-
-/// The most that a matrix makes of a vector of these sizes.
-#[inline]
-pub fn sizes_times(rows: [DVec3; 3], sizes: DVec3) -> DVec3 {
-    rows.map(|row| row.abs().dot(sizes)).into()
-}
-
 fn is_invertible(rows: [DVec3; 3]) -> bool {
     let [a, b, c] = rows.map(DVec3::abs);
     let terms = DVec3::new(b.y * c.z + b.z * c.y, b.z * c.x + b.x * c.z, b.x * c.y + b.y * c.x);
     rows[0].dot(rows[1].cross(rows[2])).abs() > SINGULAR * a.dot(terms)
-}
-
-/// The rows of the inverse of the matrix with these.
-#[inline]
-pub fn inverse_rows(rows: [DVec3; 3]) -> [DVec3; 3] {
-    let [x, y, z] = inverse(rows);
-    [0, 1, 2].map(|axis| DVec3::new(x[axis], y[axis], z[axis]))
-}
-
-/// No less than the most that a matrix lengthens a vector by, and just that for a turn (Gershgorin's theorem).
-pub fn greatest_stretch([a, b, c]: [DVec3; 3]) -> f64 {
-    let [ab, bc, ca] = [a.dot(b), b.dot(c), c.dot(a)].map(f64::abs);
-    DVec3::new(a.dot(a) + ab + ca, b.dot(b) + bc + ab, c.dot(c) + ca + bc).max_element().sqrt()
 }
 
 impl Posed {

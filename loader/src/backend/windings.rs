@@ -20,7 +20,10 @@ pub fn windings_of<'a>(
     let (scene, store) = (bundle.scene(), cache.map(Cache::store));
     let key = Windings::key(scene.key(), sieve);
     let windings = match store.and_then(|store| store.part(key).and_then(|part| Windings::open(&part)).ok()) {
-        Some(kept) => kept,
+        Some(kept) => {
+            store.inspect(|store| store.mark_part_used(key));
+            kept
+        }
         None => {
             let (tree, gases) = (MappedBvh::verified(scene)?, scene.records(&GASES)?);
             let make = || Ok(Windings::part(key, &tree.bvh(), (&gases, bundle.is_deformable()), sieve));

@@ -2,11 +2,11 @@
 
 mod cache;
 mod catalog;
+mod globs;
 mod mapped;
 mod materials;
 mod metadata;
 mod nodes;
-mod pattern;
 mod sampling;
 mod selector;
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::str::FromStr;
 
-use super::pattern::matching;
+use super::globs::matching;
 use crate::Error;
 use crate::near_names::{near_names, quoted};
 

@@ -90,7 +90,9 @@ impl DeviceQuery {
 
     pub(crate) fn check(&self) -> Result<(), Error> {
         check_fields(self.kind, self.wanted())?;
-        self.arrays.iter().try_for_each(|arrays| check_directions(self.kind, arrays))?;
+        if self.count > 0 {
+            check_directions(self.kind, self.arrays.as_ref())?;
+        }
         self.arrays.as_ref().map_or(Ok(()), RayArrays::check).map_err(Error::BadQuery)?;
         let is_aligned =
             |field: Field| self.columns[field as usize].is_multiple_of(field.columns()[0].1.bytes() as u64);

@@ -16,18 +16,22 @@ pub fn field_named(name: &str, kind: Kind, is_f64: bool) -> Result<Field, Error>
     check_fields(kind, FieldSet::default().with(field)).map(|()| field)
 }
 
-/// Fails where these are points, and a query of this kind needs rays.
-pub fn check_directions<Memory: Copy>(kind: Kind, arrays: &RayArrays<Memory>) -> Result<(), Error> {
-    match kind.is_of_points() || arrays.has_directions() {
-        true => Ok(()),
-        false => Err(Error::BadQuery("this kind of query takes rays, and these are points".into())),
-    }
+/// Fails where a query of this kind needs rays and these are points, or the other way round. Whole rays have no `arrays`.
+pub fn check_directions<Memory: Copy>(kind: Kind, arrays: Option<&RayArrays<Memory>>) -> Result<(), Error> {
+    let fault = match arrays {
+        None if kind.is_of_points() => "this kind of query takes points, and these are rays",
+        Some(arrays) if !kind.is_of_points() && !arrays.has_directions() => {
+            "this kind of query takes rays, and these are points"
+        }
+        _ => return Ok(()),
+    };
+    Err(Error::BadQuery(fault.into()))
 }
 
 /// The same for a source in host memory, or where its arrays do not fit each other.
 pub fn check_source(kind: Kind, source: &RaySource) -> Result<(), Error> {
-    if let RaySource::Arrays(arrays) = source {
-        check_directions(kind, arrays)?;
+    if source.count() > 0 {
+        check_directions(kind, if let RaySource::Arrays(arrays) = source { Some(*arrays) } else { None })?;
     }
     source.check().map_err(Error::BadQuery)
 }

@@ -93,7 +93,12 @@ impl<'a> Query<'a> {
             if Some(array.len()) != count.checked_mul(places * field.bytes()) {
                 let (room, each) = (array.len() / field.bytes(), format!(" of {places} hits"));
                 let each = if places > 1 { &each } else { "" };
-                return Err(Error::BadQuery(format!("{count} rays{each} have room for {room} results")));
+                let (name, bytes) = (field.name(), field.bytes());
+                let wider =
+                    if field == Field::Position { "; for f64, ask for Field::Position64" } else { "" };
+                return Err(Error::BadQuery(format!(
+                    "{count} rays{each} have room for {room} results, as each {name} takes {bytes} bytes{wider}"
+                )));
             }
         }
         Ok(())

@@ -25,4 +25,4 @@ pub use host::{Outcome, Query};
 pub use pattern::Pattern;
 pub use points::{ClosestPoint, Grid, Points};
 pub(crate) use recipe::{Recipe, sieve_of};
-pub use sight::Sight;
+pub use sight::{Sight, SightRays};

@@ -45,13 +45,14 @@ impl Pattern {
     }
 
     /// A camera with square pixels, from the top left on. Each direction is one unit deep, so `t` is the depth.
-    pub fn pinhole(width: u32, height: u32, vertical_degrees: f64, up: [f64; 3]) -> Result<Pattern, Error> {
+    /// `fov` is the vertical field of view, in degrees.
+    pub fn pinhole(width: u32, height: u32, fov: f64, up: [f64; 3]) -> Result<Pattern, Error> {
         let compass = checked([height as usize, width as usize], up)?;
-        if !(vertical_degrees > 0.0 && vertical_degrees < 180.0) {
-            let fault = format!("a field of view is between 0 and 180 degrees, not {vertical_degrees}");
+        if !(fov > 0.0 && fov < 180.0) {
+            let fault = format!("a field of view is between 0 and 180 degrees, not {fov}");
             return Err(Error::BadQuery(fault));
         }
-        let pixel = 2.0 * (vertical_degrees.to_radians() / 2.0).tan() / f64::from(height);
+        let pixel = 2.0 * (fov.to_radians() / 2.0).tan() / f64::from(height);
         let directions =
             lattice(width, height, pixel).map(|[above, left]| compass.vector([1.0, left, above]));
         Ok(Pattern { directions: directions.collect(), origins: None, columns: width })

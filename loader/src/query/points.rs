@@ -77,4 +77,6 @@ pub struct ClosestPoint {
     pub hit: Hit,
     /// NaNs then.
     pub position: [f64; 3],
+    /// In a world, the body that it lies on.
+    pub body: u32,
 }

@@ -1,8 +1,12 @@
 //! How far observers see.
 
 use std::ops::Range;
+use std::slice::from_ref;
+
+use raykiln_kernels::Grade;
 
 use super::compass::Compass;
+use crate::{Error, RayArrays, Series};
 
 /// The turn between neighbours on a spiral that covers a sphere evenly: 360° / φ².
 const GOLDEN_ANGLE: f64 = 137.507_764_050_037_85;
@@ -64,7 +68,32 @@ impl Sight {
         Compass::around(self.up).0
     }
 
-    pub(crate) fn check(&self) -> Result<(), &'static str> {
+    /// What these observers look along, for [any query](crate::Query::new) and its fields.
+    pub fn rays(&self, observers: &[[f32; 3]]) -> Result<SightRays<'_>, Error> {
+        self.rays_from(observers.iter().map(|observer| observer.map(f64::from)), Grade::of_observer(false))
+    }
+
+    /// The same for observers in `f64`.
+    pub fn rays64(&self, observers: &[[f64; 3]]) -> Result<SightRays<'_>, Error> {
+        self.rays_from(observers.iter().copied(), Grade::of_observer(true))
+    }
+
+    fn rays_from(
+        &self,
+        observers: impl Iterator<Item = [f64; 3]>,
+        grade: Grade,
+    ) -> Result<SightRays<'_>, Error> {
+        self.check().map_err(|fault| Error::BadQuery(fault.into()))?;
+        let rise = self.axes()[2].map(|part| part * f64::from(self.height));
+        Ok(SightRays {
+            sight: self,
+            eyes: observers.map(|observer| [0, 1, 2].map(|axis| observer[axis] + rise[axis])).collect(),
+            directions: self.unit_vectors(),
+            grade: if self.tmin.is_none() { grade } else { Grade::F64 },
+        })
+    }
+
+    fn check(&self) -> Result<(), &'static str> {
         Compass::around(self.up).check()?;
         let ([low, high], tmin) = (self.elevations, self.tmin.unwrap_or(0.0));
         let faults = [
@@ -83,16 +112,39 @@ impl Sight {
                 "the directions to trace must be some of those that there are",
             ),
             (self.range > 0.0, "the range must be above zero"),
+            (tmin <= self.range, "tmin is beyond the range"),
         ];
         faults.into_iter().try_for_each(|(holds, fault)| if holds { Ok(()) } else { Err(fault) })
     }
 
-    pub(crate) fn unit_vectors(&self) -> Vec<[f32; 3]> {
+    fn unit_vectors(&self) -> Vec<[f32; 3]> {
         let compass = Compass::around(self.up);
         self.only
             .clone()
             .unwrap_or(0..self.directions)
             .map(|index| compass.towards(self.angles(index)))
             .collect()
+    }
+}
+
+/// A row of directions for each observer.
+#[derive(Clone, Debug)]
+pub struct SightRays<'a> {
+    sight: &'a Sight,
+    eyes: Vec<[f64; 3]>,
+    directions: Vec<[f32; 3]>,
+    grade: Grade,
+}
+
+impl SightRays<'_> {
+    /// As a query takes them.
+    pub fn arrays(&self) -> RayArrays<&[u8]> {
+        let SightRays { sight, eyes, directions, grade } = self;
+        let origins = Series::from(&eyes[..]).repeat(directions.len());
+        let rays = RayArrays::new(eyes.len().saturating_mul(directions.len()), origins, &directions[..])
+            .within(sight.tmin.unwrap_or(0.0), sight.range)
+            .graded(*grade);
+        let rays = sight.environment.iter().fold(rays, |rays, id| rays.environment(from_ref(id)));
+        sight.ignore_body.iter().fold(rays, |rays, id| rays.ignore_body(from_ref(id)))
     }
 }

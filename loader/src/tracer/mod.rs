@@ -6,6 +6,7 @@ mod cust;
 mod on_gpu;
 mod points;
 mod queries;
+mod room;
 mod sight;
 mod start;
 mod subject;

@@ -1,8 +1,6 @@
 //! Answers queries about points.
 
-use bytemuck::Pod;
-use bytemuck::allocation::try_zeroed_vec;
-
+use super::room::room;
 use crate::{ClosestPoint, Error, Field, Kind, Points, Query, Tracer};
 
 impl Tracer {
@@ -15,7 +13,7 @@ impl Tracer {
     /// # let cube = Tracer::builder().cache(Cache::open(folder.path())).build(&Bundle::open("../tests/golden/0.1/cube.rkb")?)?;
     /// let points = [[0.5, 3.0, 0.0], [0.0, 0.75, 0.0]];
     /// assert_eq!(cube.closest_points(&points, f32::INFINITY)?[0].position, [0.5, 1.0, 0.0]);
-    /// assert_eq!(cube.signed_distance(&points)?, [2.0, -0.25]);
+    /// assert_eq!(cube.signed_distance(&points, f32::INFINITY)?, [2.0, -0.25]);
     /// # Ok::<(), raykiln_loader::Error>(())
     /// ```
     pub fn closest_points<'a>(
@@ -25,17 +23,28 @@ impl Tracer {
     ) -> Result<Vec<ClosestPoint>, Error> {
         let points = points.into().0.within(0.0, max_distance);
         let (mut hits, mut positions) = (room(points.count())?, room(points.count())?);
+        let mut bodies = room(points.count())?;
         self.trace(
             Query::new(Kind::Nearest, &points)
                 .field(Field::Hit, &mut hits)
-                .field(Field::Position64, &mut positions),
+                .field(Field::Position64, &mut positions)
+                .field(Field::Body, &mut bodies),
         )?;
-        Ok(hits.into_iter().zip(positions).map(|(hit, position)| ClosestPoint { hit, position }).collect())
+        let all = hits.into_iter().zip(positions).zip(bodies);
+        Ok(all.map(|((hit, position), body)| ClosestPoint { hit, position, body }).collect())
     }
 
     /// That distance, negative where the point is [inside](Tracer::contains).
-    pub fn signed_distance<'a>(&self, points: impl Into<Points<'a>>) -> Result<Vec<f32>, Error> {
-        self.numbers_of(points.into(), Kind::Nearest, Field::SignedDistance)
+    pub fn signed_distance<'a>(
+        &self,
+        points: impl Into<Points<'a>>,
+        max_distance: f32,
+    ) -> Result<Vec<f32>, Error> {
+        self.numbers_of(
+            Points(points.into().0.within(0.0, max_distance)),
+            Kind::Nearest,
+            Field::SignedDistance,
+        )
     }
 
     /// It is 1 within a closed mesh, 0 outside, and changes smoothly across a hole.
@@ -56,9 +65,4 @@ impl Tracer {
         self.trace(Query::new(kind, &points).field(field, &mut numbers))?;
         Ok(numbers)
     }
-}
-
-fn room<T: Pod>(count: usize) -> Result<Vec<T>, Error> {
-    try_zeroed_vec(count)
-        .map_err(|()| Error::BadQuery(format!("there is no memory for {count} points' answers")))
 }

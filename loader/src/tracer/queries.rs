@@ -4,8 +4,7 @@ use std::fmt;
 use std::slice::from_ref;
 use std::sync::Arc;
 
-use bytemuck::allocation::try_zeroed_vec;
-
+use super::room::room;
 use super::subject::Subject;
 use crate::backend::Answering;
 use crate::query::{check_fields, check_source};
@@ -35,14 +34,14 @@ impl Tracer {
         &self.report
     }
 
-    /// How much it has compiled and built. Once it is [prepared](Tracer::prepare), no query adds to this, and no launch
-    /// ever does.
+    /// How much it has compiled and built. Once it is [prepared](Tracer::prepare), no query or launch adds to this.
     pub fn counters(&self) -> Counters {
         self.backend.counters()
     }
 
     /// Does now what filters, counts, lists of hits, points and fields would do when first used: a GPU loads their kernels and
-    /// tables. It also uploads this tracer's filter.
+    /// tables. It also uploads this tracer's filter. Winding numbers alone are left to their first query, as their clusters take
+    /// about as long to make as a bake.
     pub fn prepare(&self) -> Result<(), Error> {
         self.subject.while_unchanged(|| self.backend.prepare(self.filter.as_ref()))
     }
@@ -100,13 +99,14 @@ impl Tracer {
                 return Err(Error::BadQuery(format!("{count} points have {other} others to see")));
             }
         };
-        let mut visible = vec![false; count];
+        let mut visible = room(count)?;
         self.trace(Query::visible(&RayArrays::between(count, points, others), &mut visible))?;
         Ok(visible)
     }
 
     /// Where each ray of a pattern first meets the scene, from one pose after another. For other fields and kinds of
-    /// query, take [`Pattern::under`]. In a world, one environment after another has as many of the poses.
+    /// query, take [`Pattern::under`]. In a world, one environment after another has as many of the poses,
+    /// and a [`Hit`] does not say its body: ask for [`Field::Body`].
     pub fn scan<'a>(
         &self,
         pattern: &'a Pattern,
@@ -131,7 +131,7 @@ impl Tracer {
     /// How many surfaces each ray crosses. The rays are as for [`Query::new`].
     pub fn count_hits<'a>(&self, rays: impl Into<RaySource<'a>>) -> Result<Vec<u32>, Error> {
         let rays = rays.into();
-        let mut counts = vec![0; rays.count()];
+        let mut counts = room::<u32>(rays.count())?;
         self.trace(Query::new(Kind::Count, rays).field(Field::Count, &mut counts))?;
         Ok(counts)
     }
@@ -139,7 +139,7 @@ impl Tracer {
     /// The part of the light that all of each ray's crossings let through, from 0 to 1.
     pub fn transmittance<'a>(&self, rays: impl Into<RaySource<'a>>) -> Result<Vec<f32>, Error> {
         let rays = rays.into();
-        let mut shares = vec![0.0; rays.count()];
+        let mut shares = room::<f32>(rays.count())?;
         self.trace(Query::new(Kind::Transmittance, rays).field(Field::Transmittance, &mut shares))?;
         Ok(shares)
     }
@@ -159,16 +159,13 @@ impl Tracer {
     }
 
     fn hits_of(&self, kind: Kind, rays: RaySource) -> Result<Vec<Hit>, Error> {
-        let too_many = |()| {
-            Error::BadQuery(format!("there is no memory for {} rays of {} hits", rays.count(), kind.places()))
-        };
-        let mut hits = try_zeroed_vec(rays.count().saturating_mul(kind.places())).map_err(too_many)?;
+        let mut hits = room(rays.count().saturating_mul(kind.places()))?;
         self.trace(Query::new(kind, rays).field::<Hit>(Field::Hit, &mut hits))?;
         Ok(hits)
     }
 
     fn flags_of(&self, rays: RaySource) -> Result<Vec<bool>, Error> {
-        let mut occluded = vec![false; rays.count()];
+        let mut occluded = room(rays.count())?;
         self.trace(Query::any(rays, &mut occluded))?;
         Ok(occluded)
     }

@@ -70,8 +70,6 @@ impl TracerBuilder {
         let start = Instant::now();
         let (instructions, cache) = (self.instructions(), self.local_cache());
         let mut report = Report {
-            backend: Backend::Cpu,
-            device: format!("CPU ({})", instructions.name()),
             parts: vec![PartReport { kind: SCENE, origin: PartOrigin::Bundle }],
             ..Report::default()
         };
@@ -81,15 +79,13 @@ impl TracerBuilder {
             checking = (!self.is_trusting).then(|| Checking::begin(bundle.scene(), goes_on));
             verify_time = start.elapsed();
         };
-        let gpu: Result<Option<Arc<dyn Answering>>, _> = match self.backend {
-            Backend::Optix if !cfg!(feature = "optix") => return Err(Error::NotBuiltIn(Backend::Optix)),
-            Backend::Cuda if !cfg!(feature = "cuda") => return Err(Error::NotBuiltIn(Backend::Cuda)),
+        let gpu: Result<Option<Arc<dyn Answering>>, _> = match self.built_in()? {
             #[cfg(feature = "cuda")]
             backend @ (Backend::Auto | Backend::Cuda | Backend::Optix) => {
                 let bundle = (bundle, cache.as_ref());
                 // SAFETY: the caller of `context` vouched for a borrowed one.
                 let gpu = unsafe {
-                    crate::backend::gpu::Parts::start(backend, self.context, bundle, verify, &mut report)
+                    crate::backend::gpu::GpuScene::start(backend, self.context, bundle, verify, &mut report)
                 };
                 gpu.map(|gpu| Some(Arc::new(gpu) as _))
             }
@@ -106,10 +102,31 @@ impl TracerBuilder {
         let gpu = gpu
             .and_then(|gpu| gpu.iter().zip(&holes).try_for_each(|(gpu, it)| gpu.cut_out(it)).map(|()| gpu));
         let cpu = Arc::new(Cpu { bundle: bundle.clone(), mapped, instructions, holes, cache });
-        let backend =
-            self.backend.or_do("tracing on the CPU", &mut report.notes, gpu)?.unwrap_or(cpu.clone());
+        let backend = self.or_cpu(gpu, &mut report)?.unwrap_or(cpu.clone());
         report.phases.add("total", start.elapsed());
         Ok(Tracer { subject: Subject::Bundle(cpu), backend, report: Arc::new(report), filter: None })
+    }
+
+    /// The back end that was asked for, unless its cargo feature is off.
+    pub(crate) fn built_in(&self) -> Result<Backend, Error> {
+        match self.backend {
+            Backend::Optix if !cfg!(feature = "optix") => Err(Error::NotBuiltIn(Backend::Optix)),
+            Backend::Cuda if !cfg!(feature = "cuda") => Err(Error::NotBuiltIn(Backend::Cuda)),
+            backend => Ok(backend),
+        }
+    }
+
+    /// What was started on a GPU, or `None` where the CPU is to trace, which the report then says.
+    pub(crate) fn or_cpu<T>(
+        &self,
+        gpu: Result<Option<T>, Error>,
+        report: &mut Report,
+    ) -> Result<Option<T>, Error> {
+        let gpu = self.backend.or_do("tracing on the CPU", &mut report.notes, gpu)?;
+        if gpu.is_none() {
+            (report.backend, report.device) = (Backend::Cpu, format!("CPU ({})", self.instructions().name()));
+        }
+        Ok(gpu)
     }
 
     pub(crate) fn local_cache(&self) -> Option<Cache> {
@@ -127,5 +144,27 @@ impl TracerBuilder {
         } else {
             MappedBvh::verified(bundle.scene())
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gpu_that_fails_late_in_its_start_is_not_reported_as_in_use() {
+        let mut report = Report { backend: Backend::Cuda, device: "a GPU".into(), ..Report::default() };
+        let failed = Err::<Option<()>, _>(Error::BadQuery("no memory".into()));
+        assert_eq!(Tracer::builder().or_cpu(failed, &mut report).unwrap(), None);
+        assert!(report.backend == Backend::Cpu && report.device.starts_with("CPU"), "{report:?}");
+    }
+
+    #[test]
+    fn a_trusted_bundle_gives_the_same_hits() {
+        let bundle = Bundle::open("../tests/golden/0.1/cube.rkb").unwrap();
+        // SAFETY: it is as it was baked.
+        let builder = unsafe { Tracer::builder().backend(Backend::Cpu).skip_verification() };
+        let ray = crate::Ray::new([0.5, 5.0, 0.0], [0.0, -1.0, 0.0]);
+        assert_eq!(builder.build(&bundle).unwrap().closest_hit(&ray).t, 4.0);
     }
 }

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, Weak};
 use raykiln_kernels::refit::Vertices;
 use raykiln_kernels::world::Change;
 
-use crate::backend::world::{Arranging, Baked, Roster};
+use crate::backend::world::{Arranging, Roster, SharedScene};
 use crate::{Error, Key, Poses, Series, Tracer, TracerBuilder};
 
 /// Bodies, each a whole bundle under a pose, in one or many environments. It has all the queries of the [`Tracer`] that it
@@ -29,7 +29,7 @@ pub struct World {
     pub(super) environments: u32,
     pub(super) options: TracerBuilder,
     /// By the key of each scene.
-    pub(super) baked: Mutex<HashMap<Key, Weak<Baked>>>,
+    pub(super) scenes: Mutex<HashMap<Key, Weak<SharedScene>>>,
 }
 
 impl World {
@@ -91,7 +91,7 @@ impl World {
         check: impl FnOnce(usize) -> Result<(), String>,
     ) -> Result<(), Error> {
         let count = self.bodies.read(|roster| {
-            roster.body(body).map(|(.., asset)| asset.baked.rig.as_ref().map(|rig| rig.source.vertex_count))
+            roster.body(body).map(|(.., asset)| asset.scene.rig.as_ref().map(|rig| rig.source.vertex_count))
         })?;
         let checked = count
             .map_or(Err("is rigid; bake its bundle with --deformable, or deformable=True".into()), check);

@@ -3,7 +3,7 @@
 use std::sync::{Arc, PoisonError, Weak};
 
 use super::bodies::World;
-use crate::backend::world::{Asset, Baked, Newcomer};
+use crate::backend::world::{Asset, Newcomer, SharedScene};
 use crate::{Bundle, Error, Filter, Poses};
 
 const IDENTITY: [[f64; 4]; 3] = [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0, 0.0, 1.0, 0.0]];
@@ -33,19 +33,19 @@ impl World {
     }
 
     /// A bundle is verified once, however often it is placed.
-    fn baked(&self, bundle: &Bundle) -> Result<Arc<Baked>, Error> {
+    fn scene_of(&self, bundle: &Bundle) -> Result<Arc<SharedScene>, Error> {
         let (key, known) =
-            (bundle.scene().key(), || self.baked.lock().unwrap_or_else(PoisonError::into_inner));
-        if let Some(baked) = known().get(&key).and_then(Weak::upgrade) {
-            return Ok(baked);
+            (bundle.scene().key(), || self.scenes.lock().unwrap_or_else(PoisonError::into_inner));
+        if let Some(scene) = known().get(&key).and_then(Weak::upgrade) {
+            return Ok(scene);
         }
-        let baked = Arc::new(bundle.while_unchanged(|| Baked::new(bundle, self.options.map(bundle)?))?);
+        let scene = Arc::new(bundle.while_unchanged(|| SharedScene::new(bundle, self.options.map(bundle)?))?);
         let mut known = known();
         if known.len() == known.capacity() {
-            known.retain(|_, baked| baked.strong_count() > 0);
+            known.retain(|_, scene| scene.strong_count() > 0);
         }
-        known.insert(key, Arc::downgrade(&baked));
-        Ok(baked)
+        known.insert(key, Arc::downgrade(&scene));
+        Ok(scene)
     }
 }
 
@@ -76,7 +76,7 @@ impl<'a> NewBody<'a> {
         filter.map(|filter| filter.check_is_of(bundle)).transpose()?;
         let pose = pose.only().map_err(Error::BadQuery)?;
         world.bodies.add(Newcomer {
-            asset: Asset::new(world.baked(bundle)?, bundle, filter.cloned()),
+            asset: Asset::new(world.scene_of(bundle)?, bundle, filter.cloned()),
             pose,
             is_shared,
             part_of,

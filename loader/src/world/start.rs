@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::bodies::World;
 use crate::backend::world::{Arranging, CpuWorld};
 use crate::tracer::Subject;
-use crate::{Backend, Error, Report, Tracer, TracerBuilder};
+use crate::{Error, Report, Tracer, TracerBuilder};
 
 const MAX_ENVIRONMENTS: u32 = 1 << 24;
 
@@ -24,24 +24,20 @@ impl TracerBuilder {
                 "a world has from 1 to 2^24 environments, not {environments}"
             )));
         }
-        let (instructions, mut report) =
-            (self.instructions(), Report { backend: Backend::Cpu, ..Report::default() });
-        report.device = format!("CPU ({})", instructions.name());
-        let gpu = match self.backend {
-            Backend::Optix if !cfg!(feature = "optix") => return Err(Error::NotBuiltIn(Backend::Optix)),
-            Backend::Cuda if !cfg!(feature = "cuda") => return Err(Error::NotBuiltIn(Backend::Cuda)),
+        let (instructions, mut report) = (self.instructions(), Report::default());
+        let gpu = match self.built_in()? {
             #[cfg(feature = "cuda")]
-            Backend::Auto | Backend::Cuda | Backend::Optix => {
+            backend if backend != crate::Backend::Cpu => {
                 self.world_on_gpu(environments, &mut report).map(Some)
             }
             _ => Ok::<Option<Arc<dyn Arranging>>, Error>(None),
         };
-        let bodies = self.backend.or_do("tracing on the CPU", &mut report.notes, gpu)?;
+        let bodies = self.or_cpu(gpu, &mut report)?;
         let bodies =
             bodies.unwrap_or_else(|| Arc::new(CpuWorld::new(environments, instructions, self.local_cache())));
         let subject = Subject::World { bodies: bodies.clone(), environments };
         let tracer = Tracer { subject, backend: bodies.clone(), report: Arc::new(report), filter: None };
-        Ok(World { tracer, bodies, environments, options: self.clone(), baked: Default::default() })
+        Ok(World { tracer, bodies, environments, options: self.clone(), scenes: Default::default() })
     }
 
     #[cfg(feature = "cuda")]
@@ -50,7 +46,7 @@ impl TracerBuilder {
         let context = report.phases.time("context", || unsafe { self.context.open() })?;
         let cache = self.local_cache();
         let world =
-            crate::backend::world::Parts::start(&context, (self.backend, environments), cache, report)?;
+            crate::backend::world::WorldOnGpu::start(&context, (self.backend, environments), cache, report)?;
         report.device = context.device().name.clone();
         Ok(Arc::new(world))
     }

@@ -6,7 +6,7 @@ use raykiln_cache_format::parts::scene::{GASES, Primitive};
 use raykiln_cache_format::parts::tree::Bvh;
 use raykiln_cache_format::parts::{MappedBvh, SceneView};
 use raykiln_kernels::batch::Batch;
-use raykiln_kernels::cuda::trace::DeviceBvh;
+use raykiln_kernels::cuda::DeviceBvh;
 use raykiln_kernels::cuda::world::DeviceAsset;
 use raykiln_kernels::ids::{DeviceSurfaces, Ids};
 use raykiln_kernels::refit::Rig;

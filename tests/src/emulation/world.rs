@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable, zeroed_vec};
 use glam::Vec3;
-use raykiln_kernels::cuda::trace::DeviceBvh;
+use raykiln_kernels::cuda::DeviceBvh;
 use raykiln_kernels::cuda::world::{
     Changing, DeviceAsset, DeviceTier, DeviceWorld, Fitted, Fork, LoneWork, Planting, Refitting, WorldWork,
 };

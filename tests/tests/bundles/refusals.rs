@@ -55,3 +55,42 @@ fn arrays_and_fields_must_fit_their_query() {
     );
     assert_refused(tracer.all_hits(&rays, &[Field::Count]), "a list of hits has no field count");
 }
+
+#[test]
+fn a_query_that_would_ignore_what_it_is_given_is_refused() {
+    use raykiln_loader::{Backend, Bundle, Field, Kind, Query, Ray, RayArrays, Sight, Tracer};
+    let cube = Bundle::open("golden/0.1/cube.rkb").unwrap();
+    let tracer = Tracer::builder().backend(Backend::Cpu).build(&cube).unwrap();
+    let (rays, point) = ([Ray::new([0.0; 3], [1.0; 3])], [[0f32; 3]]);
+    let between = RayArrays::between(1, &point[..], &point[..]).within(0.5, 1.0);
+    let mut sight = Sight::new(1);
+    (sight.tmin, sight.range) = (Some(5.0), 1.0);
+    let refusals = [
+        (
+            tracer.trace(Query::new(Kind::Nearest, &rays[..]).field(Field::Distance, &mut [0f32])).err(),
+            "these are rays",
+        ),
+        (tracer.trace(Query::visible(&between, &mut [false])).err(), "takes no tmin or tmax"),
+        (
+            tracer.trace(Query::closest(&rays[..]).field(Field::Position, &mut [[0f64; 3]])).err(),
+            "Position64",
+        ),
+        (tracer.count_hits(&RayArrays::new(1 << 60, &point[..], &point[..])).err(), "no memory"),
+        (sight.rays(&point).err(), "beyond the range"),
+    ];
+    for (error, words) in refusals {
+        assert!(error.is_some_and(|error| error.to_string().contains(words)), "{words}");
+    }
+}
+
+#[test]
+fn a_scene_with_no_finite_place_is_refused() {
+    use raykiln_baker::scene::Scene;
+    for edit in [|it: &mut Scene| it.origin[0] = f64::NAN, |it: &mut Scene| it.meshes[0].centre[0] = f64::NAN]
+    {
+        let mut scene = raykiln_tests::scenes::alone(raykiln_fixtures::cuboid([0.0; 3], [1.0; 3]));
+        edit(&mut scene);
+        let error = raykiln_baker::Baker::in_memory().bake_scene(&scene).unwrap_err();
+        assert!(error.to_string().contains("is not finite"), "{error}");
+    }
+}

@@ -48,7 +48,7 @@ fn a_program_finds_the_points_that_a_query_does() {
                 .eq(cast_slice::<_, [f32; 3]>(&positions).iter().copied())
         );
         assert!(
-            distances == cpu.signed_distance(&points).unwrap()
+            distances == cpu.signed_distance(&points, f32::INFINITY).unwrap()
                 && windings == cpu.winding_number(&points).unwrap()
         );
     }
@@ -65,5 +65,8 @@ fn points_that_are_sorted_keep_their_own_answers() {
     points[77_777] = [f64::NAN; 3];
     let [cpu, cuda] =
         [Backend::Cpu, Backend::Cuda].map(|it| Tracer::builder().backend(it).build(&bundle).unwrap());
-    assert!(cuda.signed_distance(&points).unwrap() == cpu.signed_distance(&points).unwrap());
+    assert!(
+        cuda.signed_distance(&points, f32::INFINITY).unwrap()
+            == cpu.signed_distance(&points, f32::INFINITY).unwrap()
+    );
 }

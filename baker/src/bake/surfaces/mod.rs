@@ -18,7 +18,7 @@ use crate::Error;
 use crate::scene::{Draft, Look, Mesh, Scene};
 
 /// Raise this with any change that makes other parts of the same scene.
-const REVISION: u32 = 2;
+pub const REVISION: u32 = 2;
 
 /// A part that a scene should have.
 enum Need {
@@ -38,12 +38,14 @@ impl Surfaces {
     /// Looks for those that the draft needs.
     pub fn find(job: &mut Job, draft: &Draft, search: &mut Search) -> Result<Surfaces, Error> {
         let (scene, keeps_normals) = (&*draft.scene, job.baker.style()? != Style::Deformable);
+        let store = job.store.filter(|_| !job.baker.is_forced);
         let mut need = |key: Option<Key>| {
             let Some(key) = key else { return Ok::<_, Error>(Need::None) };
             Ok(job.find(&[key], search)?.pop().flatten().map_or(Need::Lacking(key), Need::Found))
         };
         let has_alpha = scene.meshes.iter().any(|mesh| is_clear_anywhere(scene, mesh));
         let alpha = has_alpha.then(|| key_of(draft, "alpha", Look::alpha_key, is_clear_anywhere));
+        let alpha = alpha.filter(|&key| store.is_none_or(|store| store.memo(opaque_note(key)).is_none()));
         let purpose = if keeps_normals { "attributes" } else { "attributes but normals" };
         let attributes = scene.keeps_attributes.then(|| key_of(draft, purpose, Look::color_key, |_, _| true));
         Ok(Surfaces { alpha: need(alpha)?, attributes: need(attributes)?, keeps_normals })
@@ -66,10 +68,14 @@ impl Surfaces {
             Need::Found(part) => Ok(Some((part, false))),
             Need::Lacking(key) => Ok(job.phase(phase, || make(key))??.map(|part| (part, true))),
         };
+        let lacking = if let Need::Lacking(key) = self.alpha { Some(key) } else { None };
         let alpha = obtain(self.alpha, "alpha", &|key| alpha::part(key, &patches(draft)))?;
         let attributes = obtain(self.attributes, "attributes", &|key| {
             attributes::part(key, &patches(draft), self.keeps_normals).map(Some)
         })?;
+        if let (Some(key), None, Some(store)) = (lacking, &alpha, job.writable_store()) {
+            store.put_memo(opaque_note(key), &[]);
+        }
         let mut links = Links { alpha: None, attributes: None };
         if let Some((part, _)) = &alpha {
             let has_holes = part.records(&alpha_part::OPACITIES)?.iter().any(|own| own.range[0] < 0.0);
@@ -80,6 +86,11 @@ impl Surfaces {
             attributes.as_ref().map(|(part, _)| attributes_part::Link { key: part.key(), has_colors });
         Ok((alpha.into_iter().chain(attributes).collect(), links))
     }
+}
+
+/// This memo takes the place of an alpha part where every point has turned out to be opaque.
+fn opaque_note(alpha: Key) -> Key {
+    Key::builder("raykiln opaque after all").input(alpha.as_bytes()).finish()
 }
 
 fn look_of(scene: &Scene, material: Option<u32>) -> &Look {
@@ -102,8 +113,10 @@ fn key_of(
     let (plain, mut bytes) = (of_look(&Look::PLAIN), Vec::<u8>::new());
     for (mesh, outline) in scene.meshes.iter().zip(&draft.outlines) {
         let is_used = is_used(scene, mesh);
-        bytes
-            .extend(cast_slice(&[mesh.primitives.len() as u32, if is_used { outline.triangles } else { 0 }]));
+        bytes.extend_from_slice(cast_slice(&[
+            mesh.primitives.len() as u32,
+            if is_used { outline.triangles } else { 0 },
+        ]));
         if is_used {
             bytes.extend(outline.shading.as_bytes());
             for primitive in &mesh.primitives {

@@ -1,6 +1,7 @@
 //! Blocking transfers to and from an object store, none of which waits for long.
 
 use std::slice;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use futures_util::TryStreamExt;
@@ -32,6 +33,7 @@ pub struct Connection {
     root: Path,
     /// A folder is written as a cache is, so that what a killed upload leaves is swept up.
     folder: Option<Store>,
+    is_swept: AtomicBool,
     /// `None` only while it is dropped.
     runtime: Option<Runtime>,
 }
@@ -47,7 +49,7 @@ impl Connection {
         let (store, root) = address.open(may_create)?;
         let runtime = Builder::new_current_thread().enable_all().build()?;
         let folder = if let Address::Folder(path) = address { Some(Store::at(path)) } else { None };
-        Ok(Connection { store, root, folder, runtime: Some(runtime) })
+        Ok(Connection { store, root, folder, is_swept: false.into(), runtime: Some(runtime) })
     }
 
     fn path(&self, name: &[String]) -> Path {
@@ -121,8 +123,11 @@ impl Connection {
         write: impl FnOnce(PendingFile) -> Result<(), raykiln_cache_format::Error> + Send + 'static,
     ) -> Result<(), Failure> {
         let (folder, name) = (folder.clone(), std::path::PathBuf::from_iter(name));
+        let is_swept = self.is_swept.swap(true, Ordering::Relaxed);
         let work = move || {
-            folder.sweep();
+            if !is_swept {
+                folder.sweep();
+            }
             write(folder.receive(&name)?)
         };
         // A mount that hangs keeps that thread.

@@ -6,7 +6,7 @@ mod address;
 mod attempts;
 mod connection;
 mod failure;
-mod listing;
+mod marker;
 mod pins;
 mod transport;
 
@@ -17,7 +17,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
-use raykiln_cache_format::{Entry, Key, Part, PartDraft, Store, container};
+use raykiln_cache_format::{Entry, Key, Part, PartDraft, PartKeys, Store, container};
 
 use self::address::Address;
 use self::attempts::{Direction, Rests};
@@ -25,6 +25,7 @@ use self::connection::Connection;
 use self::failure::Failure;
 use super::verify::check_part;
 use crate::Error;
+use crate::repeats::without_repeats;
 
 /// How many parts are asked for, or sent, at a time.
 const AT_ONCE: usize = 16;
@@ -109,7 +110,7 @@ impl Remote {
     /// Uploads the parts that the remote lacks, has damaged or is `forced` to take, then the entry, and last a memo that leads to it.
     pub(crate) fn send(
         &self,
-        entry: &Entry,
+        (entry, store): (&Entry, &Store),
         forced: &HashSet<Key>,
         memo: Option<(Key, Vec<u8>)>,
     ) -> Result<(), Failure> {
@@ -132,7 +133,12 @@ impl Remote {
         let sent: Option<Vec<()>> = results.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter().collect();
         sent.ok_or_else(Failure::resting)?;
         self.insist(Direction::Write, |connection| {
-            connection.put(&name_of(NOWHERE.entry_path(entry.key)), &entry.part_keys().to_part(), 1)?;
+            // Other machines' target parts stay listed, as in a cache.
+            let (mut keys, listed) =
+                (entry.part_keys(), self.part_keys(connection, entry.key, store).ok().flatten());
+            keys.targets =
+                without_repeats(listed.into_iter().flat_map(|keys| keys.targets).chain(keys.targets));
+            connection.put(&name_of(NOWHERE.entry_path(entry.key)), &keys.to_part(), 1)?;
             self.leave_marker(connection);
             memo.iter().try_for_each(|(key, memo)| {
                 connection.put_small(&name_of(NOWHERE.memo_path(*key)), Store::file_of_memo(memo))
@@ -171,6 +177,22 @@ impl Remote {
 
     fn get_small(&self, connection: &Connection, name: &[String]) -> Result<Option<Vec<u8>>, Failure> {
         self.or_missing(connection, connection.get_small(name))
+    }
+
+    fn part_keys(
+        &self,
+        connection: &Connection,
+        key: Key,
+        store: &Store,
+    ) -> Result<Option<PartKeys>, Failure> {
+        let path = NOWHERE.entry_path(key);
+        let Some(draft) = self.download(connection, (&name_of(path.clone()), key), store)? else {
+            return Ok(None);
+        };
+        let keys = draft
+            .verified()
+            .and_then(|list| PartKeys::among(std::slice::from_ref(&list), &path)?.named(key, &path));
+        keys.map(Some).map_err(|error| Failure::of_download(key, error.into()))
     }
 
     /// Streams a file into the draft of a part, if there is one. Its header is checked before the rest is taken.

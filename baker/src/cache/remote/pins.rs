@@ -1,12 +1,10 @@
 //! Sending a pin, and fetching a bundle by its name or its key alone.
 
 use std::collections::HashSet;
-use std::slice;
 
 use raykiln_cache_format::{Entry, Key, PartKeys, Store};
 use raykiln_loader::{Bundle, Cache};
 
-use super::connection::Connection;
 use super::failure::Failure;
 use super::{Direction, NOWHERE, Remote, name_of};
 use crate::Error;
@@ -18,7 +16,7 @@ impl Remote {
             (name_of(NOWHERE.place_of_pin(name)?), Bundle::peek(&cache.store().entry_path(key))?);
         let send = || {
             self.is_writable().then_some(()).ok_or(Failure::Other("it is read-only".into()))?;
-            self.send(bundle.entry(), &HashSet::new(), None)?;
+            self.send((bundle.entry(), cache.store()), &HashSet::new(), None)?;
             self.insist(Direction::Write, |connection| connection.put_small(&pin, Store::file_of_pin(key)))
         };
         send().map_err(|cause| Error::Remote(format!("not sent to the remote {self}: {cause}")))
@@ -66,21 +64,5 @@ impl Remote {
         let portable =
             portable.ok_or_else(|| failure.unwrap_or(Failure::Other("some of its parts are gone".into())))?;
         Ok(Entry { key: keys.entry, portable, targets })
-    }
-
-    fn part_keys(
-        &self,
-        connection: &Connection,
-        key: Key,
-        store: &Store,
-    ) -> Result<Option<PartKeys>, Failure> {
-        let path = NOWHERE.entry_path(key);
-        let Some(draft) = self.download(connection, (&name_of(path.clone()), key), store)? else {
-            return Ok(None);
-        };
-        let keys = draft
-            .verified()
-            .and_then(|list| PartKeys::among(slice::from_ref(&list), &path)?.named(key, &path));
-        keys.map(Some).map_err(|error| Failure::of_download(key, error.into()))
     }
 }

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use raykiln_baker::BakeOptions;
 use raykiln_loader::Selector;
 
 use super::programs::ProgramArgs;
-use crate::options::{BackendName, ImportArgs};
+use crate::BakeOptions;
+use crate::cli::import_args::ImportArgs;
+use crate::cli::options::BackendName;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::orders::Order;
-use crate::destinations::has_extension;
-use crate::folders::FILE_EXTENSIONS;
-use crate::options::misuse;
+use crate::cli::folders::FILE_EXTENSIONS;
+use crate::cli::options::misuse;
+use crate::extension::has_extension;
 
 /// Gives each of `count` orders its output, and returns the file if that is what `-o` names. In a folder, a bundle has its
 /// source's name, below the same subfolders as in the folder that was baked.

@@ -10,15 +10,15 @@ mod report;
 
 use std::path::{Path, PathBuf};
 
-use raykiln_baker::{Baked, Baker, Error, depfile};
 use raykiln_cache_format::{Destination, PendingFile};
 
 pub use self::args::Args;
 use self::orders::Order;
-use crate::destinations::Outputs;
-use crate::options::{Common, Sharing, misuse};
-use crate::tally::Tally;
-use crate::{output, source};
+use crate::cli::destinations::Outputs;
+use crate::cli::options::{Common, Sharing, misuse};
+use crate::cli::tally::Tally;
+use crate::cli::{opened, output};
+use crate::{Baked, Baker, Error, depfile};
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let mut found = orders::all(args, common)?;
@@ -26,7 +26,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let sole_output =
         exports::assign(args.output.as_deref(), count, found.iter_mut().flat_map(|(_, order)| order))?;
     let outputs = Outputs::with_bundle(sole_output, &args.depfile, &args.scenes)?;
-    let (baker, spinner) = source::baker(common, args.backend.backend(), Sharing::FetchAndSend)?;
+    let (baker, spinner) = opened::baker(common, args.backend.backend(), Sharing::FetchAndSend)?;
     let baker = baker.verify_hits(args.output.is_some() && !args.dry_run);
     let baker = args.options().apply(baker).map_err(|error| match error {
         Error::BadOption(message) => misuse(&message),
@@ -73,7 +73,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
                 .map(|output| export(&baked, output, sole_output.is_none(), args))
                 .transpose()?;
             spinner.suspend(|| {
-                source::warn_of(&order.names[0], &baked);
+                opened::warn_of(&order.names[0], &baked);
                 match &mut held {
                     Some(held) => held.push((report::json_of_bake(order, &baked), baked.path.clone())),
                     None => output::print(report::of_bake(order, &baked, common))?,

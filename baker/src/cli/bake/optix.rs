@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use raykiln_baker::BakeOptions;
 use raykiln_loader::optix::Options;
+
+use crate::BakeOptions;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "With --backend optix")]

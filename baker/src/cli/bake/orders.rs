@@ -2,15 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use raykiln_baker::Subject;
-use raykiln_baker::import::{ImportOptions, SCENE_EXTENSIONS};
 use raykiln_loader::Bundle;
 
 use super::args::Args;
-use crate::folders;
-use crate::options::{Common, misuse};
-use crate::output::counted;
-use crate::source::Found;
+use crate::Subject;
+use crate::cli::folders;
+use crate::cli::options::{Common, misuse};
+use crate::cli::output::counted;
+use crate::cli::source::Found;
+use crate::import::{ImportOptions, SCENE_EXTENSIONS};
 
 /// One thing to bake.
 #[derive(Default)]

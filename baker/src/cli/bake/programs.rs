@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use raykiln_baker::BakeOptions;
+use crate::BakeOptions;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Ray programs")]

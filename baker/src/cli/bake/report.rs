@@ -3,23 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use indicatif::HumanCount;
-use raykiln_baker::{Baked, BuiltMesh, Cause, Forecast, Outcome, Reason, Work};
 use serde_json::{Value, json};
 
 use super::orders::Order;
-use crate::fields::{self, merged};
-use crate::options::Common;
-use crate::output::{self, counted, inert};
+use crate::cli::json::{self, merged};
+use crate::cli::options::Common;
+use crate::cli::output::{self, counted, inert};
+use crate::{Baked, BuiltMesh, Cause, Forecast, Outcome, Reason, Work};
 
 pub fn json_of_bake(order: &Order, baked: &Baked) -> Value {
     let own = json!({
         "path": baked.path.to_string_lossy(),
         "cache": baked.outcome.to_string(),
         "builder": baked.builder.to_string(),
-        "timings_ms": fields::timings(&baked.phases),
+        "timings_ms": json::timings(&baked.phases),
         "warnings": baked.warnings,
     });
-    fields::of_bundle(&baked.bundle, merged(shared_fields(order, &baked.reasons, &baked.work), own))
+    json::of_bundle(&baked.bundle, merged(shared_fields(order, &baked.reasons, &baked.work), own))
 }
 
 pub fn without_evicted_path((json, path): (Value, PathBuf)) -> Value {

@@ -3,13 +3,13 @@
 mod trial;
 
 use anyhow::ensure;
-use raykiln_baker::Baker;
 use raykiln_loader::{Backend, Cache, Hit, Tracer};
 use serde_json::json;
 
 use self::trial::Trial;
-use crate::options::Common;
-use crate::output;
+use crate::Baker;
+use crate::cli::options::Common;
+use crate::cli::output;
 
 pub fn run(common: &Common) -> anyhow::Result<()> {
     // The trial leaves nothing in the user's cache.

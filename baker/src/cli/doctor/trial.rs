@@ -1,8 +1,9 @@
 //! Closed balls under awkward transforms, and rays from their centres at every vertex, edge and triangle.
 
 use glam::{DAffine3, DMat3, DVec3, Vec3};
-use raykiln_baker::scene::{Instance, Mesh, Scene};
 use raykiln_loader::{Hit, Ray};
+
+use crate::scene::{Instance, Mesh, Scene};
 
 /// Each side of the cube that is blown up into a ball has so many squares along an edge.
 const SQUARES: i32 = 6;
@@ -77,7 +78,7 @@ fn ball() -> Vec<[Vec3; 3]> {
 
 #[cfg(test)]
 mod tests {
-    use raykiln_baker::Baker;
+    use crate::Baker;
     use raykiln_loader::{Backend, Tracer};
 
     use super::*;

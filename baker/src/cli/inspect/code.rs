@@ -7,7 +7,7 @@ use raykiln_loader::Bundle;
 use raykiln_loader::program::{Parameter, Program, Role};
 use serde_json::{Value, json};
 
-use crate::output::inert;
+use crate::cli::output::inert;
 
 /// A bundle's programs, each with whether it is for debugging, and the kernels of its cubins.
 pub struct Code {

@@ -3,13 +3,13 @@
 use std::time::{Duration, UNIX_EPOCH};
 
 use indicatif::{HumanCount, HumanDuration};
-use raykiln_baker::cache::{self, EntryInfo, Listing, TargetInfo};
 use raykiln_loader::Cache;
 use serde_json::json;
 
-use crate::fields;
-use crate::options::Common;
-use crate::output::{self, counted, inert, size};
+use crate::cache::{self, EntryInfo, Listing, TargetInfo};
+use crate::cli::json;
+use crate::cli::options::Common;
+use crate::cli::output::{self, counted, inert, size};
 
 pub fn run(common: &Common) -> anyhow::Result<()> {
     common.refuse_remote()?;
@@ -46,7 +46,7 @@ fn json(cache: &Cache, listing: &Listing, limit: Option<u64>) -> String {
         "hits": listing.hits,
         "remote_hits": listing.remote_hits,
         "misses": listing.misses,
-        "time_saved_ms": fields::milliseconds(listing.time_saved),
+        "time_saved_ms": json::milliseconds(listing.time_saved),
     });
     // `json!` would copy these.
     all["entries"] = listing.entries.iter().map(entry).collect();

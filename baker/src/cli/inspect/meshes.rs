@@ -10,7 +10,7 @@ use raykiln_loader::{Bundle, Catalog, MeshInfo};
 use serde_json::{Value, json};
 
 use super::sah::Costs;
-use crate::output::{inert, size};
+use crate::cli::output::{inert, size};
 
 /// How many of the largest are listed for people. JSON has them all.
 const SHOWN: usize = 20;

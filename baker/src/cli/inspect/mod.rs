@@ -9,7 +9,6 @@ mod selectable;
 use std::path::{Path, PathBuf};
 
 use indicatif::HumanCount;
-use raykiln_baker::cache::target_of;
 use raykiln_cache_format::Part;
 use raykiln_cache_format::parts::MappedBvh;
 use raykiln_cache_format::parts::optix_accel;
@@ -21,12 +20,14 @@ use serde_json::{Value, json};
 use self::code::Code;
 use self::meshes::MeshRow;
 use self::selectable::{InFull, Selectable};
-use crate::fields;
-use crate::folders::{self, FILE_EXTENSIONS};
-use crate::options::{Common, ImportArgs};
-use crate::output::{self, inert, size};
-use crate::source::Opened;
-use crate::tally::Tally;
+use crate::cache::target_of;
+use crate::cli::folders::{self, FILE_EXTENSIONS};
+use crate::cli::import_args::ImportArgs;
+use crate::cli::json;
+use crate::cli::opened::Opened;
+use crate::cli::options::Common;
+use crate::cli::output::{self, inert, size};
+use crate::cli::tally::Tally;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -125,7 +126,7 @@ impl Inspection<'_> {
             })
         };
         let camera = |Camera { name, eye, forward, up, .. }| {
-            let eye = fields::in_source(self.bundle, eye);
+            let eye = json::in_source(self.bundle, eye);
             json!({ "name": name, "eye": eye, "forward": forward, "up": up })
         };
         let own = json!({
@@ -144,7 +145,7 @@ impl Inspection<'_> {
             "cameras": Value::from_iter(self.catalog.cameras().into_iter().map(camera)),
             "warnings": self.catalog.warnings(),
         });
-        fields::of_bundle(self.bundle, own)
+        json::of_bundle(self.bundle, own)
     }
 
     fn text(&self) -> String {
@@ -155,7 +156,7 @@ impl Inspection<'_> {
         let [placed, unique] = [bundle.triangle_count(), bundle.unique_triangle_count()].map(HumanCount);
         tell("triangles", format!("{placed} placed, {unique} unique"));
         tell("instances", HumanCount(bundle.instance_count()).to_string());
-        if let Some([low, high]) = fields::source_bounds(bundle) {
+        if let Some([low, high]) = json::source_bounds(bundle) {
             tell("bounds", format!("{low:.3?} to {high:.3?}"));
         }
         if bundle.origin() != [0.0; 3] {

@@ -4,7 +4,7 @@ use indicatif::HumanCount;
 use raykiln_loader::{Catalog, Error, MaterialInfo, NodeInfo};
 use serde_json::{Value, json};
 
-use crate::output::inert;
+use crate::cli::output::inert;
 
 /// How many of each are listed for people, unless they ask for all.
 const SHOWN: usize = 20;

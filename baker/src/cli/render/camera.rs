@@ -2,12 +2,12 @@
 
 use anyhow::{bail, ensure};
 use glam::DVec3;
-use raykiln_baker::view::framing::{framing_eye, looking_along};
 use raykiln_loader::{Bundle, Camera, Projection};
 
-use crate::kept::Kept;
-use crate::numbers::{parse_direction, parse_point, parse_positive};
-use crate::options::misuse;
+use crate::cli::kept::Kept;
+use crate::cli::numbers::{parse_direction, parse_point, parse_positive};
+use crate::cli::options::misuse;
+use crate::view::framing::{framing_eye, looking_along};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Camera (by default, all that is not ignored is framed)")]

@@ -4,12 +4,13 @@ use std::ops::Range;
 
 use bytemuck::zeroed_vec;
 use glam::{DVec3, Vec3, Vec4};
-use raykiln_baker::view::lens::Lens;
-use raykiln_baker::view::look::hidden_sky;
-use raykiln_baker::view::to_srgb;
 use raykiln_kernels::source::{Ambience, SeenSurface};
 use raykiln_loader::{Bundle, Camera, Field, Hit, Query, Ray64, Surface, Tracer};
 use rayon::prelude::*;
+
+use crate::view::lens::Lens;
+use crate::view::look::hidden_sky;
+use crate::view::to_srgb;
 
 const SUN: Vec3 = Vec3::new(0.95, 0.88, 0.74);
 const SKY: Vec3 = Vec3::new(0.52, 0.57, 0.66);

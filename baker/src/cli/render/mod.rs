@@ -8,9 +8,6 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use glam::Vec3;
-use raykiln_baker::view::framing;
-use raykiln_baker::view::lens::Lens;
-use raykiln_baker::view::look::{Measure, Seen};
 use raykiln_loader::Field;
 use rayon::prelude::*;
 use serde_json::json;
@@ -18,13 +15,17 @@ use serde_json::json;
 use self::camera::CameraArgs;
 use self::daylight::Daylight;
 use self::shading::{Mode, Shader};
-use crate::destinations::Outputs;
-use crate::filter::FilterArgs;
-use crate::kept::Kept;
-use crate::numbers::{parse_positive, parse_size};
-use crate::options::{BackendName, Common, ImportArgs, misuse};
-use crate::source::Opened;
-use crate::{fields, output, picture};
+use crate::cli::destinations::Outputs;
+use crate::cli::filter::FilterArgs;
+use crate::cli::import_args::ImportArgs;
+use crate::cli::kept::Kept;
+use crate::cli::numbers::{parse_positive, parse_size};
+use crate::cli::opened::Opened;
+use crate::cli::options::{BackendName, Common, misuse};
+use crate::cli::{json, output, picture};
+use crate::view::framing;
+use crate::view::lens::Lens;
+use crate::view::look::{Measure, Seen};
 
 /// Each pixel is the mean of a square of this many camera rays a side.
 const SUBPIXELS: u32 = 2;
@@ -44,7 +45,7 @@ pub struct Args {
     #[arg(long, value_enum, default_value = "ao")]
     mode: Mode,
     /// The picture's size in pixels [default: 1280x720, or 720 high in the shape of a --camera]
-    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = |text: &str| parse_size(text, MAX_SIDE))]
+    #[arg(long, value_name = "WIDTHxHEIGHT", value_parser = |text: &str| parse_size::<2>(text, MAX_SIDE))]
     size: Option<[u32; 2]>,
     /// Ambient occlusion rays for each pixel [default: 32]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=4096))]
@@ -104,7 +105,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     file.publish()?;
 
     let name = output::inert(&args.output.to_string_lossy());
-    let json = fields::of_tracer(&opened.bundle, &tracer, json!({ "width": width, "height": height }));
+    let json = json::of_tracer(&opened.bundle, &tracer, json!({ "width": width, "height": height }));
     common.print(json, format_args!("{name}: {width}x{height}, traced on {}", tracer.backend()))
 }
 

@@ -2,10 +2,11 @@
 
 use clap::ValueEnum;
 use glam::Vec3;
-use raykiln_baker::view::framing;
-use raykiln_baker::view::look::{Measure, Seen};
 use raykiln_loader::{Camera, Tracer};
 use rayon::prelude::*;
+
+use crate::view::framing;
+use crate::view::look::{Measure, Seen};
 
 /// The height of the small picture that sets the scales of the real one.
 const SURVEY_ROWS: u32 = 64;

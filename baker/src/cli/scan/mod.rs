@@ -8,16 +8,17 @@ use raykiln_loader::Field;
 use serde_json::json;
 
 use self::sensor::SensorArgs;
-use crate::destinations::{Outputs, table_format};
-use crate::fields;
-use crate::filter::FilterArgs;
-use crate::numbers::{parse_distance, parse_positive};
-use crate::options::{BackendName, Common, ImportArgs, misuse};
-use crate::output::{self, counted};
-use crate::source::Opened;
-use crate::tables::{HitFile, PoseReader};
-use crate::trace::answers::{Answers, Tally};
-use crate::trace::question::QuestionArgs;
+use crate::cli::destinations::{Outputs, table_format};
+use crate::cli::filter::FilterArgs;
+use crate::cli::import_args::ImportArgs;
+use crate::cli::json;
+use crate::cli::numbers::{parse_distance, parse_positive};
+use crate::cli::opened::Opened;
+use crate::cli::options::{BackendName, Common, misuse};
+use crate::cli::output::{self, counted};
+use crate::cli::tables::{HitFile, PoseReader};
+use crate::cli::trace::answers::{Answers, Tally};
+use crate::cli::trace::question::QuestionArgs;
 
 /// What a hit has unless `--fields` is given.
 const USUAL_FIELDS: [Field; 2] = [Field::Position64, Field::T];
@@ -40,7 +41,7 @@ pub struct Args {
     tmin: f64,
     /// How far the sensor sees [default: no limit]
     #[arg(long, value_name = "DISTANCE", value_parser = parse_positive)]
-    range: Option<f64>,
+    tmax: Option<f64>,
     /// What traces the rays
     #[arg(long, value_enum, default_value = "auto")]
     backend: BackendName,
@@ -55,9 +56,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
-    let range = [args.tmin, args.range.unwrap_or(f64::INFINITY)].map(|end| end as f32);
+    let range = [args.tmin, args.tmax.unwrap_or(f64::INFINITY)].map(|end| end as f32);
     if range[0] > range[1] {
-        return Err(misuse("--tmin is beyond --range"));
+        return Err(misuse("--tmin is beyond --tmax"));
     }
     let outputs = Outputs::new([&args.output], &[&args.poses, &args.source])?;
     let format = table_format(&args.output)?;
@@ -72,20 +73,13 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let expected_rays = reader.table.estimated_len().saturating_mul(each);
     let (tracer, _) = args.filter.apply(opened.tracer(args.backend.backend_for(expected_rays), common)?)?;
 
-    let file = file.for_scene(&opened.bundle);
-    let is_f32 = !file.is_far && reader.table.is_f32() && origin == [0.0; 3];
-    let question = &if is_f32 { question.in_f32() } else { question };
-    let (mut writer, tally) = (file.begin(&question.fields)?, Tally::default());
-    let mut answers =
-        Answers { tracer: &tracer, question, origin: origin.into(), is_f32, writer: &mut writer, tally };
+    let mut answers = Answers::begin((&opened.bundle, &tracer), question, file, reader.table.is_f32())?;
     let (bar, at_once) = (output::bar("poses", reader.table.len_hint()), answers.poses_at_once(&pattern));
     while let poses @ [_, ..] = &reader.read(at_once, origin)?[..] {
         answers.of_scan(&pattern, poses, range)?;
         bar.inc(poses.len() as u64);
     }
-    let Tally { rays, hits, invalid_rays } = answers.tally;
-    opened.bundle.check_unchanged()?;
-    writer.finish()?;
+    let Tally { rays, hits, invalid_rays } = answers.finish(&opened.bundle)?;
     drop(bar);
 
     reader.table.warnings().iter().for_each(output::warning);
@@ -102,5 +96,5 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let totals =
         [(rays / each, "pose"), (rays, "ray"), (hits, "hit")].map(|(count, noun)| counted(count, noun));
     let text = format!("{}, traced on {}", totals.join(", "), tracer.backend());
-    common.print(fields::of_tracer(&opened.bundle, &tracer, own), text)
+    common.print(json::of_tracer(&opened.bundle, &tracer, own), text)
 }

@@ -1,11 +1,11 @@
 //! The options that say which rays a sensor sends.
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use glam::DVec3;
 use raykiln_loader::Pattern;
 
-use crate::numbers::{parse_direction, parse_finite, parse_positive, parse_size};
-use crate::options::misuse;
+use crate::cli::numbers::{parse_direction, parse_finite, parse_positive, parse_size};
+use crate::cli::options::misuse;
 
 const MAX_SIDE: u32 = 1 << 14;
 
@@ -20,17 +20,17 @@ pub struct SensorArgs {
     #[arg(long, group = "sensor", value_name = "A,B,...|FROM:TO:COUNT", default_value = "-15:15:16", allow_hyphen_values = true, value_parser = parse_rings)]
     rings: Rings,
     /// How many rays each of its rings has
-    #[arg(long, value_name = "N", default_value_t = 1024, conflicts_with_all = ["pinhole", "grid"])]
+    #[arg(long, value_name = "N", default_value_t = 1024, conflicts_with_all = ["pinhole", "height_grid"])]
     columns: u32,
     /// A depth camera with this many pixels
-    #[arg(long, group = "sensor", value_name = "WIDTHxHEIGHT", value_parser = |text: &str| parse_size(text, MAX_SIDE))]
+    #[arg(long, group = "sensor", value_name = "WIDTHxHEIGHT", value_parser = |text: &str| parse_size::<2>(text, MAX_SIDE))]
     pinhole: Option<[u32; 2]>,
     /// Its vertical field of view [default: 60]
     #[arg(long, value_name = "DEGREES", value_parser = parse_finite)]
     fov: Option<f64>,
     /// A height scanner: a level grid of this many rays, straight down
-    #[arg(long, group = "sensor", value_name = "COLUMNSxROWS", requires = "spacing", value_parser = |text: &str| parse_size(text, MAX_SIDE))]
-    grid: Option<[u32; 2]>,
+    #[arg(long, group = "sensor", value_name = "COLUMNSxROWS", requires = "spacing", value_parser = |text: &str| parse_size::<2>(text, MAX_SIDE))]
+    height_grid: Option<[u32; 2]>,
     /// How far apart those are
     #[arg(long, value_name = "DISTANCE", value_parser = parse_positive)]
     spacing: Option<f64>,
@@ -41,6 +41,9 @@ pub struct SensorArgs {
 
 fn parse_rings(text: &str) -> anyhow::Result<Rings> {
     let angle = |text| parse_finite(text).context("expected angles such as -10,0,2.5 or -15:15:16");
+    if let Ok(count @ 2..) = text.trim().parse::<u32>() {
+        bail!("rings are elevations, not a count: write -15:15:{count} for so many, or {count}.0 for one");
+    }
     let [from, to, count] = Vec::from_iter(text.split(':'))[..] else {
         return text.split(',').map(angle).collect::<Result<_, _>>().map(Rings);
     };
@@ -53,7 +56,7 @@ fn parse_rings(text: &str) -> anyhow::Result<Rings> {
 impl SensorArgs {
     pub fn pattern(&self) -> anyhow::Result<Pattern> {
         let up = self.up.into();
-        let pattern = match (self.pinhole, self.fov, self.grid, self.spacing) {
+        let pattern = match (self.pinhole, self.fov, self.height_grid, self.spacing) {
             (None, None, None, None) => Pattern::lidar(&self.rings.0, self.columns, up),
             (Some([width, height]), fov, None, None) => {
                 Pattern::pinhole(width, height, fov.unwrap_or(60.0), up)
@@ -61,7 +64,7 @@ impl SensorArgs {
             (None, None, Some([columns, rows]), Some(spacing)) => {
                 Pattern::height_grid(columns, rows, spacing, up)
             }
-            _ => return Err(misuse("--fov is for --pinhole, and --spacing for --grid")),
+            _ => return Err(misuse("--fov is for --pinhole, and --spacing for --height-grid")),
         };
         pattern.map_err(|error| misuse(&error.to_string()))
     }

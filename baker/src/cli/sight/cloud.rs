@@ -7,7 +7,7 @@ use glam::{DMat3, DVec3};
 use raykiln_cache_format::PendingFile;
 use raykiln_loader::{Bundle, Catalog, Scalar, Sight};
 
-use crate::tables::{CloudWriter, is_far};
+use crate::cli::tables::{CloudWriter, is_far};
 
 const COLUMNS: [(&str, Scalar); 6] = [
     ("observer", Scalar::Integer),

@@ -15,15 +15,16 @@ use raykiln_loader::Sight;
 use serde_json::json;
 
 use self::views::ViewWriter;
-use crate::destinations::{Outputs, Table};
-use crate::filter::FilterArgs;
-use crate::kept::Kept;
-use crate::numbers::{parse_direction, parse_distance, parse_finite, parse_positive};
-use crate::options::{BackendName, Common, ImportArgs};
-use crate::output::{self, counted};
-use crate::source::Opened;
-use crate::tables::{Observers, read_observers};
-use crate::{fields, picture};
+use crate::cli::destinations::{Outputs, Table};
+use crate::cli::filter::FilterArgs;
+use crate::cli::import_args::ImportArgs;
+use crate::cli::kept::Kept;
+use crate::cli::numbers::{parse_direction, parse_distance, parse_finite, parse_positive};
+use crate::cli::opened::Opened;
+use crate::cli::options::{BackendName, Common, misuse};
+use crate::cli::output::{self, counted};
+use crate::cli::tables::{Observers, read_observers};
+use crate::cli::{json, picture};
 
 /// About how many rays' results are in memory at a time.
 const BATCH_RAYS: usize = 1 << 25;
@@ -90,6 +91,9 @@ impl Args {
 }
 
 pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
+    if args.tmin.zip(args.range).is_some_and(|(tmin, range)| tmin > range) {
+        return Err(misuse("--tmin is beyond --range"));
+    }
     let outputs = [&args.output].into_iter().chain(&args.plot).chain(&args.save_observers);
     let outputs = Outputs::new(outputs, &[&args.observers, &args.source])?;
     // A mistake in any file shows before a bake, which can be long.
@@ -122,12 +126,12 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let failed = &output::cannot_write(&args.output);
     let mut writer =
         ViewWriter::new(file, &sight, observers.len(), (bundle, bundle.catalog()?)).map_err(failed)?;
-    let (bar, mut blocked) = (output::bar("observers", Some(observers.len() as u64)), 0);
+    let (bar, mut blocked, mut invalid_rays) = (output::bar("observers", Some(observers.len() as u64)), 0, 0);
     let (mut distances, mut blockers) = (Vec::new(), writer.names_blockers().then(Vec::new));
     for batch in observers.chunks(BATCH_RAYS / each) {
         distances.resize(batch.len() * each, 0.0);
         blockers.iter_mut().for_each(|blockers| blockers.resize(distances.len(), 0));
-        tracer.sight64(&sight, batch, &mut distances, blockers.as_deref_mut())?;
+        invalid_rays += tracer.sight64(&sight, batch, &mut distances, blockers.as_deref_mut())?.invalid_rays;
         writer.write(batch, &distances, blockers.as_deref().unwrap_or_default()).map_err(failed)?;
         blocked += distances.iter().filter(|distance| distance.is_finite()).count() as u64;
         bar.inc(batch.len() as u64);
@@ -139,14 +143,13 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     bundle.check_unchanged()?;
     PendingFile::publish_all([writer.finish().map_err(failed)?].into_iter().chain(places).chain(plot))?;
 
-    let lost = observers.iter().filter(|observer| !observer.iter().all(|x| x.is_finite())).count() as u64;
-    if lost > 0 {
-        let lost = counted(lost, "observer");
+    if invalid_rays > 0 {
+        let lost = counted(invalid_rays.div_ceil(each as u64), "observer");
         output::warning(format_args!("{lost} saw nothing for having a NaN or an infinity"));
     }
     let (backend, count) = (tracer.backend(), observers.len() as u64);
     let own = json!({ "observers": count, "directions": each, "blocked": blocked });
     let (observers, rays, blocked) = (counted(count, "observer"), counted(rays, "view"), HumanCount(blocked));
     let text = format!("{observers}, {rays}, {blocked} blocked, traced on {backend}");
-    common.print(fields::of_tracer(bundle, &tracer, own), text)
+    common.print(json::of_tracer(bundle, &tracer, own), text)
 }

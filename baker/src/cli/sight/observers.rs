@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use raykiln_cache_format::PendingFile;
 use raykiln_loader::Bundle;
 
-use crate::destinations::Table;
-use crate::tables::{CloudWriter, CsvWriter, Format, is_far, write_array_header};
+use crate::cli::destinations::Table;
+use crate::cli::tables::{CloudWriter, CsvWriter, Format, is_far, write_array_header};
 
 pub fn write(
     Table { mut file, format }: Table,

@@ -1,13 +1,13 @@
 //! Draws the scene from above, with the region that each observer sees.
 
 use glam::{DVec2, DVec3, Vec3};
-use raykiln_baker::view::framing;
-use raykiln_baker::view::look::{Measure, Seen};
 use raykiln_cache_format::PendingFile;
 use raykiln_loader::{Camera, Projection, Sight, Tracer};
 
-use crate::kept::Kept;
-use crate::{output, picture};
+use crate::cli::kept::Kept;
+use crate::cli::{output, picture};
+use crate::view::framing;
+use crate::view::look::{Measure, Seen};
 
 const SIDE: u32 = 1024;
 /// More regions than this would hide each other.

@@ -6,9 +6,9 @@ use raykiln_cache_format::PendingFile;
 use raykiln_loader::{Bundle, Catalog, Sight};
 
 use super::cloud::SeenPoints;
-use crate::destinations::Table;
-use crate::output::without_controls;
-use crate::tables::{CsvWriter, Format, write_array_header};
+use crate::cli::destinations::Table;
+use crate::cli::output::without_controls;
+use crate::cli::tables::{CsvWriter, Format, write_array_header};
 
 const COLUMNS: [&str; 7] = ["observer", "azimuth", "elevation", "distance", "instance", "node", "node_name"];
 

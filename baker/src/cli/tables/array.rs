@@ -83,7 +83,7 @@ mod tests {
     use bytemuck::cast_slice;
 
     use super::*;
-    use crate::tables::tests::npy;
+    use crate::cli::tables::tests::npy;
 
     fn converted(
         dtype: &str,

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-use raykiln_baker::import::ImportError;
 use raykiln_cache_format::inert;
 use raykiln_loader::FileError;
 
 use super::schema::Schema;
+use crate::import::ImportError;
 
 /// Why a table could not be read or written. The message names the file, the line, the cause and the fix.
 #[derive(Debug, thiserror::Error)]

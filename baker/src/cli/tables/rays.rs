@@ -75,8 +75,8 @@ impl RayReader {
         Ok(rows)
     }
 
-    /// Whether its rays lose nothing in `f32`.
+    /// Whether its numbers are `f32`s.
     pub fn is_f32(&self) -> bool {
-        self.table.is_f32() && self.origin == [0.0; 3]
+        self.table.is_f32()
     }
 }

@@ -5,10 +5,12 @@ use std::ops::Range;
 
 use bytemuck::{Pod, bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
 use glam::DVec3;
-use raykiln_loader::{Field, Hit, Kind, Pattern, Poses, Query, Ray64, RayArrays, RaySource, Series, Tracer};
+use raykiln_loader::{
+    Bundle, Field, Hit, Kind, Pattern, Poses, Query, Ray64, RayArrays, RaySource, Series, Tracer,
+};
 
 use super::question::Question;
-use crate::tables::HitWriter;
+use crate::cli::tables::{HitFile, HitWriter};
 
 /// About how many rows of results are in memory at a time.
 const MOST_ROWS: usize = 1 << 18;
@@ -22,17 +24,38 @@ pub struct Tally {
 }
 
 pub struct Answers<'a> {
-    pub tracer: &'a Tracer,
-    pub question: &'a Question,
+    tracer: &'a Tracer,
+    pub question: Question,
     /// What the reader has taken from each point.
-    pub origin: DVec3,
+    origin: DVec3,
     /// Whether the rays are traced in `f32`.
-    pub is_f32: bool,
-    pub writer: &'a mut HitWriter,
-    pub tally: Tally,
+    is_f32: bool,
+    writer: HitWriter,
+    tally: Tally,
 }
 
-impl Answers<'_> {
+impl<'a> Answers<'a> {
+    /// Begins the file. `is_f32` is whether the input's numbers are.
+    pub fn begin(
+        (bundle, tracer): (&Bundle, &'a Tracer),
+        question: Question,
+        file: HitFile,
+        is_f32: bool,
+    ) -> anyhow::Result<Self> {
+        let (file, origin) = (file.for_scene(bundle), DVec3::from(bundle.origin()));
+        let is_f32 = is_f32 && !file.is_far && origin == DVec3::ZERO;
+        let question = if is_f32 { question.in_f32() } else { question };
+        let writer = file.begin(&question.fields)?;
+        Ok(Answers { tracer, question, origin, is_f32, writer, tally: Tally::default() })
+    }
+
+    /// Puts the file in place, unless the bundle has changed meanwhile.
+    pub fn finish(self, bundle: &Bundle) -> anyhow::Result<Tally> {
+        bundle.check_unchanged()?;
+        self.writer.finish()?;
+        Ok(self.tally)
+    }
+
     pub fn of_rays(&mut self, rays: &[Ray64]) -> anyhow::Result<()> {
         if self.is_f32 {
             let rounded = Vec::from_iter(rays.iter().map(Ray64::rounded));
@@ -112,7 +135,7 @@ impl Answers<'_> {
 
     /// For a kind that has as many rows for each ray as for any other.
     fn in_places(&mut self, rays: RaySource) -> anyhow::Result<()> {
-        let Question { kind, ref fields } = *self.question;
+        let Question { kind, fields } = self.question.clone();
         let rows = rays.count() * kind.places();
         // The tally needs a field that tells hits from misses.
         let tells = [
@@ -142,7 +165,7 @@ impl Answers<'_> {
     }
 
     fn listed(&mut self, rays: RaySource) -> anyhow::Result<()> {
-        let fields = &self.question.fields;
+        let fields = &self.question.fields.clone();
         let hits = self.tracer.all_hits(rays, fields)?;
         let arrays = fields.iter().map(|&field| hits.field(field).expect("it was asked for"));
         let (rays, invalid_rays) = (rays.count() as u64, hits.invalid_rays());

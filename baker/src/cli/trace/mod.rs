@@ -13,13 +13,14 @@ use serde_json::json;
 
 use self::answers::{Answers, Tally};
 use self::question::{Question, QuestionArgs};
-use crate::destinations::{Outputs, table_format};
-use crate::fields;
-use crate::filter::FilterArgs;
-use crate::options::{BackendName, Common, ImportArgs};
-use crate::output::{self, counted};
-use crate::source::Opened;
-use crate::tables::{HitFile, RayReader, TableError};
+use crate::cli::destinations::{Outputs, table_format};
+use crate::cli::filter::FilterArgs;
+use crate::cli::import_args::ImportArgs;
+use crate::cli::json;
+use crate::cli::opened::Opened;
+use crate::cli::options::{BackendName, Common};
+use crate::cli::output::{self, counted};
+use crate::cli::tables::{HitFile, RayReader, TableError};
 
 /// What a hit has unless `--fields` is given.
 const USUAL_FIELDS: [Field; 6] =
@@ -71,20 +72,13 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
     let expected_rays = reader.estimated_len();
     let (tracer, _) = args.filter.apply(opened.tracer(args.backend.backend_for(expected_rays), common)?)?;
 
-    let file = file.for_scene(&opened.bundle);
-    let is_f32 = !file.is_far && reader.is_f32();
-    let question = &if is_f32 { question.in_f32() } else { question };
-    let mut writer = file.begin(&question.fields)?;
-    let (origin, tally) = (origin.into(), Tally::default());
-    let mut answers = Answers { tracer: &tracer, question, origin, is_f32, writer: &mut writer, tally };
+    let mut answers = Answers::begin((&opened.bundle, &tracer), question, file, reader.is_f32())?;
     let bar = output::bar("rays", reader.len_hint());
     match are_pairs {
         true => read_ahead(|| reader.read_points(BATCH_RAYS), &bar, |pairs| answers.of_pairs(pairs))?,
         false => read_ahead(|| reader.read(BATCH_RAYS), &bar, |rays| answers.of_rays(rays))?,
     }
-    let Tally { rays, hits, invalid_rays } = answers.tally;
-    opened.bundle.check_unchanged()?;
-    writer.finish()?;
+    let Tally { rays, hits, invalid_rays } = answers.finish(&opened.bundle)?;
     drop(bar);
 
     let (row, invalid_fate) = match are_pairs {
@@ -105,7 +99,7 @@ pub fn run(args: &Args, common: &Common) -> anyhow::Result<()> {
         (own["visible"], found) = (visible.into(), format!("{} visible", HumanCount(visible)));
     }
     let text = format!("{}, {found}, traced on {}", counted(rays, row), tracer.backend());
-    common.print(fields::of_tracer(&opened.bundle, &tracer, own), text)
+    common.print(json::of_tracer(&opened.bundle, &tracer, own), text)
 }
 
 /// Reads each batch while the one before is answered. One thread reads them all: the allocator keeps a freed batch for

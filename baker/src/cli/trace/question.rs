@@ -2,8 +2,9 @@
 
 use raykiln_loader::{Field, Kind, field_named};
 
-use crate::options::misuse;
-use crate::tables::Format;
+use crate::cli::options::misuse;
+use crate::cli::tables::Format;
+use crate::repeats::without_repeats;
 
 /// One ray's hits must fit in a modest piece of memory.
 const MAX_FIRST: i64 = 1 << 16;
@@ -40,6 +41,7 @@ pub fn fields_help(kind: Kind, row: &str) -> String {
     format!("What to write of each {row}, in this order, with commas between: {}", names.join(", "))
 }
 
+#[derive(Clone)]
 pub struct Question {
     pub kind: Kind,
     /// In the order of their columns, each once.
@@ -91,13 +93,7 @@ pub fn field(name: &str, kind: Kind) -> anyhow::Result<Field> {
 impl Question {
     /// A field that comes again is left out.
     pub fn new(kind: Kind, wanted: impl Iterator<Item = Field>) -> Question {
-        let mut fields = Vec::new();
-        for field in wanted {
-            if !fields.contains(&field) {
-                fields.push(field);
-            }
-        }
-        Question { kind, fields }
+        Question { kind, fields: without_repeats(wanted) }
     }
 
     pub fn only(kind: Kind, field: Field) -> Question {

@@ -72,8 +72,10 @@ pub fn statements(chunk: &[u8]) -> impl Iterator<Item = Statement<'_>> {
         let mut last = lines
             .find(|line| line.iter().find(|byte| !is_space(byte)).is_some_and(|&first| first != b'#'))?;
         let (start, mut words) = (text::offset(chunk, last), Words(last));
-        let kind = Kind::of(words.keyword(&mut [0; 16]));
-        while goes_on(kind, last) {
+        let mut room = [0; 16];
+        let keyword = words.keyword(&mut room);
+        let kind = Kind::of(keyword);
+        while goes_on((kind, keyword), last) {
             let end = text::offset(chunk, last) + last.len();
             let Some(next) = lines.nth(chunk[end..].starts_with(b"\r\n").into()) else { break };
             last = next;
@@ -89,8 +91,9 @@ pub fn statements(chunk: &[u8]) -> impl Iterator<Item = Statement<'_>> {
 
 /// A path or a comment may end in a backslash, and so may a name in Shift JIS.
 #[inline]
-fn goes_on(kind: Kind, line: &[u8]) -> bool {
+fn goes_on((kind, keyword): (Kind, &[u8]), line: &[u8]) -> bool {
     let Some(before) = line.trim_ascii_end().strip_suffix(b"\\") else { return false };
-    let is_name = matches!(kind, Kind::Object | Kind::Group | Kind::Material | Kind::Library);
+    let is_name =
+        matches!(kind, Kind::Object | Kind::Group | Kind::Material | Kind::Library) || keyword == b"newmtl";
     !before.contains(&b'#') && (!is_name || before.last().is_none_or(is_space))
 }

@@ -1,6 +1,7 @@
 //! The vertices and faces of a PLY file.
 
 use std::io::BufRead;
+use std::ops::Range;
 
 use super::header::{Element, Header};
 use super::source::{Scalar, Source};
@@ -39,6 +40,8 @@ impl Lists {
                 element.skip(source)?;
             }
         }
+        make_linear(Vec::from_iter(lists.of_vertices.iter_mut().map(|corner| &mut corner.color)));
+        make_linear(Vec::from_iter(&mut lists.face_colors));
         source.end().map(|()| lists)
     }
 
@@ -161,7 +164,21 @@ impl Strip {
     }
 }
 
-/// Gives a row's, linear.
+/// Programs write floats up to 1, or up to 255.
+fn make_linear(colors: Vec<&mut [f32; 4]>) {
+    let most = |channels: Range<usize>| {
+        let are_bytes =
+            colors.iter().flat_map(|color| &color[channels.clone()]).any(|&channel| channel >= 2.0);
+        if are_bytes { 255.0 } else { 1.0 }
+    };
+    let (most_color, most_alpha) = (most(0..3), most(3..4));
+    for [color @ .., alpha] in colors {
+        *color = color.map(|channel| linear(f64::from(channel) / most_color));
+        *alpha /= most_alpha as f32;
+    }
+}
+
+/// Gives a row's, in sRGB.
 fn color_of(element: &Element) -> impl Fn(&[f64]) -> [f32; 4] + use<> {
     let names = [
         ["red", "diffuse_red", "r"],
@@ -176,9 +193,5 @@ fn color_of(element: &Element) -> impl Fn(&[f64]) -> [f32; 4] + use<> {
             _ => (column, 255.0),
         })
     });
-    move |row| {
-        let [red, green, blue, alpha] =
-            channels.map(|channel| channel.map_or(1.0, |(column, most)| row[column] / most));
-        [linear(red), linear(green), linear(blue), alpha as f32]
-    }
+    move |row| channels.map(|channel| channel.map_or(1.0, |(column, most)| (row[column] / most) as f32))
 }

@@ -132,3 +132,15 @@ fn a_wrong_bucket_or_region_and_missing_certificates_are_named() {
     let said = warnings(&shell, &format!("https://{}", server.address));
     assert!(said.contains("no CA certificates"), "{said}");
 }
+
+#[test]
+fn a_pinned_entrys_failed_upload_is_made_up_after_all_else_is_evicted() {
+    let shell = Shell::new();
+    shell.write("shared", "a file, where the remote's folder should be");
+    assert!(shell.bake("cube.glb --remote shared")["warnings"].to_string().contains("not sent"));
+    shell.json("pin cube cube.glb");
+    shell.json("evict --all");
+    fs::remove_file(shell.path("shared")).unwrap();
+    shell.bake("cube.glb --remote shared");
+    assert_eq!(shell.files("shared/parts").len(), PARTS);
+}

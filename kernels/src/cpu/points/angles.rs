@@ -8,9 +8,9 @@ use glam::DVec3;
 
 use super::local::Local;
 use crate::cpu::inlining::{inlined, three};
+use crate::dvec3::greatest_stretch;
 use crate::vec3::{Vec3, dot, scale, sub, two_to};
 use crate::windings::{AREA, CENTRE, MOMENTS, REACH, SCALE};
-use crate::world::greatest_stretch;
 
 /// Where both parts of an angle are under this part of their terms, `f32` has lost too many of their digits.
 const DOUBT: f32 = two_to(-10);

@@ -3,9 +3,9 @@
 use glam::DVec3;
 use raykiln_cache_format::parts::tree::Placement;
 
-use crate::cpu::exact_test::wide;
+use crate::dvec3::{combined, inverse, wide};
 use crate::vec3::Vec3;
-use crate::world::{Posed, combined, inverse};
+use crate::world::Posed;
 
 /// Distances and angles are the world's, however the space is stretched.
 #[derive(Clone, Copy)]

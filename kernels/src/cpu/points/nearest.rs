@@ -6,11 +6,11 @@ use super::closest::Closest;
 use super::local::Local;
 use super::nearby::Nearby;
 use crate::cpu::collectors::Found;
-use crate::cpu::exact_test::wide;
 use crate::cpu::placed::PlacedGas;
 use crate::cpu::probe::Instructions;
 use crate::cpu::scene::Scene;
 use crate::cpu::stack::Stack;
+use crate::dvec3::wide;
 use crate::sieve::{SKIP_BACK, SKIP_FRONT};
 
 #[inline(always)]

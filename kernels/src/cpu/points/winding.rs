@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 use raykiln_cache_format::parts::scene::NONE;
-use raykiln_cache_format::parts::tree::{MAX_DEPTH, WIDTH, pair_triangle};
+use raykiln_cache_format::parts::tree::{WIDTH, pair_triangle};
 
 use super::angles::{View, of_doubtful_triangle, of_triangle};
 use super::local::Local;
@@ -10,6 +10,7 @@ use crate::cpu::eight::each;
 use crate::cpu::inlining::inlined;
 use crate::cpu::placed::PlacedGas;
 use crate::cpu::scene::Scene;
+use crate::cpu::stack::MOST_PENDING;
 use crate::vec3::{Vec3, two_to};
 use crate::windings::{Family, Link};
 
@@ -23,7 +24,7 @@ const AIM: f32 = 2.0;
 /// Angles are summed in whole steps, so that their order does not matter.
 const STEPS: f32 = two_to(32);
 
-type Opened = ArrayVec<Link, { (WIDTH - 1) * MAX_DEPTH + 1 }>;
+type Opened = ArrayVec<Link, MOST_PENDING>;
 
 /// The winding number that `sum` gives in steps, for a nearness. Unless it `is_wanted`, it only tells what is inside.
 #[inline(always)]

@@ -1,7 +1,8 @@
 //! The launches of `cuda/world_lone.cu`.
 
 use super::trace::WorldWork;
-use crate::cuda::trace::{DeviceBvh, Order, Walkers};
+use crate::cuda::DeviceBvh;
+use crate::cuda::trace::{Order, Walkers};
 use crate::cuda::{Error, Module};
 
 /// The twin of `LoneWork` in `cuda/world_lone.cu`.

@@ -5,8 +5,8 @@ use raykiln_cache_format::parts::VertexRun;
 use raykiln_cache_format::parts::tree::{Bvh, Pair, WIDTH};
 
 use super::trace::DeviceWorld;
-use crate::cuda::trace::{DeviceBvh, Tree};
 use crate::cuda::{Address, BLOCK_SIZE, Buffer, Error, Kernel, Module, Stream};
+use crate::cuda::{DeviceBvh, Tree};
 use crate::refit::{Joint, Rig, Vertices};
 use crate::source::DeviceSeries;
 use crate::world::tier_and_slot;

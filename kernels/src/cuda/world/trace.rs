@@ -4,8 +4,9 @@ use bytemuck::{Pod, Zeroable};
 
 use super::tier::DeviceTier;
 use crate::batch::Batch;
+use crate::cuda::DeviceBvh;
 use crate::cuda::crossings::Crossings;
-use crate::cuda::trace::{DeviceBvh, Walkers};
+use crate::cuda::trace::Walkers;
 use crate::cuda::{Address, Error, Module};
 use crate::sieve::DeviceSieve;
 

@@ -9,7 +9,7 @@ use raykiln_cache_format::parts::tree::{Placement, Remainder};
 use raykiln_cache_format::{Part, Records};
 
 use super::build::{Budget, Structures, build};
-use super::pack::Packs;
+use super::packs::Packs;
 use crate::Phases;
 use crate::cuda::{Address, Buffer, Stream};
 use crate::optix::trace::DeviceScene;

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::accel::Accel;
 use super::build::Structures;
-use super::pack::Packs;
+use super::packs::Packs;
 use super::plan;
 use super::recipe::PackRecipe;
 use crate::Phases;

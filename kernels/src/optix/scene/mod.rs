@@ -5,6 +5,7 @@ pub mod build;
 mod limits;
 mod making;
 pub mod pack;
+pub mod packs;
 pub mod plan;
 mod recipe;
 mod seams;

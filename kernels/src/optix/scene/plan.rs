@@ -12,7 +12,7 @@ use raykiln_cache_format::parts::scene::{self, Gas, NONE};
 use raykiln_cache_format::parts::tree::{Bvh, Placement};
 
 use super::limits;
-use super::pack::Packs;
+use super::packs::Packs;
 use crate::optix::PartError;
 
 /// The sections of an accel part that come before any structure.

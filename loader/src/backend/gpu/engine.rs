@@ -28,6 +28,10 @@ pub trait Engine: Send + Sync {
     /// What those must be told of its scene. Nothing where that is our own tree.
     fn scene(&self) -> &[u8];
 
+    fn walks_own_tree(&self) -> bool {
+        self.scene().is_empty()
+    }
+
     /// Its slow work, besides the driver's.
     fn counters(&self) -> Counters {
         Counters::default()

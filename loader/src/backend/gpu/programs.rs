@@ -38,13 +38,13 @@ impl Programs {
             if ptx::uses_ids(&compiled.ptx) || resident.bundle.has_holes() {
                 own.sieve.ids = resident.ids()?;
             }
-            if ptx::uses_own_tree(&compiled.ptx) || engine.scene().is_empty() {
+            if ptx::uses_own_tree(&compiled.ptx) || engine.walks_own_tree() {
                 own.bvh = resident.tree()?.bvh;
             }
             let mut load = || {
                 resident.provide(Ready::fields_at_start(&compiled), None)?;
                 let file = (&compiled, &resident.bundle);
-                if asked != Backend::Auto || engine.scene().is_empty() {
+                if asked != Backend::Auto || engine.walks_own_tree() {
                     return engine.load(file, &resident.stream, finder);
                 }
                 let attempt =

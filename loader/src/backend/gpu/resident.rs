@@ -2,14 +2,13 @@
 
 use std::ffi::c_void;
 use std::slice::from_ref;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, Weak};
 
 use raykiln_cache_format::parts::MappedBvh;
 use raykiln_kernels::cuda::crossings::Crossings;
 use raykiln_kernels::cuda::points::Points;
-use raykiln_kernels::cuda::trace::{Order, Tree, Walkers};
-use raykiln_kernels::cuda::{Address, LentStream, Module, Stream};
+use raykiln_kernels::cuda::trace::{Order, Walkers};
+use raykiln_kernels::cuda::{Address, LentStream, Module, Stream, Tree};
 use raykiln_kernels::field::{FieldSet, Needs};
 use raykiln_kernels::ids::DeviceIds;
 use raykiln_kernels::ptx;
@@ -40,8 +39,8 @@ pub struct Resident {
     ids: Lazy<UploadedIds>,
     /// Of each filter that has been used. The next new one frees those that are gone.
     rules: Mutex<Vec<(Weak<Sieve>, Arc<UploadedRules>)>>,
-    /// Once a graph has captured any work, none is freed.
-    is_in_graph: AtomicBool,
+    /// Those that a graph may read, which are never freed.
+    captured_rules: Mutex<Vec<Arc<UploadedRules>>>,
 }
 
 impl Resident {
@@ -61,24 +60,33 @@ impl Resident {
             tree: Lazy::default(),
             ids: Lazy::default(),
             rules: Mutex::default(),
-            is_in_graph: false.into(),
+            captured_rules: Mutex::default(),
         })
     }
 
-    /// The application's stream, to queue work on.
+    /// The application's stream, to queue work under this filter on.
     ///
     /// # Safety
     /// `handle` must be null or a `CUstream` of this context, and outlive the result.
-    pub unsafe fn borrow_stream(&self, handle: *mut c_void) -> Result<LentStream, Error> {
+    pub unsafe fn borrow_stream(
+        &self,
+        handle: *mut c_void,
+        filter: Option<&Filter>,
+    ) -> Result<LentStream, Error> {
         // SAFETY: as the caller promised.
         let stream = unsafe { LentStream::new(self.stream.context(), handle)? };
-        self.note(&stream);
-        Ok(stream)
+        self.note(&stream, filter).map(|()| stream)
     }
 
-    /// Is told of each stream that work is queued on.
-    pub fn note(&self, stream: &Stream) {
-        self.is_in_graph.fetch_or(stream.is_captured(), Ordering::Relaxed);
+    /// Is told of each stream that work is queued on, with each of its filters.
+    pub fn note(&self, stream: &Stream, filter: Option<&Filter>) -> Result<(), Error> {
+        let Some(sieve) = self.sieve_of(filter).filter(|_| stream.is_captured()) else { return Ok(()) };
+        let rules = self.uploaded_rules(sieve)?;
+        let mut captured = self.captured_rules.lock().unwrap_or_else(PoisonError::into_inner);
+        if !captured.iter().any(|known| Arc::ptr_eq(known, &rules)) {
+            captured.push(rules);
+        }
+        Ok(())
     }
 
     /// It need not have been checked yet, but must be before a ray is traced.
@@ -133,7 +141,7 @@ impl Resident {
         if let Some((_, rules)) = known.iter().find(|(own, _)| own.as_ptr() == Arc::as_ptr(sieve)) {
             return Ok(rules.clone());
         }
-        known.retain(|(own, _)| own.strong_count() > 0 || self.is_in_graph.load(Ordering::Relaxed));
+        known.retain(|(own, _)| own.strong_count() > 0);
         Ok(known.push_mut((Arc::downgrade(sieve), UploadedRules::new(&self.stream, sieve)?)).1.clone())
     }
 

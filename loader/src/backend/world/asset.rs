@@ -12,7 +12,7 @@ use crate::query::{Recipe, sieve_of};
 use crate::{Bundle, Error, Filter, Key};
 
 /// A scene that is ready for a world. All its bodies there share one.
-pub struct Baked {
+pub struct SharedScene {
     pub bundle: Bundle,
     pub mapped: MappedBvh,
     pub ids: Arc<Ids>,
@@ -25,10 +25,10 @@ pub struct Baked {
     pub on_gpu: super::uploads::Uploads,
 }
 
-impl Baked {
-    pub fn new(bundle: &Bundle, mapped: MappedBvh) -> Result<Baked, Error> {
+impl SharedScene {
+    pub fn new(bundle: &Bundle, mapped: MappedBvh) -> Result<SharedScene, Error> {
         bundle.entry().secure()?;
-        Ok(Baked {
+        Ok(SharedScene {
             bundle: bundle.clone(),
             ids: bundle.ids()?.clone(),
             holes: Filter::of_holes(bundle, &mapped)?,
@@ -49,7 +49,7 @@ pub type Identity = (Key, usize);
 
 /// A bundle under the filter that it was added with. A deformable body has one of its own.
 pub struct Asset {
-    pub baked: Arc<Baked>,
+    pub scene: Arc<SharedScene>,
     /// It has the same scene as that, but may have other programs.
     pub bundle: Bundle,
     own: Option<Filter>,
@@ -60,13 +60,13 @@ pub struct Asset {
     pub shape: Option<Arc<raykiln_kernels::cuda::world::DeviceShape>>,
     /// Its bundle's.
     #[cfg(feature = "cuda")]
-    pub programs: crate::lazy::Lazy<Vec<raykiln_cache_format::parts::program::Compiled>>,
+    pub programs: crate::lazy::Lazy<Vec<super::program_file::ProgramFile>>,
 }
 
 impl Asset {
-    pub fn new(baked: Arc<Baked>, bundle: &Bundle, own: Option<Filter>) -> Asset {
+    pub fn new(scene: Arc<SharedScene>, bundle: &Bundle, own: Option<Filter>) -> Asset {
         Asset {
-            baked,
+            scene,
             bundle: bundle.clone(),
             own,
             sieves: Mutex::default(),
@@ -80,19 +80,20 @@ impl Asset {
     /// Equal for those that bodies can share, while they live. `None` for a deformable one.
     pub fn identity(&self) -> Option<Identity> {
         let filter = self.own.as_ref().map_or(0, |own| Arc::as_ptr(&own.recipe).addr());
-        self.baked.rig.is_none().then(|| (self.bundle.key(), filter))
+        self.scene.rig.is_none().then(|| (self.bundle.key(), filter))
     }
 
     /// What rays pass through, under a world's filter too.
     pub fn sieve(&self, filter: Option<&Filter>) -> Result<Option<Arc<Sieve>>, Error> {
         let Some(Filter { recipe, .. }) = filter else {
-            return Ok(self.own.as_ref().or(self.baked.holes.as_ref()).and_then(Filter::sieve).cloned());
+            return Ok(self.own.as_ref().or(self.scene.holes.as_ref()).and_then(Filter::sieve).cloned());
         };
         let known = || self.sieves.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((_, sieve)) = known().iter().find(|(own, _)| own.as_ptr() == Arc::as_ptr(recipe)) {
             return Ok(Some(sieve.clone()));
         }
-        let (Baked { bundle, mapped, .. }, own) = (&*self.baked, self.own.iter().map(|own| &*own.recipe));
+        let (SharedScene { bundle, mapped, .. }, own) =
+            (&*self.scene, self.own.iter().map(|own| &*own.recipe));
         let found = recipe.part_in(bundle, true)?;
         let sieve = Arc::new(sieve_of(&Vec::from_iter(own.chain([&found])), bundle, mapped)?);
         let mut known = known();

@@ -12,7 +12,7 @@ use raykiln_kernels::field::{FieldSet, Needs};
 use raykiln_kernels::refit::{Shape, Vertices};
 use raykiln_kernels::world::{self, Change, Posed, Standing, Tier, Trees, tier_and_slot};
 
-use super::asset::Baked;
+use super::asset::SharedScene;
 use super::roster::{Newcomer, Roster};
 use super::seam::Arranging;
 use crate::backend::Answering;
@@ -91,11 +91,11 @@ impl CpuWorld {
                 .roster
                 .assets()
                 .flatten()
-                .try_for_each(|it| it.baked.bundle.attributes_for(fields).map(drop))?;
+                .try_for_each(|it| it.scene.bundle.attributes_for(fields).map(drop))?;
         }
         // Each thread would otherwise make them for itself.
         for asset in bodies.roster.assets().flatten().take_while(|_| fields.needs(Needs::Windings)) {
-            windings_of(&asset.baked.bundle, asset.sieve(filter)?.as_deref(), self.cache.as_ref())?;
+            windings_of(&asset.scene.bundle, asset.sieve(filter)?.as_deref(), self.cache.as_ref())?;
         }
         // A query costs nothing for the bundles that no ray meets.
         let assets = Vec::from_iter(bodies.roster.assets().map(|asset| (asset, Lazy::default())));
@@ -103,8 +103,8 @@ impl CpuWorld {
         let fault = OnceLock::new();
         let open = |index: usize| {
             let (Some(asset), sieve) = &assets[index] else { return Ok::<_, Error>(nothing) };
-            let (Baked { bundle, mapped, ids, .. }, sieve) =
-                (&*asset.baked, sieve.get_or_make(|| asset.sieve(filter))?);
+            let (SharedScene { bundle, mapped, ids, .. }, sieve) =
+                (&*asset.scene, sieve.get_or_make(|| asset.sieve(filter))?);
             let attributes = bundle.attributes_for(fields)?;
             let windings = || windings_of(bundle, sieve.as_deref(), self.cache.as_ref());
             let windings = fields.needs(Needs::Windings).then(windings).transpose()?;
@@ -125,7 +125,7 @@ impl CpuWorld {
         let result = catch_unwind(AssertUnwindSafe(|| trace(&scene)));
         let met = assets.iter().filter_map(|(asset, sieve)| sieve.get().and(*asset));
         fault.into_inner().map_or(Ok(()), Err)?;
-        met.into_iter().try_for_each(|asset| asset.baked.bundle.glance())?;
+        met.into_iter().try_for_each(|asset| asset.scene.bundle.glance())?;
         Ok(result.unwrap_or_else(|panic| resume_unwind(panic)))
     }
 }
@@ -199,14 +199,14 @@ impl Arranging for CpuWorld {
 
     /// The new arrays are made before it is locked, so a query that is under way keeps the old ones.
     fn reshape(&self, id: u32, vertices: Vertices<&[u8]>) -> Result<(), Error> {
-        let baked = self.lock().roster.body(id)?.2.baked.clone();
-        let rig = baked.rig.as_ref().expect("the body is deformable");
-        let shape = baked.bundle.while_unchanged(|| Ok(Shape::new(rig, &baked.mapped.bvh(), vertices)))?;
+        let scene = self.lock().roster.body(id)?.2.scene.clone();
+        let rig = scene.rig.as_ref().expect("the body is deformable");
+        let shape = scene.bundle.while_unchanged(|| Ok(Shape::new(rig, &scene.mapped.bvh(), vertices)))?;
 
         let mut latest = self.lock();
         let (seat, asset, _) = latest.roster.body(id)?;
         let (bodies, (tier, slot)) = (Arc::make_mut(&mut latest), tier_and_slot(seat));
-        let (each, extent) = (bodies.roster.poses_in(tier), shape.extent(&baked.extent));
+        let (each, extent) = (bodies.roster.poses_in(tier), shape.extent(&scene.extent));
         bodies.posed[tier][slot * each..][..each].iter_mut().for_each(|posed| *posed = posed.fitted(&extent));
         (bodies.roster.seats[tier][slot].extent, bodies.trees[tier]) = (extent, Arc::default());
         bodies.shapes.insert(asset, Arc::new(shape));

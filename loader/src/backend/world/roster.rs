@@ -53,7 +53,7 @@ impl Roster {
     }
 
     pub fn bundles(&self) -> Vec<Bundle> {
-        self.assets().flatten().map(|asset| asset.baked.bundle.clone()).collect()
+        self.assets().flatten().map(|asset| asset.scene.bundle.clone()).collect()
     }
 
     pub fn bodies(&self) -> Vec<u32> {
@@ -101,7 +101,7 @@ impl Roster {
 
     /// Gives it the last slot of its [tier](Roster::tier_for), and returns its id.
     pub fn add(&mut self, tier: usize, Newcomer { asset, part_of, .. }: Newcomer) -> u32 {
-        let (id, extent) = (self.kins.len() as u32, asset.baked.extent);
+        let (id, extent) = (self.kins.len() as u32, asset.scene.extent);
         let seat = tier as u32 * OWN_TIER + self.seats[tier].len() as u32;
         let known = asset.identity().and_then(|identity| self.assets_by_identity.get(&identity).copied());
         let index = known.unwrap_or_else(|| {

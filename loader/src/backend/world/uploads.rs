@@ -1,6 +1,6 @@
 //! What a GPU has of a world's bundles.
 
-use raykiln_kernels::cuda::trace::Tree;
+use raykiln_kernels::cuda::Tree;
 
 use crate::backend::gpu::UploadedIds;
 use crate::lazy::Lazy;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use glam::DVec3;
-use raykiln_baker::import::{GltfFile, ImportOptions};
+use raykiln_baker::import::{ImportOptions, SceneFile};
 use raykiln_baker::scene::Scene;
 use raykiln_baker::{Baked, Baker};
 use raykiln_fixtures::glb::{Glb, Node};
@@ -97,7 +97,7 @@ pub fn opaque() -> ImportOptions {
 }
 
 pub fn import(file: &Path) -> anyhow::Result<Scene> {
-    Ok(GltfFile::read(file, &opaque())?.import()?)
+    Ok(SceneFile::read(file, &opaque())?.import()?)
 }
 
 /// The first of some rays across the bounds that hits, with its `t`.

@@ -8,8 +8,8 @@ use super::header::Layout;
 use super::number::Numbers;
 use super::preamble::Preamble;
 use super::text::{TextRows, is_comment};
-use crate::tables::error::Fault;
-use crate::tables::schema::Schema;
+use crate::cli::tables::error::Fault;
+use crate::cli::tables::schema::Schema;
 
 pub struct CsvReader {
     rows: TextRows,

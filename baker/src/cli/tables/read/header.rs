@@ -2,8 +2,8 @@
 
 use super::number::is_numeric;
 use super::units;
-use crate::tables::error::Fault;
-use crate::tables::schema::Schema;
+use crate::cli::tables::error::Fault;
+use crate::cli::tables::schema::Schema;
 
 /// In order of preference.
 pub const SEPARATORS: [char; 4] = [',', ';', '\t', ' '];

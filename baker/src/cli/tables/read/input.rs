@@ -8,9 +8,9 @@ use super::csv::CsvReader;
 use super::npy::NpyFile;
 use super::npy_rows::NpyRows;
 use super::ply::PlyRows;
-use crate::tables::error::Fault;
-use crate::tables::format::Format;
-use crate::tables::schema::Schema;
+use crate::cli::tables::error::Fault;
+use crate::cli::tables::format::Format;
+use crate::cli::tables::schema::Schema;
 
 const NPY_MAGIC: &[u8] = b"\x93NUMPY";
 

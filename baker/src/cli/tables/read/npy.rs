@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
-use crate::tables::error::Fault;
+use crate::cli::tables::error::Fault;
 
 /// A number of any type.
 #[derive(Clone, Copy, Debug)]

@@ -3,8 +3,8 @@
 use npyz::TypeChar;
 
 use super::npy::NpyFile;
-use crate::tables::error::Fault;
-use crate::tables::schema::Schema;
+use crate::cli::tables::error::Fault;
+use crate::cli::tables::schema::Schema;
 
 /// Rows decoded at a time: few enough to stay in the processor's cache.
 const BLOCK_ROWS: u64 = 4096;

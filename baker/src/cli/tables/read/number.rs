@@ -1,6 +1,6 @@
 //! Numbers as any locale writes them.
 
-use crate::tables::error::Fault;
+use crate::cli::tables::error::Fault;
 
 const MINUS_SIGNS: [char; 2] = ['\u{2212}', '\u{2013}'];
 /// Between thousands, whatever the decimal mark. A plain space is not one, as it may part two values.

@@ -4,10 +4,10 @@ use std::io::{BufReader, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use raykiln_baker::import::PlyPoints;
 
-use crate::tables::error::Fault;
-use crate::tables::schema::Schema;
+use crate::cli::tables::error::Fault;
+use crate::cli::tables::schema::Schema;
+use crate::import::PlyPoints;
 
 pub struct PlyRows {
     pub points: PlyPoints<BufReader<Box<dyn Read + Send>>>,

@@ -6,8 +6,8 @@ use super::doubts::Doubts;
 use super::header::{self, Layout, SEPARATORS};
 use super::text::{TextRows, is_comment};
 use super::units;
-use crate::tables::error::Fault;
-use crate::tables::schema::Schema;
+use crate::cli::tables::error::Fault;
+use crate::cli::tables::schema::Schema;
 
 /// Past so many, the rows are no title but a table that is not understood.
 const MAX_TITLE_ROWS: usize = 100;

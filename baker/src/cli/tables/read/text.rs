@@ -6,7 +6,7 @@ use csv_core::{ReadRecordResult, Reader, ReaderBuilder};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::number::is_numeric;
-use crate::tables::error::Fault;
+use crate::cli::tables::error::Fault;
 
 /// A quote that is left open would otherwise take in all of the file.
 const MAX_ROW_BYTES: usize = 4 << 20;

@@ -1,7 +1,7 @@
 //! The units that a table gives its columns. None is converted, so they must all be the same.
 
 use super::number::narrow;
-use crate::tables::error::Fault;
+use crate::cli::tables::error::Fault;
 
 /// The spellings of each, less a plural's `s`. Other words in brackets, such as `(east)`, are remarks.
 const UNITS: &[&[&str]] = &[

@@ -5,7 +5,7 @@ use npyz::NpyHeader;
 use raykiln_loader::{Field, Hit};
 use tempfile::TempDir;
 
-use crate::tables::{HitFile, HitWriter};
+use crate::cli::tables::{HitFile, HitWriter};
 
 const HIT: Hit = Hit { t: 2.5, u: 0.1, v: 0.25, instance: 3, triangle: 4 };
 const HEADER: &str = "t,u,v,instance,triangle";

@@ -9,7 +9,7 @@ use std::fs;
 use raykiln_loader::{Ray, Ray64};
 use tempfile::TempDir;
 
-use crate::tables::RayReader;
+use crate::cli::tables::RayReader;
 
 /// A version 1 file, spelled out so that the test does not rest on the library that reads it.
 pub fn npy(dtype: &str, fortran: bool, shape: &str, data: &[u8]) -> Vec<u8> {

@@ -5,8 +5,9 @@ use std::io::{self, BufWriter, Seek, Write};
 
 use bytemuck::{bytes_of, pod_read_unaligned};
 use glam::{DVec3, Vec3};
-use raykiln_baker::view::to_srgb;
 use raykiln_loader::{Bundle, Field, Scalar};
+
+use crate::view::to_srgb;
 
 /// From this far out `f32` has steps of half a millimetre, and from this many of a scene's sizes, steps that show.
 const FAR: (f64, f64) = (4096.0, 256.0);

@@ -11,8 +11,8 @@ use raykiln_loader::{Bundle, Field, Scalar};
 use super::cloud::{CloudWriter, is_far};
 use super::csv::CsvWriter;
 use super::npy::{self, NpyWriter, Record};
-use crate::tables::error::{Fault, TableError};
-use crate::tables::format::Format;
+use crate::cli::tables::error::{Fault, TableError};
+use crate::cli::tables::format::Format;
 
 /// A file whose columns are not known yet.
 pub struct HitFile {

@@ -4,24 +4,24 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use raykiln_kernels::cuda::Buffer;
-use raykiln_kernels::cuda::trace::{DeviceBvh, Tree};
 use raykiln_kernels::cuda::world::{DeviceAsset, DeviceShape};
+use raykiln_kernels::cuda::{DeviceBvh, Tree};
 use raykiln_kernels::field::FieldSet;
 use raykiln_kernels::ids::DeviceIds;
 use raykiln_kernels::sieve::DeviceSieve;
 
 use super::table::Table;
-use super::turns::Parts;
+use super::turns::WorldOnGpu;
 use crate::backend::gpu::{UploadedIds, UploadedRules};
 use crate::backend::windings::windings_of;
-use crate::backend::world::asset::{Asset, Baked};
+use crate::backend::world::asset::{Asset, SharedScene};
 use crate::backend::world::roster::Roster;
 use crate::{Bundle, Error, Filter};
 
-impl Parts {
+impl WorldOnGpu {
     /// Uploads all that an asset needs, before the world is locked.
     pub(super) fn welcome(&self, asset: &mut Asset) -> Result<(), Error> {
-        let Baked { bundle, mapped, rig, .. } = &*asset.baked;
+        let SharedScene { bundle, mapped, rig, .. } = &*asset.scene;
         if let Some(rig) = rig {
             let upload = || Ok(DeviceShape::upload(self.refitters()?, &self.stream, rig, &mapped.bvh())?);
             asset.shape = Some(Arc::new(bundle.while_unchanged(upload)?));
@@ -29,7 +29,7 @@ impl Parts {
         #[cfg(feature = "optix")]
         if let Some(optix) = &self.optix {
             let scene = || optix.scene_of(&asset.bundle, self.cache.as_ref(), &self.stream);
-            asset.baked.on_gpu.optix.get_or_make(scene)?;
+            asset.scene.on_gpu.optix.get_or_make(scene)?;
         }
         if asset.sieve(None)?.is_some() {
             self.general_walkers()?;
@@ -39,7 +39,7 @@ impl Parts {
 
     /// Its tree and its ids.
     fn uploaded(&self, asset: &Asset) -> Result<(DeviceBvh, DeviceIds), Error> {
-        let Baked { bundle, mapped, on_gpu, .. } = &*asset.baked;
+        let SharedScene { bundle, mapped, on_gpu, .. } = &*asset.scene;
         let upload = || bundle.while_unchanged(|| Ok(Tree::upload(&self.stream, mapped.bvh().arrays())?));
         let tree =
             asset.shape.as_ref().map_or_else(|| on_gpu.tree.get_or_make(upload), |shape| Ok(&shape.tree))?;
@@ -53,7 +53,7 @@ impl Parts {
         fields: impl Fn(&Bundle) -> FieldSet,
     ) -> Result<(), Error> {
         assets.into_iter().try_for_each(|asset| {
-            let Baked { bundle, on_gpu, .. } = &*asset.baked;
+            let SharedScene { bundle, on_gpu, .. } = &*asset.scene;
             on_gpu.ids.get().map_or(Ok(()), |ids| ids.provide(&self.stream, bundle, fields(bundle)))
         })
     }
@@ -62,14 +62,14 @@ impl Parts {
     pub(super) fn make_windings(&self, filter: Option<&Filter>) -> Result<(), Error> {
         let assets = Vec::from_iter(self.lock().roster.assets().flatten().cloned());
         let make = |asset: &Arc<Asset>| {
-            windings_of(&asset.baked.bundle, asset.sieve(filter)?.as_deref(), self.cache.as_ref()).map(drop)
+            windings_of(&asset.scene.bundle, asset.sieve(filter)?.as_deref(), self.cache.as_ref()).map(drop)
         };
         assets.iter().try_for_each(make)
     }
 
     pub(super) fn provide_windings(&self, table: &Table) -> Result<(), Error> {
         table.held.iter().try_for_each(|(asset, sifted)| {
-            let Baked { bundle, on_gpu, .. } = &*asset.baked;
+            let SharedScene { bundle, on_gpu, .. } = &*asset.scene;
             let windings =
                 windings_of(bundle, sifted.as_ref().map(|(sieve, _)| &**sieve), self.cache.as_ref())?;
             match sifted {

@@ -7,11 +7,11 @@ use raykiln_kernels::cuda::{Address, LentStream, Stream};
 use raykiln_kernels::refit::Vertices;
 use raykiln_kernels::world::Change;
 
-use super::turns::{Bodies, GpuWorld, Parts, Pose};
+use super::turns::{Bodies, GpuWorld, Pose, WorldOnGpu};
 use crate::Error;
 use crate::backend::world::{Arranging, Newcomer, QueueingChanges, Roster};
 
-impl Parts {
+impl WorldOnGpu {
     /// Queues `change` in its turn.
     fn change_on(
         &self,

@@ -9,4 +9,4 @@ mod queries;
 mod table;
 mod turns;
 
-pub use turns::Parts;
+pub use turns::WorldOnGpu;

@@ -87,7 +87,7 @@ impl WorldOptix {
         stream: &Stream,
     ) -> Result<Option<WorldBinding>, Error> {
         let scene = |asset: Option<&'a Arc<Asset>>| match asset {
-            Some(asset) => asset.baked.on_gpu.optix.get()?.as_ref().map(Some),
+            Some(asset) => asset.scene.on_gpu.optix.get()?.as_ref().map(Some),
             None => Some(None),
         };
         let scenes: Option<Vec<_>> = assets.map(scene).collect();

@@ -5,18 +5,21 @@ use std::sync::{Arc, PoisonError};
 use raykiln_cache_format::parts::program::Compiled;
 use raykiln_kernels::ptx;
 
-use super::turns::Parts;
+use super::turns::WorldOnGpu;
 use crate::Error;
 use crate::backend::gpu::Kernels;
 use crate::backend::world::asset::Asset;
+use crate::backend::world::program_file::ProgramFile;
 use crate::backend::{Code, Ready};
 
-impl Parts {
+impl WorldOnGpu {
     pub(super) fn find_program(&self, name: &str) -> Result<Ready, Error> {
         let (assets, environments) = self.assets_and_environments();
         let files = files_of(&assets)?;
-        let file = match *Vec::from_iter(files.iter().filter(|file| Ready::index_in(file, name).is_some())) {
-            [] => return Err(Ready::unknown("world", name, files.into_iter())),
+        let file = match *Vec::from_iter(
+            files.iter().filter(|file| Ready::index_in(&file.compiled, name).is_some()),
+        ) {
+            [] => return Err(Ready::unknown("world", name, files.iter().map(|file| &file.compiled))),
             [file] => file,
             _ => {
                 return Err(Error::BadLaunch(format!(
@@ -24,27 +27,26 @@ impl Parts {
                 )));
             }
         };
-        if ptx::takes_bare_hits(&file.ptx) {
+        if file.takes_bare_hits {
             return Err(Error::BadLaunch(format!(
                 "the file of {name} asks for the gltf_ids of a bare Hit, which does not know its body; pass the \
                  SurfaceHit, and bake it again"
             )));
         }
-        if environments > 1 && ptx::traces_unscoped(&file.ptx) {
+        if environments > 1 && file.traces_unscoped {
             return Err(Error::BadLaunch(format!(
                 "the world has {environments} environments, so each ray in the file of {name} needs its own, as in \
                  closest_hit(ray, {{{{}}, environment}})"
             )));
         }
-        let fields = Ready::fields_at_start(file);
-        self.provide(&assets, |_| fields)?;
-        Ok(Ready::new((file, Ready::fields_of(file)), name, self.code_of(file)?))
+        self.provide(&assets, |_| file.fields_at_start)?;
+        Ok(Ready::new((&file.compiled, file.fields), name, self.code_of(&file.compiled)?))
     }
 
     pub(super) fn load_programs(&self) -> Result<(), Error> {
         let (assets, _) = self.assets_and_environments();
-        let mut usable = files_of(&assets)?.into_iter().filter(|file| !ptx::takes_bare_hits(&file.ptx));
-        usable.try_for_each(|file| self.code_of(file).map(drop))
+        let mut usable = files_of(&assets)?.into_iter().filter(|file| !file.takes_bare_hits);
+        usable.try_for_each(|file| self.code_of(&file.compiled).map(drop))
     }
 
     pub(super) fn assets_and_environments(&self) -> (Vec<Arc<Asset>>, usize) {
@@ -64,12 +66,12 @@ impl Parts {
 }
 
 /// Each of them once.
-fn files_of(assets: &[Arc<Asset>]) -> Result<Vec<&Compiled>, Error> {
+fn files_of(assets: &[Arc<Asset>]) -> Result<Vec<&ProgramFile>, Error> {
     let mut files = Vec::new();
     for asset in assets {
-        files.extend(asset.programs.get_or_make(|| Compiled::all_in(asset.bundle.entry()))?);
+        files.extend(asset.programs.get_or_make(|| ProgramFile::all_in(&asset.bundle))?);
     }
-    files.sort_unstable_by_key(|file| file.key);
-    files.dedup_by_key(|file| file.key);
+    files.sort_unstable_by_key(|file| file.compiled.key);
+    files.dedup_by_key(|file| file.compiled.key);
     Ok(files)
 }

@@ -9,14 +9,15 @@ use raykiln_kernels::cuda::world::{DeviceWorld, WorldWork};
 use raykiln_kernels::cuda::{Address, Context, LentStream, Stream};
 use raykiln_kernels::field::{FieldSet, Needs};
 use raykiln_kernels::program::WorldScene;
+use raykiln_kernels::source::grade_of;
 
 use super::table::Table;
-use super::turns::{Bodies, GpuWorld, Parts};
+use super::turns::{Bodies, GpuWorld, WorldOnGpu};
 use crate::backend::gpu::{Columns, Target};
 use crate::backend::{Answering, Launching, Queueing, Ready, Room};
 use crate::{AllHits, Bundle, Counters, DeviceQuery, Error, Filter, Kind, Query, RaySource};
 
-impl Parts {
+impl WorldOnGpu {
     /// Locks the bodies for a query. What that needs, and rayon's threads may make, is made before.
     fn lock_for(
         &self,
@@ -73,7 +74,7 @@ impl Parts {
         filter: Option<&Filter>,
         trace: impl FnOnce(&Sifted) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let mut bodies = self.lock_for((kind, rays.grade(), fields), filter)?;
+        let mut bodies = self.lock_for((kind, grade_of(rays), fields), filter)?;
         bodies.roster.check_ids(rays)?;
         let target = self.through(&mut bodies, filter, &self.stream)?;
         self.in_turn(&mut bodies, &self.stream, |_| {
@@ -84,7 +85,7 @@ impl Parts {
 
 /// The world under a filter.
 struct Sifted<'a> {
-    gpu: &'a Parts,
+    gpu: &'a WorldOnGpu,
     world: DeviceWorld,
     table: Arc<Table>,
     /// That of the first shared body.

@@ -23,9 +23,9 @@ use crate::{Backend, Cache, Error, Key, Report};
 
 pub(super) type Pose = [[f64; 4]; 3];
 
-pub type GpuWorld = Retiring<Parts>;
+pub type GpuWorld = Retiring<WorldOnGpu>;
 
-pub struct Parts {
+pub struct WorldOnGpu {
     pub(super) walkers: Walkers<WorldWork>,
     general_walkers: Lazy<Walkers<WorldWork>>,
     lone_walkers: Lazy<LoneWalkers>,
@@ -56,7 +56,7 @@ fn module(ptx: &str, context: &Context, cache: Option<&Cache>, report: &mut Repo
     Ok(load_module(ptx, context, &mut PartFinder { bundled: &[], store: cache.map(Cache::store), report })?.0)
 }
 
-impl Working for Parts {
+impl Working for WorldOnGpu {
     fn module(&self) -> &Module {
         self.walkers.module()
     }
@@ -66,7 +66,7 @@ impl Working for Parts {
     }
 }
 
-impl Parts {
+impl WorldOnGpu {
     #[cfg_attr(not(feature = "optix"), expect(unused_variables))]
     pub fn start(
         context: &Context,
@@ -85,7 +85,7 @@ impl Parts {
             first_poses: Vec::new(),
         };
         report.backend = Backend::Cuda;
-        Ok(Retiring::from(Parts {
+        Ok(Retiring::from(WorldOnGpu {
             #[cfg(feature = "optix")]
             optix: super::optix::WorldOptix::start(backend, context, cache.as_ref(), report)?,
             refitters: Lazy::default(),

@@ -6,7 +6,7 @@ use bytemuck::Zeroable;
 use glam::Vec3;
 use raykiln_baker::Baker;
 use raykiln_baker::bench::{RayKind, Workload, rate_in_place};
-use raykiln_baker::import::{GltfFile, ImportOptions};
+use raykiln_baker::import::{ImportOptions, SceneFile};
 use raykiln_baker::scene::{Mesh, Scene};
 use raykiln_cache_format::parts::{alpha, attributes};
 use raykiln_fixtures::{Shape, affine};
@@ -64,7 +64,7 @@ fn scenes(
     settings: &Settings,
     baker: impl Fn() -> anyhow::Result<Baker>,
 ) -> anyhow::Result<Vec<(String, Flat, [Bundle; 2])>> {
-    let import = |file| anyhow::Ok(GltfFile::read(file, &ImportOptions::default())?.import()?);
+    let import = |file| anyhow::Ok(SceneFile::read(file, &ImportOptions::default())?.import()?);
     let given =
         settings.scenes.given.iter().map(|case| anyhow::Ok((case.name.clone(), import(case.file()?)?)));
     let mut found = Vec::new();
@@ -183,7 +183,7 @@ fn sizes(settings: &Settings) -> anyhow::Result<Table> {
     let (mut table, mut options) = (Table::new("Surfaces' sizes", columns), ImportOptions::default());
     options.attributes = true;
     for case in &settings.scenes.given {
-        let scene = GltfFile::read(case.file()?, &options)?.import()?;
+        let scene = SceneFile::read(case.file()?, &options)?.import()?;
         let bundle = case.baker(Backend::Cpu).bake_scene(&scene)?.bundle;
         let part = |kind| bundle.entry().portable.iter().find(|part| part.kind() == kind);
         let own = part(attributes::KIND).expect("they were asked for");

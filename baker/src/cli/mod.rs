@@ -6,14 +6,16 @@ mod completions;
 mod destinations;
 mod doctor;
 mod evict;
-mod fields;
 mod filter;
 mod folders;
+mod import_args;
 mod inspect;
+mod json;
 mod kept;
 mod launch;
 mod nearest;
 mod numbers;
+mod opened;
 mod options;
 mod output;
 mod picture;
@@ -27,11 +29,11 @@ mod tally;
 mod trace;
 mod verify;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::options::Common;
+use crate::cli::options::Common;
 
 /// Bakes scenes into bundles that ray tracing programs map and trace at once.
 #[derive(Parser)]
@@ -77,15 +79,21 @@ enum Command {
     Completions(completions::Args),
 }
 
-fn main() -> ExitCode {
+/// Runs the command as all that this process does, and gives its exit status. The first argument is the program's name.
+///
+/// # Safety
+///
+/// No other thread may have started, as this changes the environment.
+pub unsafe fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     #[cfg(feature = "optix")]
-    // SAFETY: no other thread has started.
+    // SAFETY: the caller's promise.
     unsafe {
         raykiln_loader::optix::take_over_cache_variables();
     }
     raykiln_cache_format::fit_allocator_to_limit();
     raykiln_cache_format::explain_crashes(|error| output::error(&error.into()));
-    let Cli { command, common } = Cli::try_parse().unwrap_or_else(|error| output::exit_with(error));
+    let Cli { command, common } =
+        Cli::try_parse_from(arguments).unwrap_or_else(|error| output::exit_with(error));
     let outcome = match command {
         Command::Bake(args) => bake::run(&args, &common),
         Command::Trace(args) => trace::run(&args, &common),
@@ -104,11 +112,11 @@ fn main() -> ExitCode {
         Command::Completions(args) => completions::run(&args, &common, Cli::command()),
     };
     match outcome.map_err(anyhow::Error::downcast::<clap::Error>) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => 0,
         Err(Ok(misuse)) => misuse.exit(),
         Err(Err(failure)) => {
             output::error(&failure);
-            ExitCode::FAILURE
+            1
         }
     }
 }

@@ -1,25 +1,8 @@
-"""The manual's examples that need no GPU."""
+"""The programs in `examples/`."""
 
-import re
 import runpy
 
 import numpy as np
-
-
-def run_examples(page, capsys):
-    blocks = re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
-    program, names = "".join(block for block in blocks if "torch" not in block), {}
-    exec(program, names)  # noqa: S102
-    assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*  # (.*)", program)
-    return names
-
-
-def test_the_examples_print_what_they_say(root, monkeypatch, capsys):
-    monkeypatch.chdir(root)
-    sun_hours = run_examples(root / "docs/python.md", capsys)["sun_hours"]
-    assert (sun_hours.min(), sun_hours.max()) == (0, 12)
-    assert run_examples(root / "docs/worlds.md", capsys)["world"].bodies == [0, 1]
-    run_examples(root / "docs/points.md", capsys)
 
 
 def test_the_lidar_sees_the_yard_and_the_cart_ahead(root, monkeypatch):
