@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use dunce::simplified;
+
 use super::ImportOptions;
 use super::fault::{At, Result, refuse};
 use super::files::{self, real_path};
@@ -49,9 +51,9 @@ impl Confinement {
             Forbidden,
             "the path leaves {} {}, and leads to {}; to allow that, pass `--root {}` or set {ROOT_VARIABLE}",
             self.description,
-            self.folders[0].display(),
-            file.display(),
-            shell_word(&root.to_string_lossy()),
+            simplified(&self.folders[0]).display(),
+            simplified(file).display(),
+            shell_word(&simplified(root).to_string_lossy()),
         )
     }
 }

@@ -86,7 +86,9 @@ fn every_command_reads_only_the_scenes_folder_although_it_is_cached() {
         "pin name",
         "bench",
     ];
-    let advice = format!("--root {}`", shell.path("assets").canonicalize().unwrap().display());
+    let quote = if cfg!(windows) { "\"" } else { "" };
+    let advice =
+        format!("--root {quote}{}{quote}`", dunce::canonicalize(shell.path("assets")).unwrap().display());
     for command in commands {
         shell.refuses(
             &format!("{command} assets/inner/scene.gltf"),

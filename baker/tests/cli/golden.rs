@@ -22,7 +22,7 @@ fn with_bundles() -> Shell {
 }
 
 fn copy_cache(shell: &Shell, release: &str) {
-    let golden = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/golden").join(release);
+    let golden = shell.path(Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/golden").join(release));
     for (path, contents) in shell.files(golden.join("cache")) {
         let copy = shell.path(path.strip_prefix(&golden).unwrap());
         fs::create_dir_all(copy.parent().unwrap()).and_then(|()| fs::write(copy, contents)).unwrap();

@@ -155,6 +155,7 @@ fn no_link_leaves_the_root() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_scene_reads_only_its_own_folder_and_names_the_root_for_all_its_buffers() {
     let folder = tempdir().unwrap();
     let root = folder.path().canonicalize().unwrap().join("it's $here");

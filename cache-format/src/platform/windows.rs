@@ -56,10 +56,11 @@ pub fn replace(draft: &Path, to: &Path) -> io::Result<()> {
 }
 
 pub fn remove(path: &Path, drafts: &Path) -> io::Result<()> {
-    fs::remove_file(path).or_else(|refusal| set_aside(path, drafts).map(drop).ok_or(refusal))
+    set_aside(path, drafts).map_or_else(|| fs::remove_file(path), |_deleted_on_drop| Ok(()))
 }
 
-/// A mapped file can be neither replaced nor deleted, but it can be renamed. As a draft, a later sweep takes it.
+/// A mapped file cannot be replaced, and keeps its name once it is deleted; but it can be renamed. If it cannot be deleted
+/// then, a later sweep takes it for a draft.
 fn set_aside(path: &Path, folder: &Path) -> Option<tempfile::TempPath> {
     path.is_file().then_some(())?;
     let aside = crate::draft_names::builder().make_in(folder, |name| fs::rename(path, name));

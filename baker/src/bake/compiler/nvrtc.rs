@@ -54,7 +54,10 @@ impl Nvrtc {
             faults.push(match Nvrtc::open(path.as_os_str()) {
                 Ok(nvrtc) if nvrtc.version[0] >= 12 && !nvrtc.architectures.is_empty() => return Ok(nvrtc),
                 Ok(nvrtc) => format!("{} is NVRTC {nvrtc}", path.display()),
-                // The system's own words name the file.
+                Err(error) if cfg!(windows) => {
+                    format!("{}: {}", path.display(), error.source().unwrap_or(&error))
+                }
+                // Elsewhere the system's own words name the file.
                 Err(error) => error.source().unwrap_or(&error).to_string(),
             });
         }
