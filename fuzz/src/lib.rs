@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-use raykiln_baker::import::{SceneFile, ImportOptions, Origin};
+use raykiln_baker::import::{ImportOptions, Origin, SceneFile};
 use rayon::ThreadPoolBuilder;
 use tempfile::TempDir;
 
